@@ -1,0 +1,34 @@
+//! The `toolwright` command. Exit status: 0 done, 1 refused or found wanting, 2 misuse.
+
+mod check;
+mod error;
+mod files;
+
+use std::{io::ErrorKind, process::ExitCode};
+
+use clap::Parser;
+
+use crate::error::Error;
+
+/// Tool contracts for LLM agents.
+#[derive(Parser)]
+#[command(name = "toolwright", version)]
+enum Command {
+    /// Say which tools of a contract file or MCP listing are usable
+    Check(check::Args),
+}
+
+fn main() -> ExitCode {
+    let out = &mut std::io::stdout().lock();
+    let outcome = match Command::parse() {
+        Command::Check(args) => check::run(&args, out),
+    };
+    match outcome {
+        Ok(status) => status,
+        Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error}");
+            error.status()
+        }
+    }
+}
