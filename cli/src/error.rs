@@ -10,6 +10,8 @@ pub enum Error {
     Unreadable { path: PathBuf, source: io::Error },
     #[error("{}: {source}", .path.display())]
     NoTools { path: PathBuf, source: ReadError },
+    #[error(r#"{}:{line}: no query here; write each line as {{"query": "..."}}"#, .path.display())]
+    NoQuery { path: PathBuf, line: usize },
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }

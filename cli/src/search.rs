@@ -1,0 +1,95 @@
+//! `toolwright search`: the runtime's ranking, on any catalog file.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use clap::builder::RangedU64ValueParser;
+use serde_json::{Value, json};
+use toolwright_contract::{
+    ToolId,
+    search::{Index, Terms},
+};
+
+use crate::{error::Error, files};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Words that describe the tool, or its name
+    #[arg(required_unless_present = "queries", conflicts_with = "queries")]
+    query: Option<String>,
+    /// JSON Lines, each an object with a `query`
+    #[arg(long, value_name = "FILE")]
+    queries: Option<PathBuf>,
+    /// A contract file, an MCP `tools/list` result, an array of tools or JSON Lines
+    #[arg(long, value_name = "FILE")]
+    catalog: PathBuf,
+    /// The most tools to show for a query
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    limit: usize,
+    /// Print one JSON object a query
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
+    let queries = match &args.queries {
+        Some(path) => read_queries(path)?,
+        None => Vec::from_iter(args.query.clone()),
+    };
+    let listings = files::read_listings(&args.catalog)?;
+    let mut tools = Vec::new();
+    for listing in &listings {
+        listing.unreadable.iter().for_each(|problem| eprintln!("warning: left out {problem}"));
+        let toolset = &listing.toolset.name;
+        for tool in &listing.toolset.tools {
+            tools.push((ToolId::new(toolset, &tool.name), Terms::of(toolset, tool), tool));
+        }
+    }
+    // Ties then fall the same way whatever the file's order.
+    tools.sort_by(|a, b| a.0.cmp(&b.0));
+    let index = Index::new(tools.iter().map(|(id, terms, _)| (id, terms)));
+    for query in &queries {
+        let hits = index.search(query, args.limit, |_| true);
+        let ranked = hits.iter().map(|hit| (&tools[hit.position], f64::from(hit.score)));
+        if args.json {
+            let ranked = ranked.map(|((id, ..), score)| {
+                let score = (score * 1e6).round() / 1e6;
+                json!({"toolset": id.toolset(), "name": id.name(), "score": score})
+            });
+            writeln!(out, "{}", json!({"query": query, "ranked": ranked.collect::<Value>()}))?;
+            continue;
+        }
+        if args.queries.is_some() {
+            writeln!(out, "{}", one_line(query))?;
+        }
+        for ((id, _, tool), score) in ranked {
+            let line = format!("{id}  {}", tool.description.trim().lines().next().unwrap_or(""));
+            writeln!(out, "{score:7.2}  {}", one_line(&line))?;
+        }
+        if hits.is_empty() {
+            writeln!(out, "no tool matches; try other words")?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn read_queries(path: &Path) -> Result<Vec<String>, Error> {
+    let text = files::read_text(path)?;
+    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
+    let query = |(line, text): (usize, &str)| {
+        let entry = serde_json::from_str::<Value>(text).unwrap_or_default();
+        let query = entry["query"].as_str().map(str::to_owned);
+        query.ok_or_else(|| Error::NoQuery { path: path.into(), line })
+    };
+    lines.filter(|(_, text)| !text.trim().is_empty()).map(query).collect()
+}
+
+/// A catalog is someone else's text, and must not steer the terminal.
+fn one_line(text: &str) -> String {
+    let shown = text.trim_end().chars().take(160);
+    shown.map(|c| if c.is_control() { ' ' } else { c }).collect()
+}

@@ -1,0 +1,18 @@
+//! Ranks tools for a query. The generator, the runtime and the command line share this ranking.
+
+mod index;
+mod synonyms;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod vocabulary;
+
+pub use index::{Hit, Index};
+pub use terms::Terms;
+
+/// Stored [`Terms`] of any other version must be computed again.
+pub const TOKENIZER_VERSION: u32 = 1;
+
+/// What a query holds past this many bytes is ignored.
+pub const MAX_QUERY_BYTES: usize = 2048;
