@@ -4,16 +4,17 @@ use std::collections::HashMap;
 
 use super::{
     MAX_QUERY_BYTES,
+    lexicon::worth,
     terms::{FIELDS, NAME, Terms, WEIGHTS},
     tokens::each_term,
-    vocabulary::{Vocabulary, worth},
+    vocabulary::Vocabulary,
 };
 use crate::{ToolId, dialect};
 
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
 /// What a term adds for being all of a tool's name, so that `list_users` beats `list_user_keys`.
-const WHOLE_NAME: f32 = 0.25;
+const WHOLE_NAME: f32 = 0.4;
 
 /// A tool that a query found.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,7 +1,7 @@
 //! Ranks tools for a query. The generator, the runtime and the command line share this ranking.
 
 mod index;
-mod synonyms;
+mod lexicon;
 mod terms;
 #[cfg(test)]
 mod tests;

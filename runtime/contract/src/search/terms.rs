@@ -12,7 +12,7 @@ pub(super) const FIELDS: usize = 6;
 /// The name's place among the fields.
 pub(super) const NAME: usize = 0;
 /// In the order in which [`Terms::of`] lists the fields.
-pub(super) const WEIGHTS: [f32; FIELDS] = [3.0, 2.0, 1.0, 1.0, 0.5, 0.3];
+pub(super) const WEIGHTS: [f32; FIELDS] = [3.0, 2.0, 1.0, 1.0, 0.75, 0.4];
 
 /// A tool's term counts. They depend on that tool alone, so they can be computed ahead of time.
 ///

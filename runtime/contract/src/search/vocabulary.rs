@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{synonyms, tokens::is_unspaced};
+use super::lexicon;
 
 /// What a related term is worth beside the word itself.
-const RELATED: f32 = 0.5;
+const RELATED: f32 = 0.6;
 /// Shorter words are inside too many others by chance.
 const MIN_PART: usize = 4;
 /// The most longer terms that one word stands for, at each end.
@@ -42,7 +42,7 @@ impl Vocabulary {
     /// Calls `found` with each other term that `term` may mean, and the share that it earns.
     pub fn related(&self, term: &str, mut found: impl FnMut(usize, f32)) {
         let mut add = |number| found(number, RELATED);
-        synonyms::of(term).iter().filter_map(|other| self.number(other)).for_each(&mut add);
+        lexicon::synonyms(term).iter().filter_map(|other| self.number(other)).for_each(&mut add);
         if !is_word(term) {
             return;
         }
@@ -63,15 +63,6 @@ impl Vocabulary {
                 near.filter(move |(other, _)| is_one_slip(&term, other)).map(|(_, number)| *number)
             },
         )
-    }
-}
-
-/// What a query's term is worth: one character of an unspaced script is seldom a word.
-pub(super) fn worth(term: &str) -> f32 {
-    let mut characters = term.chars();
-    match (characters.next(), characters.next()) {
-        (Some(only), None) if is_unspaced(only) => 0.3,
-        _ => 1.0,
     }
 }
 

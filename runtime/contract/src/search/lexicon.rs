@@ -1,8 +1,11 @@
-//! Words that tool authors use for one another.
+//! What the ranking knows about words. It applies to queries only, so stored terms outlast it.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::LazyLock,
+};
 
-use super::tokens::stem;
+use super::tokens::{is_unspaced, stem};
 
 /// The common verbs of programming interfaces, and the common short forms of their nouns. Words
 /// of one business belong in a tool's keywords.
@@ -45,8 +48,30 @@ const GROUPS: [&str; 36] = [
     "chart graph plot",
 ];
 
+/// Words with which people ask for anything. Descriptions seldom have them, so they would look
+/// rare and telling.
+const ASKING: &str = "able all anything assist available based best currently each give good hello \
+    help hey hi including interested know like may more most must need only other particular \
+    possible provide really something specific tell thanks tool try us use want way well";
+/// The pronouns, particles and courtesies of Chinese.
+const ASKING_CHARACTERS: &str = "我你您他她们的了吗呢吧想帮";
+
+/// What a term is worth in a query, from zero to one.
+pub(super) fn worth(term: &str) -> f32 {
+    static ASKING_TERMS: LazyLock<HashSet<String>> =
+        LazyLock::new(|| ASKING.split(' ').map(|word| stem(word).into_owned()).collect());
+    if ASKING_TERMS.contains(term) || term.contains(|c| ASKING_CHARACTERS.contains(c)) {
+        0.25
+    } else if term.starts_with(is_unspaced) && term.chars().count() == 1 {
+        // One character is seldom a whole word.
+        0.5
+    } else {
+        1.0
+    }
+}
+
 /// The other terms that mean what `term` does.
-pub(super) fn of(term: &str) -> &'static [String] {
+pub(super) fn synonyms(term: &str) -> &'static [String] {
     static BY_TERM: LazyLock<HashMap<String, Vec<String>>> = LazyLock::new(|| {
         let mut by_term = HashMap::<_, Vec<_>>::new();
         for group in GROUPS {
