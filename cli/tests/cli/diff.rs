@@ -1,0 +1,75 @@
+use serde_json::{Value, json};
+
+use crate::{Ran, data, toolwright};
+
+fn tool(toolset: &str, name: &str, id: Value) -> Value {
+    let input = json!({"type": "object", "properties": {"id": id}, "required": ["id"]});
+    json!({"toolset": toolset, "name": name, "inputSchema": input})
+}
+
+fn diff(old: &Value, new: &Value, flags: &[&str]) -> Ran {
+    let args = [&["diff", "old", "new"], flags].concat();
+    toolwright(&args, &[("old", &old.to_string()), ("new", &new.to_string())])
+}
+
+#[test]
+fn reads_like_a_compiler_and_fails_on_a_break() {
+    let old = tool("shop", "status", json!({"type": ["string", "null"]}));
+    let new = json!({"name": "orders", "tools": [tool("", "status", json!({"type": "string"}))]});
+    let ran = diff(&old, &new, &[]);
+    let expected = r#"error[breaking]: argument `id` can no longer be null
+  --> orders.status: inputSchema at /id
+   |
+   | {"id":null}
+   |
+   = the old version accepts these arguments; the new one does not
+
+verdict: breaking (changes: 1 breaking)
+"#;
+    assert_eq!((ran.status, ran.stdout.as_str()), (1, expected));
+    let change = &diff(&old, &new, &["--json"]).json()["changes"][0];
+    let shown = ["tool", "side", "breaking", "path", "witness"].map(|key| &change[key]);
+    assert_eq!(json!(shown), json!(["status", "input", true, "/id", {"id": null}]));
+    let back = diff(&new, &old, &["--json"]);
+    assert_eq!((back.status, &back.json()["verdict"]), (0, &json!("compatible")));
+    assert_eq!(toolwright(&["diff", "missing", "missing"], &[]).status, 2);
+}
+
+#[test]
+fn several_toolsets_are_paired_by_name() {
+    let [a, b, c] = ["a", "b", "c"].map(|toolset| tool(toolset, "find", json!({})));
+    let report = diff(&json!([a, b]), &json!([c, a]), &["--json"]).json();
+    let changes = report["changes"].as_array().unwrap().iter();
+    let changes: Value =
+        changes.map(|change| json!([change["toolset"], change["message"]])).collect();
+    assert_eq!(changes, json!([["b", "the tool was removed"], ["c", "the tool was added"]]));
+}
+
+#[test]
+fn an_unusable_tool_is_never_passed_in_silence() {
+    let [good, bad] = ["string", "dict"].map(|name| tool("a", "find", json!({"type": name})));
+    let unreadable = json!({"name": "find"});
+    for (old, new, verdict) in [
+        (&good, &bad, "breaking"),
+        (&good, &unreadable, "breaking"),
+        (&bad, &good, "undecided"),
+        (&unreadable, &good, "undecided"),
+        (&json!([]), &bad, "undecided"),
+    ] {
+        let ran = diff(old, new, &["--json"]);
+        assert_eq!((ran.status, &ran.json()["verdict"]), (1, &json!(verdict)));
+    }
+    let ran = diff(&bad, &bad, &[]);
+    assert!(ran.status == 0 && ran.stdout.contains("unusable in both versions"), "{}", ran.stdout);
+}
+
+#[test]
+#[ignore = "needs TOOLWRIGHT_DATA"]
+fn real_catalogs_are_identical_to_themselves() {
+    for set in ["github-mcp", "mcpm", "livemcp"] {
+        let file = data(&format!("{set}/tools.jsonl"));
+        let ran =
+            toolwright(&["diff", file.to_str().unwrap(), file.to_str().unwrap(), "--json"], &[]);
+        assert_eq!((ran.status, &ran.json()["verdict"]), (0, &json!("identical")));
+    }
+}

@@ -1,0 +1,176 @@
+use serde_json::{Map, Value, json};
+
+use super::{generate::as_draft7, inputs, outputs, record, validator};
+use crate::diff::{Impact, Report, Verdict};
+
+fn field(schema: Value) -> Value {
+    record(json!({"v": schema}), &["v"])
+}
+
+fn said(report: &Report) -> Vec<&str> {
+    report.changes.iter().map(|change| change.message.as_str()).collect()
+}
+
+#[test]
+fn narrowing_breaks_inputs_and_widening_breaks_outputs() {
+    let text = json!({"type": "string"});
+    let tagged = |tags: &[&str]| {
+        let variant = |tag: &&str| record(json!({"kind": {"const": tag}}), &["kind"]);
+        json!({"oneOf": Value::from_iter(tags.iter().map(variant))})
+    };
+    for (wide, narrow) in [
+        (json!({"type": "number"}), json!({"type": "integer"})),
+        (json!({"type": ["string", "null"]}), text.clone()),
+        (json!({"enum": ["a", "b"]}), json!({"const": "a"})),
+        (text.clone(), json!({"enum": ["a", "b"]})),
+        (text.clone(), json!({"type": "string", "pattern": "^a"})),
+        (
+            json!({"pattern": "^[A-Z]{2}-\\d+$"}),
+            json!({"pattern": "^[A-Z]{2}-\\d+$", "maxLength": 9}),
+        ),
+        (json!({"minimum": 0.25}), json!({"exclusiveMinimum": 0.25})),
+        (json!({"maximum": u64::MAX}), json!({"maximum": u64::MAX - 1})),
+        (json!({"multipleOf": 2}), json!({"multipleOf": 4})),
+        (json!({"items": text}), json!({"items": text, "uniqueItems": true})),
+        (json!({"uniqueItems": true}), json!({"uniqueItems": true, "maxItems": 3})),
+        (json!({"prefixItems": [text]}), json!({"prefixItems": [text], "items": false})),
+        (json!({"type": "object"}), json!({"type": "object", "additionalProperties": text})),
+        (json!({"type": "object"}), json!({"type": "object", "maxProperties": 2})),
+        (json!({"patternProperties": {"^x": {}}}), json!({"patternProperties": {"^x": text}})),
+        (
+            json!({"anyOf": [{"minimum": 0}, {"maximum": 5}]}),
+            json!({"oneOf": [{"minimum": 0}, {"maximum": 5}]}),
+        ),
+        (tagged(&["a", "b", "c"]), tagged(&["b", "a"])),
+    ] {
+        let (wide, narrow) = (field(wide), field(narrow));
+        for report in [inputs(&wide, &narrow), outputs(&narrow, &wide)] {
+            let witness =
+                report.changes[0].witness.as_ref().unwrap_or_else(|| panic!("{wide}\n{report}"));
+            assert!(validator(&wide).is_valid(witness) && !validator(&narrow).is_valid(witness));
+            assert!(report.changes[0].path.starts_with("/v"), "{report}");
+        }
+        for report in [inputs(&narrow, &wide), outputs(&wide, &narrow)] {
+            assert_eq!(report.impact(), Some(Impact::Addition), "{wide}\n{report}");
+        }
+    }
+}
+
+#[test]
+fn fields_may_come_but_not_go_whether_or_not_the_object_is_closed() {
+    for (is_open, gone) in
+        [(true, json!({})), (false, json!({})), (true, json!({"type": "string"}))]
+    {
+        let mut pair = [record(json!({"a": {}}), &[]), record(json!({"a": {}, "b": gone}), &[])];
+        pair.iter_mut().for_each(|schema| schema["additionalProperties"] = is_open.into());
+        let [less, more] = &pair;
+        for (compare, noun) in
+            [(inputs as fn(&Value, &Value) -> Report, "argument"), (outputs, "result field")]
+        {
+            assert_eq!(compare(less, more).verdict(), Verdict::Compatible);
+            assert_eq!(said(&compare(less, more)), [format!("{noun} `b` was added")]);
+            assert_eq!(compare(more, less).verdict(), Verdict::Breaking);
+            assert_eq!(said(&compare(more, less)), [format!("{noun} `b` was removed")]);
+        }
+    }
+}
+
+#[test]
+fn an_object_without_properties_is_a_map_except_as_the_whole_input() {
+    let (bare, declared) =
+        (json!({"type": "object"}), record(json!({"a": {"type": "string"}}), &[]));
+    assert_eq!(inputs(&bare, &declared).verdict(), Verdict::Compatible);
+    assert_eq!(inputs(&field(bare), &field(declared.clone())).verdict(), Verdict::Breaking);
+    let map = json!({"type": "object", "additionalProperties": true});
+    assert_eq!(inputs(&map, &declared).verdict(), Verdict::Breaking);
+}
+
+fn tree(name: &str, label: Value) -> Value {
+    let link = json!({"$ref": format!("#/$defs/{name}")});
+    let node =
+        record(json!({"label": label, "children": {"type": "array", "items": link}}), &["label"]);
+    let mut root = field(link);
+    root["$defs"] = json!({name: node});
+    root
+}
+
+#[test]
+fn sees_through_spelling() {
+    let (text, none) = (json!({"type": "string"}), json!({"type": "null"}));
+    let pair = field(json!({"prefixItems": [text, none], "items": false}));
+    let parts = [record(json!({"a": text}), &["a"]), record(json!({"b": text}), &[])];
+    let range = |low, high| json!({"type": "integer", "minimum": low, "maximum": high});
+    for (old, new) in [
+        (tree("Node", text.clone()), as_draft7(&tree("Renamed", text.clone()))),
+        (as_draft7(&pair), pair),
+        (field(json!({"type": ["string", "null"]})), field(json!({"oneOf": [none, text]}))),
+        (
+            field(json!({"enum": ["a", "b"]})),
+            field(json!({"oneOf": [{"const": "b"}, {"const": "a"}]})),
+        ),
+        (field(json!({"type": "boolean"})), field(json!({"enum": [false, true]}))),
+        (field(range(0, 9)), field(json!({"anyOf": [range(0, 4), range(5, 9)]}))),
+        (json!({"allOf": parts}), record(json!({"a": text, "b": text}), &["a"])),
+        (field(text), field(json!({"type": "string", "format": "uri", "description": "New."}))),
+    ] {
+        for report in [inputs(&old, &new), inputs(&new, &old), outputs(&old, &new)] {
+            assert_eq!(report.impact(), Some(Impact::Wording), "{old}\n{report}");
+        }
+    }
+}
+
+#[test]
+fn a_change_in_a_recursive_type_is_reported_once() {
+    let report =
+        inputs(&tree("A", json!({"type": "number"})), &tree("B", json!({"type": "integer"})));
+    assert_eq!(said(&report), ["argument `v/label` is now always an integer"]);
+    assert_eq!(report.changes[0].witness, Some(json!({"v": {"label": 0.5}})));
+}
+
+#[test]
+fn a_null_witness_is_not_a_missing_one() {
+    let report = outputs(&json!({"type": "string"}), &json!({"type": ["string", "null"]}));
+    assert_eq!(report.changes[0].witness, Some(Value::Null));
+    assert_eq!(json!(report)["changes"][0]["hasWitness"], true);
+}
+
+#[test]
+fn what_cannot_be_read_or_proved_is_undecided() {
+    for (old, new) in [
+        (json!({"pattern": "^(a|b)c$"}), json!({"pattern": "^[ab]c$"})),
+        (json!({"type": "array"}), json!({"type": "array", "unevaluatedItems": false})),
+        (json!({"type": "string"}), json!({"type": "text"})),
+        (json!({"type": "string"}), json!({"$ref": "#/properties/v"})),
+    ] {
+        assert_eq!(inputs(&field(old), &field(new)).verdict(), Verdict::Undecided);
+    }
+}
+
+#[test]
+fn schemas_built_to_explode_run_out_of_budget() {
+    let choices = |least: u32| {
+        let side =
+            |name: String| json!({"properties": {&name: {"minimum": least}}, "required": [name]});
+        let choice = |n| json!({"anyOf": [side(format!("a{n}")), side(format!("b{n}"))]});
+        json!({"type": "object", "allOf": Value::from_iter((0..40).map(choice))})
+    };
+    let doubling = |least: u32, keyword: &str, wrap: fn(Value) -> Value| {
+        let next = |n: u32| wrap(json!({"$ref": format!("#/$defs/{}", n + 1)}));
+        let level = |n: u32| (n.to_string(), json!({keyword: [next(n), next(n)]}));
+        let mut levels: Map<_, _> = (0..40).map(level).collect();
+        levels.insert("40".into(), json!({"type": "integer", "minimum": least}));
+        json!({"type": "object", "properties": {"v": {"$ref": "#/$defs/0"}}, "$defs": levels})
+    };
+    for [old, new] in [
+        [0, 1].map(choices),
+        [0, 1].map(|least| doubling(least, "allOf", |link| link)),
+        [0, 1].map(|least| doubling(least, "oneOf", |link| link)),
+    ] {
+        assert_eq!(inputs(&old, &new).verdict(), Verdict::Undecided);
+    }
+    // These are small as graphs, and only validating a witness explodes.
+    for keyword in ["allOf", "anyOf", "oneOf"] {
+        let [old, new] = [0, 1].map(|least| doubling(least, keyword, field));
+        assert_ne!(inputs(&old, &new).verdict(), Verdict::Identical);
+    }
+}
