@@ -12,6 +12,7 @@ use crate::{
     fingerprint::{self, Fingerprints},
     listing::{self, Listing},
     names, schema,
+    search::Terms,
     selection::suggestion,
     template,
 };
@@ -57,6 +58,21 @@ impl ToolsetSpec {
     pub fn from_json(name: &str, text: &str) -> Result<Self, ContractError> {
         let listing = listing::read(text, name).and_then(|all| listing::pick(&all, name));
         Verdict::of(listing.map_err(|error| Problem::new(name, None, error))?).into_result()
+    }
+
+    /// Takes a contract that the generator has checked, with the search terms that it counted.
+    #[doc(hidden)]
+    pub fn generated(mut header: Toolset, terms: Vec<Terms>) -> Self {
+        let tools = std::mem::take(&mut header.tools).into_iter();
+        let tools: Vec<_> = tools.map(|tool| ToolSpec::unchecked(&header.name, tool)).collect();
+        tools.iter().zip(terms).for_each(|(tool, terms)| tool.set_terms(terms));
+        Self::of(header, tools)
+    }
+
+    fn of(header: Toolset, tools: Vec<ToolSpec>) -> Self {
+        let positions =
+            tools.iter().enumerate().map(|(at, t)| (t.id().name().into(), at)).collect();
+        Self(Arc::new(Inner { header, tools, positions, fingerprints: OnceLock::new() }))
     }
 
     /// The toolset's name.
@@ -150,10 +166,7 @@ impl Verdict {
                 spec.contract().is_continuation() && !continued.contains(spec.id().name());
             rule(!is_orphan, || "it continues no usable tool; name it as one's `next`".into())
         });
-        let positions =
-            specs.iter().enumerate().map(|(at, s)| (s.id().name().into(), at)).collect();
-        let inner = Inner { header, tools: specs, positions, fingerprints: OnceLock::new() };
-        Self { accepted: ToolsetSpec(Arc::new(inner)), problems, warnings }
+        Self { accepted: ToolsetSpec::of(header, specs), problems, warnings }
     }
 
     /// The toolset, if no tool was refused.

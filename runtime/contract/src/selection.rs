@@ -1,4 +1,4 @@
-//! The rules for `Deferred`, `Only` and `Confirm` lines.
+//! The rules for `Deferred`, `Only`, `Confirm` and `export` lines.
 //!
 //! The lookups are `const fn`s, because rustc runs them when it checks an `agent!`.
 
@@ -17,6 +17,11 @@ pub enum Fault {
     /// A line without names beside one with names.
     #[error("`{0}()` already takes every tool of this `use`; remove it, or remove the names")]
     Mixed(&'static str),
+    /// An exported tool that is paged or has server-only data.
+    #[error(
+        "an agent answers with one plain result, so it cannot export `{0}`; remove that tool's paging and server-only data"
+    )]
+    NotExportable(String),
 }
 
 /// Checks the lines of one kind in one `use`. A fault comes with its line, and its name's
@@ -38,6 +43,12 @@ pub fn check(kind: &'static str, lines: &[Vec<String>]) -> Vec<(usize, Option<us
         }
     }
     faults
+}
+
+/// Checks that an agent can answer calls to this tool.
+pub fn check_exported(tool: &crate::Tool) -> Result<(), Fault> {
+    let is_plain = tool.paging.is_none() && tool.server_data_schema.is_none();
+    if is_plain { Ok(()) } else { Err(Fault::NotExportable(tool.name.clone())) }
 }
 
 /// Whether `name` is among `sorted`, which is in byte order.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::{
     ContractError, Json, Problem, Tool, ToolId, Validator, Violation, Violations, check,
-    fingerprint, names, schema,
+    fingerprint, names, schema, search::Terms,
 };
 
 /// The argument with which a model asks for a query's next page.
@@ -29,6 +29,7 @@ struct Inner {
     tool: Arc<Tool>,
     fingerprint: OnceLock<String>,
     model_schema: OnceLock<Value>,
+    terms: OnceLock<Terms>,
     input: LazyValidator,
     output: LazyValidator,
     server_data: LazyValidator,
@@ -63,6 +64,7 @@ impl ToolSpec {
             tool: Arc::new(tool),
             fingerprint: OnceLock::new(),
             model_schema: OnceLock::new(),
+            terms: OnceLock::new(),
             input: LazyValidator::default(),
             output: LazyValidator::default(),
             server_data: LazyValidator::default(),
@@ -82,6 +84,16 @@ impl ToolSpec {
     /// The fingerprint of this tool alone.
     pub fn fingerprint(&self) -> &str {
         self.0.fingerprint.get_or_init(|| fingerprint::of_tool(self.contract()))
+    }
+
+    /// What search knows the tool by.
+    #[doc(hidden)]
+    pub fn terms(&self) -> &Terms {
+        self.0.terms.get_or_init(|| Terms::of(self.id().toolset(), self.contract()))
+    }
+
+    pub(crate) fn set_terms(&self, precomputed: Terms) {
+        self.0.terms.get_or_init(|| precomputed);
     }
 
     /// How long one call may take, if the contract says.

@@ -1,0 +1,149 @@
+//! An agent's definition. `cargo xtask gen` writes these from `agent!`.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Confirmation, ToolsetSpec, registry::Wanted};
+
+/// What an agent is told and which tools it has. Building one does no I/O.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Agent {
+    /// Its name, unique in a runtime.
+    pub name: String,
+    /// What it is for.
+    pub description: String,
+    /// What its planner is told, unless a run says otherwise.
+    pub instructions: String,
+    /// The bounds of its runs.
+    pub limits: Limits,
+    pub(crate) uses: Vec<Use>,
+    pub(crate) exports: Vec<ToolsetSpec>,
+}
+
+impl Agent {
+    /// An agent with no tools.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Gives it tools.
+    #[must_use]
+    pub fn uses(mut self, tools: Use) -> Self {
+        self.uses.push(tools);
+        self
+    }
+
+    /// Has it answer the calls that other agents make to this toolset.
+    #[must_use]
+    pub fn exports(mut self, toolset: ToolsetSpec) -> Self {
+        self.exports.push(toolset);
+        self
+    }
+}
+
+/// The bounds of one run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Calls, 64 by default. When they are spent, the planner gets one step to answer in.
+    pub max_tool_calls: u32,
+    /// Calls to control tools, which are counted apart. 128 by default.
+    pub max_control_calls: u32,
+    /// Steps in a row in which every call failed, 3 by default. The last of them ends the run.
+    pub max_consecutive_failures: u32,
+    /// Time spent planning and calling, 10 minutes by default. Waiting for a decision is free.
+    pub time_budget: Duration,
+    /// Time for one call whose contract sets none, 60 seconds by default.
+    pub tool_timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_tool_calls: 64,
+            max_control_calls: 128,
+            max_consecutive_failures: 3,
+            time_budget: Duration::from_secs(600),
+            tool_timeout: Duration::from_secs(60),
+        }
+    }
+}
+
+/// One source of an agent's tools, and how this agent takes them.
+#[derive(Clone, Debug)]
+pub struct Use {
+    pub(crate) source: Source,
+    pub(crate) only: Option<BTreeSet<String>>,
+    pub(crate) deferred: BTreeSet<String>,
+    pub(crate) all_deferred: bool,
+    pub(crate) confirmed: BTreeMap<String, Confirmation>,
+    pub(crate) all_confirmed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    Toolset(String),
+    Registry(String, Wanted),
+}
+
+impl Use {
+    /// A toolset that is served in this process: by a service, or by an agent that exports it.
+    pub fn toolset(name: impl Into<String>) -> Self {
+        Self::of(Source::Toolset(name.into()))
+    }
+
+    /// What the registry of this name offers at each step.
+    pub fn registry(name: impl Into<String>, wanted: Wanted) -> Self {
+        Self::of(Source::Registry(name.into(), wanted))
+    }
+
+    fn of(source: Source) -> Self {
+        Self {
+            source,
+            only: None,
+            deferred: BTreeSet::new(),
+            all_deferred: false,
+            confirmed: BTreeMap::new(),
+            all_confirmed: false,
+        }
+    }
+
+    /// Takes just these tools, and their paging partners.
+    #[must_use]
+    pub fn only(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.only.get_or_insert_default().extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Leaves these tools for the model to find through search.
+    #[must_use]
+    pub fn defer(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.deferred.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Leaves every tool for the model to find through search.
+    #[must_use]
+    pub fn defer_all(self) -> Self {
+        Self { all_deferred: true, ..self }
+    }
+
+    /// Requires approval for this tool. A template left out is the tool's own, if it has one.
+    #[must_use]
+    pub fn confirm(mut self, name: impl Into<String>, confirmation: Confirmation) -> Self {
+        self.confirmed.insert(name.into(), confirmation);
+        self
+    }
+
+    /// Requires approval for every tool.
+    #[must_use]
+    pub fn confirm_all(self) -> Self {
+        Self { all_confirmed: true, ..self }
+    }
+}

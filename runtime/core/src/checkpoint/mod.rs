@@ -1,0 +1,121 @@
+//! Where runs are saved, so that they can wait for a decision and outlive their process.
+
+mod memory;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use memory::MemoryStore;
+#[cfg(feature = "sqlite")]
+pub use sqlite::SqliteStore;
+
+use crate::{BoxError, async_trait, run::RunState};
+
+/// The version of the checkpoint format that this build writes and reads.
+const FORMAT_VERSION: u64 = 1;
+
+/// A run as JSON text, and how many times it has been saved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checkpoint {
+    /// 1 at the first save, and one more at each later one.
+    pub revision: u64,
+    /// The run.
+    pub json: String,
+}
+
+/// Keeps the newest checkpoint of each run.
+#[async_trait]
+pub trait Store: Send + Sync + 'static {
+    /// The run's checkpoint.
+    async fn load(&self, run_id: &str) -> Result<Option<Checkpoint>, BoxError>;
+
+    /// In one atomic step: saves durably and gives `true` if the stored revision is the one just
+    /// before, or if there is none and this is the first. Otherwise changes nothing.
+    async fn save(&self, run_id: &str, checkpoint: Checkpoint) -> Result<bool, BoxError>;
+
+    /// Removes the run's checkpoint, if there is one.
+    async fn delete(&self, run_id: &str) -> Result<(), BoxError>;
+}
+
+/// Why a run could not be saved or loaded. The stored checkpoint is left as it is.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CheckpointError {
+    /// The store failed.
+    #[error("the checkpoint store failed: {0}")]
+    Store(Arc<dyn std::error::Error + Send + Sync>),
+    /// Somebody else saved the run in between, and carries it on.
+    #[error("another process has taken this run over; leave the run to it")]
+    Conflict,
+    /// It is not a checkpoint.
+    #[error("the checkpoint is damaged ({0}); restore it from a backup, or forget the run")]
+    Damaged(String),
+    /// A later release wrote it.
+    #[error(
+        "the checkpoint has format version {0}, and this build reads {FORMAT_VERSION}; upgrade Toolwright"
+    )]
+    NewerFormat(u64),
+}
+
+impl From<BoxError> for CheckpointError {
+    fn from(error: BoxError) -> Self {
+        Self::Store(error.into())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format_version: u64,
+    run: T,
+}
+
+pub(crate) async fn load(store: &dyn Store, id: &str) -> Result<Option<RunState>, CheckpointError> {
+    #[derive(Deserialize)]
+    struct Header {
+        format_version: u64,
+    }
+    let Some(Checkpoint { revision, json }) = store.load(id).await? else { return Ok(None) };
+    let damaged = |error: serde_json::Error| CheckpointError::Damaged(error.to_string());
+    let Header { format_version } = serde_json::from_str(&json).map_err(damaged)?;
+    if format_version > FORMAT_VERSION {
+        return Err(CheckpointError::NewerFormat(format_version));
+    }
+    let Versioned::<RunState> { run, .. } = serde_json::from_str(&json).map_err(damaged)?;
+    if run.id != id {
+        return Err(CheckpointError::Damaged("it holds another run".into()));
+    }
+    Ok(Some(RunState { revision, ..run }))
+}
+
+pub(crate) async fn save(store: &dyn Store, run: &mut RunState) -> Result<(), CheckpointError> {
+    let json = serde_json::to_string(&Versioned { format_version: FORMAT_VERSION, run: &*run });
+    let revision = run.revision.saturating_add(1);
+    if !store.save(&run.id, Checkpoint { revision, json: json.map_err(BoxError::from)? }).await? {
+        return Err(CheckpointError::Conflict);
+    }
+    run.revision = revision;
+    Ok(())
+}
+
+/// Deletes a run after its children, so that an interruption leaves nothing out of reach.
+pub(crate) async fn forget(store: &dyn Store, id: &str) -> Result<(), CheckpointError> {
+    let mut family = vec![id.to_owned()];
+    let mut next = 0;
+    while let Some(id) = family.get(next) {
+        next += 1;
+        let children = match load(store, id).await {
+            Ok(run) => run.map(|run| run.children).unwrap_or_default(),
+            Err(CheckpointError::Damaged(_)) => Vec::new(),
+            Err(other) => return Err(other),
+        };
+        let new: Vec<_> = children.into_iter().filter(|child| !family.contains(child)).collect();
+        family.extend(new);
+    }
+    for id in family.iter().rev() {
+        store.delete(id).await?;
+    }
+    Ok(())
+}

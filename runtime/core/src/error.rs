@@ -1,0 +1,145 @@
+//! How setting up a runtime fails, and how a run does.
+
+use std::{fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CallError, Message, ServerData, ToolId, checkpoint::CheckpointError};
+
+/// Any error.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Why agents and their tools do not make a runtime.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum RegisterError {
+    /// A type has changed since the code was generated.
+    #[error(
+        "the types of toolset `{toolset}` have changed since its code was generated; run `cargo xtask gen`"
+    )]
+    Stale { toolset: String },
+    /// A service was given for a toolset whose contract it does not have.
+    #[error(
+        "the service given for `{toolset}` has another contract; build it from that toolset's `spec()`"
+    )]
+    WrongService { toolset: String },
+    /// Two agents share a name.
+    #[error("an agent `{agent}` is already registered; register each once")]
+    DuplicateAgent { agent: String },
+    /// Two agents export one toolset.
+    #[error("two agents export toolset `{toolset}`; keep one")]
+    DuplicateExport { toolset: String },
+    /// Nothing runs a toolset that an agent uses.
+    #[error(
+        "agent `{agent}` uses toolset `{toolset}`, which nothing serves; give it a service, or register the agent that exports it"
+    )]
+    Unserved { agent: String, toolset: String },
+    /// A registry that an agent uses was not given to the builder.
+    #[error(
+        "agent `{agent}` uses registry `{registry}`, which is not connected; pass it to `RuntimeBuilder::registry`"
+    )]
+    RegistryNotConnected { agent: String, registry: String },
+    /// A definition breaks a rule that `agent!` would have enforced.
+    #[error("agent `{agent}`: {problem}")]
+    InvalidAgent { agent: String, problem: String },
+}
+
+/// A run that gave no answer, with what it did before that.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct RunError {
+    /// Why.
+    pub kind: RunErrorKind,
+    /// The run.
+    pub run_id: String,
+    /// The history, with every call answered, so that a new run can go on from it.
+    pub messages: Vec<Message>,
+    /// The server-only data of the calls that succeeded.
+    pub server_data: Vec<ServerData>,
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.kind.fmt(f)
+    }
+}
+
+impl std::error::Error for RunError {}
+
+/// Why a run gave no answer.
+///
+/// The first five end it for good and are saved with it. After any other, a saved run can resume.
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum RunErrorKind {
+    /// The application cancelled it.
+    #[error("the run was cancelled")]
+    Cancelled,
+    /// Its time budget is spent.
+    #[error("the run's time budget is spent; raise `time_budget`, or ask for less")]
+    TimeBudget,
+    /// The planner went on calling tools after its budget was spent.
+    #[error(
+        "the planner went on calling tools after its budget was spent; raise `max_tool_calls` or `max_control_calls`"
+    )]
+    CallLimit,
+    /// Too many steps in a row had only failed calls.
+    #[error("`max_consecutive_failures` steps failed in a row, the last with: {last}")]
+    TooManyFailures { last: Box<CallError> },
+    /// A tool that is not idempotent was interrupted, or ran and broke its contract.
+    #[error(
+        "the outcome of {tool} (call {call_id}) is unknown, and it is not idempotent; check what happened, then go on with `continue_after_unknown_outcome`: {error}"
+    )]
+    OutcomeUnknown { tool: ToolId, call_id: String, error: Box<CallError> },
+    /// The planner failed. Downcast the error for its type.
+    #[error("the planner failed: {0}")]
+    #[serde(skip)]
+    Planner(Arc<dyn std::error::Error + Send + Sync>),
+    /// A registry could not be read. Downcast the error for its type.
+    #[error("registry `{registry}` could not be read: {error}")]
+    #[serde(skip)]
+    Registry { registry: String, error: Arc<dyn std::error::Error + Send + Sync> },
+    /// Two sources offer one tool id.
+    #[error("two of the agent's sources offer {0}; use only one of them")]
+    #[serde(skip)]
+    DuplicateTool(ToolId),
+    /// A checkpoint could not be saved or loaded.
+    #[error(transparent)]
+    #[serde(skip)]
+    Checkpoint(#[from] CheckpointError),
+    /// The runtime has no such agent.
+    #[error("no agent `{0}` is registered; register it before building the runtime")]
+    #[serde(skip)]
+    UnknownAgent(String),
+    /// The history has a call without a result.
+    #[error(
+        "the history has no result for call {0}; if its run is waiting, decide or cancel it first"
+    )]
+    #[serde(skip)]
+    UnansweredCall(String),
+    /// The store has no such run.
+    #[error("no such run is saved; it has ended or been forgotten, or was saved to another store")]
+    #[serde(skip)]
+    UnknownRun,
+    /// A new run was given the id of a saved one.
+    #[error("a run of this id is already saved; resume it, or choose another id")]
+    #[serde(skip)]
+    RunExists,
+    /// Another decision came first.
+    #[error("this call has already been decided")]
+    #[serde(skip)]
+    AlreadyDecided,
+    /// The decision is for no call that the run waits on.
+    #[error(
+        "the run waits on no call with this id, arguments and fingerprint; ask `Runtime::approvals` for those it does"
+    )]
+    #[serde(skip)]
+    NotWaiting,
+    /// The run is acting on another decision.
+    #[error("the run is not waiting just now; decide when it is, or resume it if its process died")]
+    #[serde(skip)]
+    Busy,
+}

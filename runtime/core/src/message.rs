@@ -1,0 +1,173 @@
+//! A conversation's history: plain data that can be saved as JSON and given to a later run.
+
+use std::{collections::BTreeMap, ops::AddAssign};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{CallError, Json, Page, ToolId, run::Query};
+
+/// One entry of a history. Each [`Turn`] with calls is followed by their results, in order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Message {
+    /// What a person or a parent agent said.
+    #[non_exhaustive]
+    User {
+        /// The words.
+        text: String,
+    },
+    /// What the planner decided.
+    Assistant(Turn),
+    /// How one call ended.
+    Tool(Box<ToolResult>),
+}
+
+impl Message {
+    /// A message from the user.
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::User { text: text.into() }
+    }
+
+    /// The result, if this message is one.
+    pub fn as_result(&self) -> Option<&ToolResult> {
+        match self {
+            Self::Tool(result) => Some(result),
+            _ => None,
+        }
+    }
+}
+
+/// A planner's decision: calls to make or, with none, the answer.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Turn {
+    /// Text for the user.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    /// Calls, which run concurrently.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<ToolCall>,
+    /// What the turn cost.
+    #[serde(default, skip_serializing_if = "Usage::is_zero")]
+    pub usage: Usage,
+    /// What a model adapter needs to replay the turn, under its own key. The runtime only keeps it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metadata: BTreeMap<String, Value>,
+}
+
+impl Turn {
+    /// The final answer.
+    pub fn answer(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// A batch of calls.
+    pub fn calls(calls: impl IntoIterator<Item = ToolCall>) -> Self {
+        Self { calls: calls.into_iter().collect(), ..Self::default() }
+    }
+}
+
+/// A call that a planner asks for. Nothing about it has been checked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ToolCall {
+    /// Pairs the call with its result in the history.
+    pub id: String,
+    /// The tool.
+    pub tool: ToolId,
+    /// The arguments, as the model wrote them.
+    pub arguments: Json,
+}
+
+impl ToolCall {
+    /// A call with a fresh id.
+    pub fn new(tool: impl Into<ToolId>, arguments: impl Into<Json>) -> Self {
+        Self { id: crate::call::new_id(), tool: tool.into(), arguments: arguments.into() }
+    }
+
+    /// Uses the id that a model gave the call.
+    #[must_use]
+    pub fn with_id(self, id: impl Into<String>) -> Self {
+        Self { id: id.into(), ..self }
+    }
+}
+
+/// How a call ended. It holds neither server-only data nor the cause of an internal error.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ToolResult {
+    /// The id of the [`ToolCall`].
+    pub id: String,
+    /// The tool.
+    pub tool: ToolId,
+    /// The validated result, or the failure.
+    pub outcome: Result<Json, CallError>,
+    /// The page's bounds, without its cursor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Page>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) query: Option<Query>,
+}
+
+impl ToolResult {
+    /// The result of `call`.
+    pub fn new(call: &ToolCall, outcome: Result<Json, CallError>) -> Self {
+        let outcome = outcome.map_err(|error| CallError { detail: None, ..error });
+        Self { id: call.id.clone(), tool: call.tool.clone(), outcome, page: None, query: None }
+    }
+
+    /// If there is a next page: the tool that gives it, and the `continues` argument to give that.
+    pub fn next_page(&self) -> Option<(&ToolId, &str)> {
+        let query = self.query.as_ref().filter(|query| query.cursor.is_some())?;
+        Some((&query.tool, &query.handle))
+    }
+
+    /// The JSON text to show a model. `name_of` gives the name that the model knows a tool by.
+    pub fn for_model(&self, name_of: impl Fn(&ToolId) -> String) -> String {
+        match (&self.outcome, &self.page) {
+            (Err(error), _) => json!({"error": error}).to_string(),
+            (Ok(result), None) => result.to_string(),
+            (Ok(result), Some(page)) => {
+                let mut page = json!(page);
+                if let Some((tool, handle)) = self.next_page() {
+                    page["next"] = json!({"tool": name_of(tool), "continues": handle});
+                }
+                format!(r#"{{"result":{result},"page":{page}}}"#)
+            }
+        }
+    }
+}
+
+/// Tokens spent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Usage {
+    /// All tokens read, cached ones included.
+    pub input_tokens: u64,
+    /// All tokens written, reasoning included.
+    pub output_tokens: u64,
+    /// Of the input, those read from the provider's cache.
+    pub cached_tokens: u64,
+}
+
+impl Usage {
+    /// Usage from its three counts.
+    pub fn new(input_tokens: u64, output_tokens: u64, cached_tokens: u64) -> Self {
+        Self { input_tokens, output_tokens, cached_tokens }
+    }
+
+    fn is_zero(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(more.cached_tokens);
+    }
+}

@@ -1,0 +1,246 @@
+//! Runs one turn's calls side by side, saving before any starts and after each ends.
+
+use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll, time::Duration};
+
+use toolwright_contract::template;
+
+use super::{
+    accept,
+    driver::{Driver, child_output},
+    engine::{Dispatch, Driven, Engine},
+    paging,
+    state::{Accepted, Parent, Phase, RunState, Stage},
+};
+use crate::{
+    CallError, ErrorCode, EventKind, Json, Message, Output, Ran, RunErrorKind, catalog::Route,
+};
+
+enum Job {
+    Tool(Dispatch),
+    Child(Box<RunState>, Duration),
+}
+
+enum Done {
+    Tool(Result<Output, CallError>),
+    Child(Box<Driven>),
+}
+
+async fn perform<E: Engine>(engine: &E, at: usize, job: Job) -> (usize, Done) {
+    let done = match job {
+        Job::Tool(call) => Done::Tool(engine.call(call).await),
+        Job::Child(fresh, within) => Done::Child(engine.child(*fresh, within).await.into()),
+    };
+    (at, done)
+}
+
+/// Waits until some of `running` are done, and takes those out. The combinators of the `futures`
+/// crate would wake tasks in ways that a workflow engine cannot replay.
+async fn some_done<F: Future>(running: &mut Vec<Pin<Box<F>>>) -> Vec<F::Output> {
+    poll_fn(|cx| {
+        let mut done = Vec::new();
+        running
+            .retain_mut(|job| job.as_mut().poll(cx).map(|output| done.push(output)).is_pending());
+        if done.is_empty() { Poll::Pending } else { Poll::Ready(done) }
+    })
+    .await
+}
+
+impl<E: Engine> Driver<'_, E> {
+    /// Runs every call that can run. Those left over wait for a decision.
+    pub(super) async fn run_batch(&mut self) -> Result<(), RunErrorKind> {
+        (0..self.run.batch.len()).for_each(|at| self.review(at));
+        if self.stop().is_some() || self.unsettled().is_some() {
+            return Ok(());
+        }
+        let before: Vec<_> = self.run.batch.iter().map(|call| call.stage.clone()).collect();
+        let jobs: Vec<_> = (0..before.len()).filter_map(|at| Some((at, self.begin(at)?))).collect();
+        if jobs.is_empty() {
+            return Ok(());
+        }
+        if let Err(error) = self.save().await {
+            self.run.batch.iter_mut().zip(before).for_each(|(call, stage)| call.stage = stage);
+            return Err(error);
+        }
+        for (at, _) in jobs.iter().filter(|(at, _)| matches!(before[*at], Stage::Ready)) {
+            let call = &self.run.batch[*at];
+            self.engine.emit(&self.run, || EventKind::CallStarted {
+                call_id: call.id.clone(),
+                tool: call.request.tool.clone(),
+                arguments: call.accepted.as_ref().map(|a| a.arguments.clone()).unwrap_or_default(),
+            });
+        }
+        self.perform_all(jobs).await
+    }
+
+    /// Ends the child runs that still wait, since this run is about to end.
+    pub(super) async fn abandon_batch(&mut self) -> Result<(), RunErrorKind> {
+        let mut jobs = Vec::new();
+        for (at, call) in self.run.batch.iter().enumerate() {
+            if let (Stage::Child(_), Some(accepted)) = (&call.stage, &call.accepted) {
+                jobs.extend(self.child_job(at, accepted, Duration::ZERO).map(|job| (at, job)));
+            }
+        }
+        self.perform_all(jobs).await
+    }
+
+    async fn perform_all(&mut self, jobs: Vec<(usize, Job)>) -> Result<(), RunErrorKind> {
+        let engine = self.engine;
+        let mut running: Vec<_> =
+            jobs.into_iter().map(|(at, job)| Box::pin(perform(engine, at, job))).collect();
+        // A failed save does not cut calls short: that would only add unknown outcomes.
+        let mut result = Ok(());
+        while !running.is_empty() {
+            for (at, done) in some_done(&mut running).await {
+                match done {
+                    Done::Tool(outcome) => self.returned(at, outcome),
+                    Done::Child(driven) => result = result.and(self.child_returned(at, *driven)),
+                }
+            }
+            if result.is_ok() {
+                result = self.save().await;
+            }
+        }
+        result
+    }
+
+    /// Applies to a call what has happened since it was saved: a crash, a decision, a new policy.
+    fn review(&mut self, at: usize) {
+        let call = &mut self.run.batch[at];
+        let Some(accepted) = call.accepted.clone() else { return };
+        match (&call.stage, self.run.decisions.get(&call.id)) {
+            (Stage::Started, _) if !accepted.offer.spec.contract().is_idempotent() => {
+                return self.end(at, Stage::Ended(Err(CallError::interrupted())));
+            }
+            (Stage::NeedsApproval, Some(false)) => {
+                return self.end(at, Stage::Denied(denial(&accepted)));
+            }
+            (Stage::Started, _) | (Stage::NeedsApproval, Some(true)) => call.stage = Stage::Ready,
+            _ => {}
+        }
+        let is_unstarted = matches!(call.stage, Stage::Ready | Stage::NeedsApproval);
+        if is_unstarted && !accepted.offer.is_permitted(&self.run.policy) {
+            let refusal = accept::not_permitted(&call.request);
+            self.end(at, Stage::Ended(Err(refusal)));
+        }
+    }
+
+    /// Marks a call as started, if it can start or its child can go on.
+    fn begin(&mut self, at: usize) -> Option<Job> {
+        let left = self.tick();
+        let run = &mut self.run;
+        let call = &mut run.batch[at];
+        let accepted = call.accepted.clone()?;
+        let (tool, is_agent) =
+            (&accepted.offer.spec, matches!(accepted.offer.route, Route::Agent { .. }));
+        match &call.stage {
+            Stage::Ready if is_agent => run.children.push(call.id.clone()),
+            Stage::Ready => {
+                call.stage = Stage::Started;
+                run.has_acted |= !tool.contract().is_idempotent();
+                return Some(Job::Tool(Dispatch {
+                    run_id: run.id.clone(),
+                    agent: run.agent.clone(),
+                    call_id: call.id.clone(),
+                    labels: run.labels.clone(),
+                    within: tool.timeout().unwrap_or(run.limits.tool_timeout).min(left),
+                    accepted,
+                }));
+            }
+            Stage::Child(waits_on)
+                if waits_on.is_empty()
+                    || waits_on
+                        .iter()
+                        .any(|approval| run.decisions.contains_key(&approval.call_id)) => {}
+            _ => return None,
+        }
+        call.stage = Stage::Child(Vec::new());
+        self.child_job(at, &accepted, left)
+    }
+
+    fn child_job(&self, at: usize, accepted: &Accepted, within: Duration) -> Option<Job> {
+        let Route::Agent { agent } = &accepted.offer.route else { return None };
+        let (run, tool) = (&self.run, &accepted.offer.spec);
+        let task = format!(
+            "Another agent calls your tool `{}`: {}\n\nArguments:\n{}\n\n\
+             When you are done, answer with nothing but JSON that fits this result schema:\n{}",
+            tool.id().name(),
+            tool.contract().description,
+            accepted.asked,
+            tool.contract().output_schema,
+        );
+        let (run_id, root_id) = (run.id.clone(), run.root_id().into());
+        let fresh = RunState {
+            id: run.batch[at].id.clone(),
+            agent: agent.clone(),
+            parent: Some(Parent { run_id, root_id, depth: run.depth() + 1, answers: tool.clone() }),
+            labels: Arc::clone(&run.labels),
+            continue_after_unknown: run.continue_after_unknown,
+            decisions: run.decisions.clone(),
+            messages: vec![Message::user(task)],
+            ..RunState::default()
+        };
+        Some(Job::Child(fresh.into(), within))
+    }
+
+    fn returned(&mut self, at: usize, mut outcome: Result<Output, CallError>) {
+        let cursor =
+            outcome.as_ref().ok().and_then(|output| output.page.as_ref()?.next_cursor.as_ref());
+        if let (Some(cursor), Some(accepted)) = (cursor, &self.run.batch[at].accepted)
+            && paging::has_stalled(&self.run.messages, accepted, cursor)
+        {
+            outcome = Err(CallError::broke_contract("its cursor did not advance"));
+        }
+        self.end(at, Stage::Ended(outcome));
+    }
+
+    fn child_returned(&mut self, at: usize, (child, result): Driven) -> Result<(), RunErrorKind> {
+        let outcome = match (result, &child.phase) {
+            (Err(error @ RunErrorKind::Checkpoint(_)), _) => return Err(error),
+            (Err(error), _) => Err(child_failure(&child, &error)),
+            (_, Phase::Failed(error)) => Err(child_failure(&child, error)),
+            (_, Phase::Finished(status)) => Ok(child_output(status)),
+            (_, Phase::Running | Phase::Waiting) => {
+                self.run.batch[at].stage = Stage::Child(child.approvals());
+                return Ok(());
+            }
+        };
+        self.run.has_acted |= child.has_acted;
+        self.run.spent.usage += child.spent.usage;
+        self.run.server_data.extend(child.server_data);
+        self.end(at, Stage::Ended(outcome));
+        Ok(())
+    }
+
+    pub(super) fn end(&mut self, at: usize, stage: Stage) {
+        self.run.batch[at].stage = stage;
+        let call = &self.run.batch[at];
+        self.engine.emit(&self.run, || EventKind::CallEnded {
+            call_id: call.id.clone(),
+            tool: call.request.tool.clone(),
+            outcome: call.outcome(),
+        });
+    }
+}
+
+fn denial(accepted: &Accepted) -> Result<Json, CallError> {
+    let denied =
+        CallError::refused(ErrorCode::Denied, "a person declined this call; do not repeat it");
+    let Some(confirmation) = &accepted.offer.confirmation else { return Err(denied) };
+    match template::denied(confirmation, &accepted.offer.spec, &accepted.arguments) {
+        Ok(result) => result.ok_or(denied),
+        Err(error) => Err(denied.with_detail(error)),
+    }
+}
+
+/// A child that failed after it changed something leaves its caller unsure of what was done.
+fn child_failure(child: &RunState, error: &RunErrorKind) -> CallError {
+    let failure = match child.has_acted {
+        true => CallError::interrupted(),
+        false => {
+            let message =
+                format!("agent `{}` gave no valid result, and changed nothing", child.agent);
+            CallError::new(ErrorCode::ToolFailed, Ran::Yes, message)
+        }
+    };
+    failure.with_detail(error)
+}

@@ -1,0 +1,256 @@
+//! Plan, run the batch, look at how it went, and plan again.
+
+use std::{sync::Arc, time::Duration};
+
+use super::{
+    MAX_NESTING, ServerData, Status,
+    engine::{Driven, Engine, Planned},
+    paging,
+    state::{Accepted, Call, Phase, RunState, Stage},
+};
+use crate::{
+    CallError, ErrorCode, EventKind, Json, Message, RunErrorKind, ToolResult, call::gates,
+    catalog::Route, contract::Control,
+};
+
+/// Takes a run as far as it goes. `within` is what its parent has left.
+pub(super) async fn drive<E: Engine>(engine: &E, run: RunState, within: Duration) -> Driven {
+    let allowed = run.limits.time_budget.min(run.spent.time.saturating_add(within));
+    let mut driver = Driver { engine, last_tick: engine.now(), allowed, run };
+    let result = driver.go().await;
+    let run = driver.run;
+    engine.emit(&run, || match (&result, &run.phase) {
+        (Err(error), _) | (_, Phase::Failed(error)) => {
+            EventKind::Ended { error: Some(error.to_string()) }
+        }
+        (_, Phase::Waiting) => EventKind::Waiting { approvals: run.approvals() },
+        _ => EventKind::Ended { error: None },
+    });
+    (run, result)
+}
+
+pub(super) struct Driver<'a, E> {
+    pub engine: &'a E,
+    pub run: RunState,
+    allowed: Duration,
+    last_tick: Duration,
+}
+
+impl<E: Engine> Driver<'_, E> {
+    async fn go(&mut self) -> Result<(), RunErrorKind> {
+        self.engine.emit(&self.run, || EventKind::Started { resumed: self.run.revision > 0 });
+        while matches!(self.run.phase, Phase::Running) {
+            self.run.phase = match self.run.batch.is_empty() {
+                true => self.plan().await?,
+                false => self.work().await?,
+            };
+        }
+        self.save().await
+    }
+
+    /// The time that the run has left.
+    pub(super) fn tick(&mut self) -> Duration {
+        let now = self.engine.now();
+        self.run.spent.time =
+            self.run.spent.time.saturating_add(now.saturating_sub(self.last_tick));
+        self.last_tick = now;
+        self.allowed.saturating_sub(self.run.spent.time)
+    }
+
+    pub(super) async fn save(&mut self) -> Result<(), RunErrorKind> {
+        self.tick();
+        self.engine.save(&mut self.run).await
+    }
+
+    /// Why nothing more may start.
+    pub(super) fn stop(&mut self) -> Option<RunErrorKind> {
+        let is_out_of_time = self.tick().is_zero();
+        let cancelled = self.engine.is_cancelled().then_some(RunErrorKind::Cancelled);
+        cancelled.or(is_out_of_time.then_some(RunErrorKind::TimeBudget))
+    }
+
+    async fn plan(&mut self) -> Result<Phase, RunErrorKind> {
+        if let Some(stop) = self.stop() {
+            return Ok(Phase::Failed(stop));
+        }
+        let within = self.tick();
+        let Planned { turn, verdicts, was_last } = match self.engine.plan(&self.run, within).await {
+            Ok(planned) => planned,
+            Err(stop @ (RunErrorKind::Cancelled | RunErrorKind::TimeBudget)) => {
+                return Ok(Phase::Failed(stop));
+            }
+            Err(error) => return Err(error),
+        };
+        self.run.spent.usage += turn.usage;
+        self.engine
+            .emit(&self.run, || EventKind::Planned { calls: turn.calls.len(), usage: turn.usage });
+        let (requests, text) = (turn.calls.clone(), turn.text.clone());
+        self.run.messages.push(Message::Assistant(turn));
+        if requests.is_empty() {
+            return Ok(self.finish(Status::Answered(text)));
+        }
+        for (request, verdict) in requests.into_iter().zip(verdicts) {
+            let id = self.engine.new_id();
+            self.run.batch.push(Call { id, request, accepted: None, stage: Stage::Ready });
+            let at = self.run.batch.len() - 1;
+            match verdict.and_then(|accepted| self.spend(accepted)) {
+                Ok(accepted) => {
+                    if accepted.prompt.is_some() {
+                        self.run.batch[at].stage = Stage::NeedsApproval;
+                    }
+                    self.run.batch[at].accepted = Some(Arc::new(accepted));
+                }
+                Err(refusal) => self.end(at, Stage::Ended(Err(refusal))),
+            }
+        }
+        if was_last && self.run.batch.iter().all(over_limit) {
+            self.settle();
+            return Ok(Phase::Failed(RunErrorKind::CallLimit));
+        }
+        Ok(Phase::Running)
+    }
+
+    fn spend(&mut self, accepted: Accepted) -> Result<Accepted, CallError> {
+        let refused = |why: &str| Err(CallError::refused(ErrorCode::LimitReached, why));
+        if matches!(accepted.offer.route, Route::Agent { .. }) && self.run.depth() >= MAX_NESTING {
+            return refused("agents are nested as deep as they may be; answer without this one");
+        }
+        let RunState { spent, limits, .. } = &mut self.run;
+        let (made, most) = match accepted.offer.spec.contract().control {
+            Some(Control::EndsRun) => return Ok(accepted),
+            Some(_) => (&mut spent.control_calls, limits.max_control_calls),
+            None => (&mut spent.calls, limits.max_tool_calls),
+        };
+        if *made >= most {
+            return refused("this run's calls are spent; answer with what you have");
+        }
+        *made += 1;
+        Ok(accepted)
+    }
+
+    async fn work(&mut self) -> Result<Phase, RunErrorKind> {
+        self.run_batch().await?;
+        let stop = self.stop();
+        if stop.is_none() && !self.run.batch.iter().all(Call::has_ended) {
+            // Nobody is asked to approve more while an earlier effect is in doubt.
+            if self.unsettled().is_none() {
+                return Ok(Phase::Waiting);
+            }
+        }
+        let unsettled = self.unsettled();
+        if stop.is_some() || unsettled.is_some() {
+            self.abandon_batch().await?;
+        }
+        let (ending, failure) = self.settle();
+        Ok(match (stop.or(unsettled), ending, failure) {
+            (Some(stop), ..) => Phase::Failed(stop),
+            (_, Some(status), _) => self.finish(status),
+            (.., Some(last)) => self.count_failure(last),
+            _ => {
+                self.run.spent.failed_steps = 0;
+                Phase::Running
+            }
+        })
+    }
+
+    /// The first call after which the model must not simply try again.
+    pub(super) fn unsettled(&self) -> Option<RunErrorKind> {
+        self.run.batch.iter().filter(|_| !self.run.continue_after_unknown).find_map(|call| {
+            let (Stage::Ended(Err(error)), Some(accepted)) = (&call.stage, &call.accepted) else {
+                return None;
+            };
+            // An exported tool's promise of idempotence does not cover what its agent called.
+            let is_from_below = matches!(accepted.offer.route, Route::Agent { .. })
+                && error.ran == crate::Ran::Unknown;
+            let is_harmless = accepted.offer.spec.contract().is_idempotent() && !is_from_below;
+            (error.is_unsettled() && !is_harmless).then(|| RunErrorKind::OutcomeUnknown {
+                tool: call.request.tool.clone(),
+                call_id: call.id.clone(),
+                error: error.clone().into(),
+            })
+        })
+    }
+
+    /// Moves the batch into the history. Gives the ending if a tool ended the run, and the last
+    /// failure if nothing succeeded.
+    fn settle(&mut self) -> (Option<Status>, Option<CallError>) {
+        let (mut ending, mut failure, mut any_succeeded) = (None, None, false);
+        for call in std::mem::take(&mut self.run.batch) {
+            let outcome = call.outcome();
+            let value = outcome.as_ref().map(|output| output.value.clone()).map_err(Clone::clone);
+            let mut result = ToolResult::new(&call.request, value);
+            let record = |run: &RunState, cursor| {
+                paging::record(&run.messages, call.accepted.as_deref()?, cursor)
+            };
+            match outcome {
+                _ if matches!(call.stage, Stage::Denied(_)) => any_succeeded = true,
+                Ok(output) => {
+                    any_succeeded = true;
+                    result.page = output.page;
+                    let cursor = result.page.as_mut().and_then(|page| page.next_cursor.take());
+                    result.query = record(&self.run, cursor);
+                    let (call_id, tool) = (call.id.clone(), call.request.tool.clone());
+                    let control =
+                        call.accepted.as_ref().and_then(|a| a.offer.spec.contract().control);
+                    if control == Some(Control::EndsRun) {
+                        ending.get_or_insert(Status::EndedByTool(tool.clone(), output.value));
+                    }
+                    let result_id = result.id.clone();
+                    let data = output.server_data.map(|data| ServerData {
+                        call_id,
+                        result_id,
+                        tool,
+                        data,
+                    });
+                    self.run.server_data.extend(data);
+                }
+                Err(error) => {
+                    // A query whose pages cannot be trusted is closed. Any other can be retried.
+                    if error.code == ErrorCode::ContractViolation {
+                        result.query = record(&self.run, None);
+                    }
+                    failure = Some(error);
+                }
+            }
+            self.run.messages.push(Message::Tool(result.into()));
+        }
+        (ending, failure.filter(|_| !any_succeeded))
+    }
+
+    fn count_failure(&mut self, last: CallError) -> Phase {
+        self.run.spent.failed_steps += 1;
+        match self.run.spent.failed_steps >= self.run.limits.max_consecutive_failures {
+            true => Phase::Failed(RunErrorKind::TooManyFailures { last: last.into() }),
+            false => Phase::Running,
+        }
+    }
+
+    /// A child's answer must be the result that its tool promised, and may be corrected.
+    fn finish(&mut self, status: Status) -> Phase {
+        let Some(parent) = &self.run.parent else { return Phase::Finished(status) };
+        match gates::release(&parent.answers, child_output(&status)) {
+            Ok(_) => Phase::Finished(status),
+            Err(error) => {
+                let faults = toolwright_contract::Violations(error.violations.clone());
+                let advice = "Answer again with nothing but JSON that fits the result schema.";
+                self.run
+                    .messages
+                    .push(Message::user(format!("That is not a valid result: {faults}. {advice}")));
+                self.count_failure(error)
+            }
+        }
+    }
+}
+
+fn over_limit(call: &Call) -> bool {
+    let is_over = |code| matches!(code, ErrorCode::LimitReached | ErrorCode::UnknownTool);
+    matches!(&call.stage, Stage::Ended(Err(error)) if is_over(error.code))
+}
+
+/// Models put JSON in a code fence even when told not to.
+pub(super) fn child_output(status: &Status) -> crate::Output {
+    let text = status.answer().unwrap_or_default().trim();
+    let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    let text = fenced.map_or(text, |inside| inside.trim_start_matches("json").trim());
+    crate::Output::new(Json::from_text(text))
+}

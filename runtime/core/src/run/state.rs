@@ -1,0 +1,156 @@
+//! A run as plain data. This is what a checkpoint holds, so its spelling is a stored format.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Approval, ServerData, Status};
+use crate::{
+    CallError, Json, Labels, Limits, Message, Output, Policy, RunErrorKind, ToolCall, ToolResult,
+    ToolSpec, Usage, catalog::Offer,
+};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct RunState {
+    pub id: String,
+    pub agent: String,
+    pub parent: Option<Parent>,
+    pub instructions: Option<String>,
+    pub labels: Arc<Labels>,
+    pub policy: Arc<Policy>,
+    pub limits: Limits,
+    pub continue_after_unknown: bool,
+    pub phase: Phase,
+    pub messages: Vec<Message>,
+    /// The last turn's calls, until all have ended.
+    pub batch: Vec<Call>,
+    /// By call id, for this run and those below it.
+    pub decisions: BTreeMap<String, bool>,
+    pub spent: Spent,
+    pub server_data: Vec<ServerData>,
+    pub children: Vec<String>,
+    /// Whether a tool that is not idempotent has been started.
+    pub has_acted: bool,
+    /// The store's count of saves.
+    #[serde(skip)]
+    pub revision: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Parent {
+    pub run_id: String,
+    pub root_id: String,
+    pub depth: u32,
+    /// The exported tool whose result this run must give.
+    pub answers: ToolSpec,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Phase {
+    #[default]
+    Running,
+    Waiting,
+    Finished(Status),
+    Failed(RunErrorKind),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Spent {
+    pub calls: u32,
+    pub control_calls: u32,
+    pub failed_steps: u32,
+    pub time: Duration,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Call {
+    pub id: String,
+    pub request: ToolCall,
+    /// None if the call was refused.
+    pub accepted: Option<Arc<Accepted>>,
+    pub stage: Stage,
+}
+
+/// All that a call needs from the catalog that it was accepted under.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Accepted {
+    pub offer: Offer,
+    pub partner: Option<ToolSpec>,
+    /// The query's arguments as the model gave them.
+    pub asked: Json,
+    /// With the labels and the cursor filled in.
+    pub arguments: Json,
+    /// The handle of the query that this continues.
+    pub continues: Option<String>,
+    /// The question to ask, if the call needs approval.
+    pub prompt: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Stage {
+    NeedsApproval,
+    Ready,
+    Started,
+    /// A child run has begun, and waits on these.
+    Child(Vec<Approval>),
+    Denied(Result<Json, CallError>),
+    Ended(Result<Output, CallError>),
+}
+
+impl Call {
+    pub(crate) fn has_ended(&self) -> bool {
+        matches!(self.stage, Stage::Denied(_) | Stage::Ended(_))
+    }
+
+    /// How the call ended, or would if the run stopped now.
+    pub(crate) fn outcome(&self) -> Result<Output, CallError> {
+        match &self.stage {
+            Stage::NeedsApproval | Stage::Ready => Err(CallError::not_started()),
+            Stage::Started | Stage::Child(_) => Err(CallError::interrupted()),
+            Stage::Denied(result) => result.clone().map(Output::new),
+            Stage::Ended(outcome) => outcome.clone(),
+        }
+    }
+}
+
+impl RunState {
+    pub(crate) fn root_id(&self) -> &str {
+        self.parent.as_ref().map_or(&self.id, |parent| &parent.root_id)
+    }
+
+    pub(crate) fn depth(&self) -> u32 {
+        self.parent.as_ref().map_or(0, |parent| parent.depth)
+    }
+
+    pub(crate) fn is_out_of_calls(&self) -> bool {
+        self.spent.calls >= self.limits.max_tool_calls
+    }
+
+    /// The undecided calls of this run and of those below it.
+    pub(crate) fn approvals(&self) -> Vec<Approval> {
+        let of_call = |call: &Call| match (&call.stage, &call.accepted) {
+            (Stage::Child(below), _) => below.clone(),
+            (Stage::NeedsApproval, Some(accepted)) => vec![Approval {
+                run_id: self.root_id().into(),
+                call_id: call.id.clone(),
+                tool: call.request.tool.clone(),
+                arguments: accepted.arguments.clone(),
+                fingerprint: accepted.offer.spec.fingerprint().into(),
+                prompt: accepted.prompt.clone().unwrap_or_default(),
+            }],
+            _ => Vec::new(),
+        };
+        let all = self.batch.iter().flat_map(of_call);
+        all.filter(|approval| !self.decisions.contains_key(&approval.call_id)).collect()
+    }
+
+    /// The history with the open batch answered, as it must be before any model sees it again.
+    pub(crate) fn into_closed_history(mut self) -> Vec<Message> {
+        let result = |call: &Call| ToolResult::new(&call.request, call.outcome().map(|o| o.value));
+        self.messages.extend(self.batch.iter().map(|call| Message::Tool(result(call).into())));
+        self.messages
+    }
+}

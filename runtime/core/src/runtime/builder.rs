@@ -1,0 +1,151 @@
+//! Collects agents, and checks that they fit together before anything runs.
+
+use std::{any::Any, collections::HashMap, sync::Arc};
+
+use toolwright_contract::selection;
+
+use super::{Registered, Runtime, Shared, Sources, sources};
+use crate::{
+    Agent, Planner, Ranker, RegisterError, Service, ToolsetSpec,
+    agent::Source,
+    call::Values,
+    catalog::Route,
+    checkpoint::{MemoryStore, Store},
+    registry::Registry,
+};
+
+/// Sets up a [`Runtime`].
+#[derive(Default)]
+pub struct RuntimeBuilder {
+    agents: HashMap<String, Registered>,
+    /// Each exported toolset, with the agent that answers it.
+    exports: HashMap<String, (String, ToolsetSpec)>,
+    registries: HashMap<String, Arc<dyn Registry>>,
+    store: Option<Arc<dyn Store>>,
+    ranker: Option<Arc<dyn Ranker>>,
+    values: Values,
+}
+
+impl RuntimeBuilder {
+    /// Saves every run here as it goes, until it is [forgotten](Runtime::forget). Without a store,
+    /// only runs that wait are saved, in memory, until they end.
+    #[must_use]
+    pub fn checkpoints(self, store: impl Store) -> Self {
+        Self { store: Some(Arc::new(store)), ..self }
+    }
+
+    /// Ranks searches with this, in place of the built-in keyword ranking.
+    #[must_use]
+    pub fn ranker(self, ranker: impl Ranker) -> Self {
+        Self { ranker: Some(Arc::new(ranker)), ..self }
+    }
+
+    /// Connects the registry that agents know by this name.
+    #[must_use]
+    pub fn registry(mut self, name: impl Into<String>, registry: impl Registry) -> Self {
+        self.registries.insert(name.into(), Arc::new(registry));
+        self
+    }
+
+    /// Gives every handler a value, which it finds by type in its [`Context`](crate::Context).
+    #[must_use]
+    pub fn value(mut self, value: impl Any + Send + Sync) -> Self {
+        self.values.add(value);
+        self
+    }
+
+    /// Adds an agent, with a service for each toolset that it uses and no agent exports. A
+    /// generated agent's `register` calls this.
+    pub fn register(
+        &mut self,
+        definition: Agent,
+        planner: impl Planner,
+        services: impl IntoIterator<Item = Service>,
+    ) -> Result<(), RegisterError> {
+        let agent = definition.name.clone();
+        let invalid = |problem| RegisterError::InvalidAgent { agent: agent.clone(), problem };
+        if self.agents.contains_key(&agent) {
+            return Err(RegisterError::DuplicateAgent { agent });
+        }
+        let mut by_name = HashMap::new();
+        for service in services {
+            if let Some(first) = by_name.insert(service.spec().name().to_owned(), service) {
+                return Err(invalid(format!(
+                    "two services serve `{}`; give one",
+                    first.spec().name()
+                )));
+            }
+        }
+        for toolset in &definition.exports {
+            let mut tools = toolset.tools().iter().map(|tool| tool.contract());
+            tools.try_for_each(selection::check_exported).map_err(|e| invalid(e.to_string()))?;
+            if self.exports.contains_key(toolset.name()) {
+                return Err(RegisterError::DuplicateExport { toolset: toolset.name().into() });
+            }
+        }
+        for toolset in &definition.exports {
+            self.exports.insert(toolset.name().into(), (agent.clone(), toolset.clone()));
+        }
+        let (planner, sources) = (Box::new(planner), Sources::default());
+        self.agents.insert(agent, Registered { definition, planner, services: by_name, sources });
+        Ok(())
+    }
+
+    /// Checks that everything an agent uses is there.
+    pub fn build(mut self) -> Result<Runtime, RegisterError> {
+        let mut agents = std::mem::take(&mut self.agents);
+        let mut in_order: Vec<_> = agents.iter_mut().collect();
+        in_order.sort_by_key(|(name, _)| *name);
+        for (_, agent) in in_order {
+            agent.sources = self.sources(agent)?;
+        }
+        Ok(Runtime(Arc::new(Shared {
+            agents,
+            registries: self.registries,
+            is_durable: self.store.is_some(),
+            store: self.store.unwrap_or_else(|| Arc::new(MemoryStore::new())),
+            ranker: self.ranker,
+            values: self.values,
+        })))
+    }
+
+    fn sources(&self, registered: &Registered) -> Result<Sources, RegisterError> {
+        let agent = || registered.definition.name.clone();
+        let invalid = |problem| RegisterError::InvalidAgent { agent: agent(), problem };
+        let (mut compiled, mut live) = (Vec::new(), Vec::new());
+        for used in &registered.definition.uses {
+            match &used.source {
+                Source::Toolset(name) => {
+                    let (toolset, route) =
+                        match (registered.services.get(name), self.exports.get(name)) {
+                            (Some(service), _) => (service.spec(), Route::Service),
+                            (_, Some((agent, toolset))) => {
+                                (toolset, Route::Agent { agent: agent.clone() })
+                            }
+                            _ => {
+                                return Err(RegisterError::Unserved {
+                                    agent: agent(),
+                                    toolset: name.clone(),
+                                });
+                            }
+                        };
+                    sources::check_selection(used, Some(toolset)).map_err(invalid)?;
+                    compiled.extend(sources::offers(used, toolset, &route));
+                }
+                Source::Registry(name, wanted) => {
+                    let registry = self.registries.get(name).cloned().ok_or_else(|| {
+                        RegisterError::RegistryNotConnected {
+                            agent: agent(),
+                            registry: name.clone(),
+                        }
+                    })?;
+                    sources::check_selection(used, None).map_err(invalid)?;
+                    let (name, wanted, used) = (name.clone(), wanted.clone(), used.clone());
+                    live.push(sources::Live { name, registry, wanted, used });
+                }
+            }
+        }
+        Sources::new(compiled, live)
+            .map_err(|id| invalid(format!("it has {id} twice; use it once")))
+    }
+}
