@@ -1,0 +1,95 @@
+//! Tools as one provider takes them, each rewritten once and not at every step.
+
+use std::{
+    collections::HashMap,
+    fmt,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use serde_json::{Value, json};
+use toolwright::{ToolId, ToolSpec};
+use toolwright_contract::dialect::{Dialect, Form, wire_name};
+
+/// No tool's wire name can be this.
+pub(crate) const SEARCH_NAME: &str = "tool_search";
+pub(crate) const SEARCH_DESCRIPTION: &str = "Finds more tools, and makes them callable. Many tools \
+    are not listed, so search before you conclude that something cannot be done.";
+pub(crate) const NO_HITS: &str = "No tool matches. Search again with other words in `query`.";
+
+/// Past this, the tools of a changing registry are forgotten and rewritten on demand.
+const MAX_KEPT: usize = 50_000;
+
+pub(crate) fn search_schema() -> Value {
+    let query = json!({
+        "type": "string",
+        "description": "Keywords for one action and its object, or a tool's exact name.",
+    });
+    json!({
+        "type": "object",
+        "properties": {"query": query},
+        "required": ["query"],
+        "additionalProperties": false,
+    })
+}
+
+pub(crate) struct Definition {
+    pub name: String,
+    pub form: Form,
+    /// The name, the description and the schema, under the provider's keys.
+    pub json: Value,
+    fingerprint: String,
+}
+
+#[derive(Clone)]
+pub(crate) struct Definitions {
+    dialect: Dialect,
+    kept: Arc<Mutex<HashMap<ToolId, Arc<Definition>>>>,
+}
+
+impl Definitions {
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, kept: Arc::default() }
+    }
+
+    pub fn of(&self, tool: &ToolSpec) -> Arc<Definition> {
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = kept.get(tool.id()).filter(|it| it.fingerprint == tool.fingerprint()) {
+            return known.clone();
+        }
+        if kept.len() >= MAX_KEPT {
+            kept.clear();
+        }
+        let definition = Arc::new(self.rewrite(tool));
+        kept.insert(tool.id().clone(), definition.clone());
+        definition
+    }
+
+    fn rewrite(&self, tool: &ToolSpec) -> Definition {
+        let (contract, name) = (tool.contract(), wire_name(tool.id()));
+        let form = Form::new(tool.model_schema(), self.dialect);
+        let examples = contract.examples.iter().map(|example| form.present(example.clone().into()));
+        let mut description = match contract.description.trim() {
+            "" => contract.title.as_ref().unwrap_or(&contract.name).clone(),
+            described => described.to_owned(),
+        };
+        let mut json = json!({"name": name});
+        if self.dialect == Dialect::Anthropic {
+            json["input_schema"] = form.schema().clone();
+            if !contract.examples.is_empty() {
+                json["input_examples"] =
+                    examples.filter_map(|it| it.decode::<Value>().ok()).collect();
+            }
+        } else {
+            json["parameters"] = form.schema().clone();
+            description.extend(examples.map(|example| format!("\nExample arguments: {example}")));
+        }
+        json["description"] = description.into();
+        Definition { name, form, json, fingerprint: tool.fingerprint().into() }
+    }
+}
+
+impl fmt::Debug for Definitions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.dialect.fmt(f)
+    }
+}

@@ -1,0 +1,149 @@
+//! Reads providers' errors, and decides which are worth another try, and when.
+
+use std::{
+    error::Error,
+    time::{Duration, SystemTime},
+};
+
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use crate::{ModelError, ProviderError};
+
+/// A provider that asks for longer is not waited for.
+const MAX_WAIT: Duration = Duration::from_secs(120);
+const MAX_MESSAGE_BYTES: usize = 1_000;
+
+const TRANSIENT_CODES: [&str; 13] = [
+    "api_error",
+    "internalServerException",
+    "modelStreamErrorException",
+    "modelTimeoutException",
+    "overloaded_error",
+    "rate_limit_error",
+    "rate_limit_exceeded",
+    "server_error",
+    "server_is_overloaded",
+    "serviceUnavailableException",
+    "slow_down",
+    "throttlingException",
+    "timeout_error",
+];
+/// These come as a 429 too, but waiting does not help.
+const QUOTA_CODES: [&str; 2] = ["credit_balance_exhausted", "insufficient_quota"];
+
+/// An error body or event of any provider, flat or nested under `error`.
+pub(crate) fn reported(body: &Value) -> ProviderError {
+    let error = body.get("error").filter(|error| !error.is_null()).unwrap_or(body);
+    let first = |keys: [&str; 2]| keys.into_iter().find_map(|key| error[key].as_str());
+    let code = first(["code", "type"]).unwrap_or_default();
+    ProviderError {
+        code: code.into(),
+        message: first(["message", "Message"])
+            .or(error.as_str())
+            .unwrap_or("no reason given")
+            .into(),
+        is_transient: TRANSIENT_CODES.contains(&code),
+        ..ProviderError::default()
+    }
+}
+
+/// A reply whose status is not a success.
+pub(super) fn refused(status: u16, headers: &HeaderMap, body: &str) -> ProviderError {
+    let header = |name: &str| headers.get(name)?.to_str().ok();
+    let mut error = reported(&serde_json::from_str(body).unwrap_or_else(|_| body.trim().into()));
+    if let Some(kind) = header("x-amzn-errortype").filter(|_| error.code.is_empty()) {
+        error.code = kind.split(':').next().unwrap_or(kind).into();
+    }
+    let seconds = |name: &str, scale: f64| {
+        Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? * scale).ok()
+    };
+    let until_date = || {
+        let date = httpdate::parse_http_date(header("retry-after")?).ok()?;
+        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+    };
+    let is_transient =
+        matches!(status, 408 | 409 | 429 | 500..) && !QUOTA_CODES.contains(&&*error.code);
+    ProviderError {
+        status: Some(status),
+        request_id: ["x-request-id", "request-id", "x-amzn-requestid"]
+            .into_iter()
+            .find_map(header)
+            .map(Into::into),
+        retry_after: seconds("retry-after-ms", 1e-3)
+            .or(seconds("retry-after", 1.0))
+            .or_else(until_date),
+        is_transient: header("x-should-retry")
+            .and_then(|it| it.parse().ok())
+            .unwrap_or(is_transient),
+        ..error
+    }
+}
+
+pub(super) fn unreachable(error: reqwest::Error) -> ModelError {
+    let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
+    ModelError::Unreachable(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+}
+
+/// How long to wait before trying again, if at all, after `retried` retries.
+pub(super) fn wait(error: &ModelError, retried: u32) -> Option<Duration> {
+    let asked = match error {
+        ModelError::Provider(error) => error.retry_after,
+        _ => None,
+    };
+    let backoff = Duration::from_millis(500 << retried.min(4)).mul_f64(1.0 - fastrand::f64() / 4.0);
+    Some(asked.unwrap_or(backoff)).filter(|wait| error.is_transient() && *wait <= MAX_WAIT)
+}
+
+/// Servers quote the key that they refuse, and gateways answer with whole pages.
+pub(super) fn redact(mut error: ModelError, secrets: &[String]) -> ModelError {
+    let texts = match &mut error {
+        ModelError::Provider(error) => {
+            [&mut error.code, &mut error.message].into_iter().chain(&mut error.request_id).collect()
+        }
+        ModelError::Unreachable(text) | ModelError::Malformed(text) => vec![text],
+        _ => Vec::new(),
+    };
+    for text in texts {
+        for secret in secrets.iter().filter(|secret| !secret.is_empty()) {
+            *text = text.replace(secret, "[redacted]");
+        }
+        text.truncate(text.floor_char_boundary(MAX_MESSAGE_BYTES));
+    }
+    error
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wait_after(status: u16, header: (&'static str, &str), body: &str) -> Option<Duration> {
+        let headers =
+            HeaderMap::from_iter([(header.0.parse().unwrap(), header.1.parse().unwrap())]);
+        wait(&refused(status, &headers, body).into(), 0)
+    }
+
+    #[test]
+    fn waits_as_long_as_the_provider_asks() {
+        let millis = |n| Some(Duration::from_millis(n));
+        assert_eq!(wait_after(429, ("retry-after", "7"), ""), millis(7_000));
+        assert_eq!(wait_after(529, ("retry-after-ms", "250"), ""), millis(250));
+        assert_eq!(
+            wait_after(503, ("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT"), ""),
+            millis(0)
+        );
+        for nonsense in ["-1", "NaN", "soon"] {
+            let backoff = wait_after(429, ("retry-after", nonsense), "");
+            assert!((millis(375)..=millis(500)).contains(&backoff));
+        }
+    }
+
+    #[test]
+    fn does_not_wait_in_vain() {
+        assert_eq!(wait_after(429, ("retry-after", "121"), ""), None);
+        assert_eq!(wait_after(400, ("retry-after", "1"), ""), None);
+        assert_eq!(wait_after(500, ("x-should-retry", "false"), ""), None);
+        let no_quota = r#"{"error": {"code": "insufficient_quota"}}"#;
+        assert_eq!(wait_after(429, ("retry-after", "1"), no_quota), None);
+    }
+}

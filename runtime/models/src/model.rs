@@ -1,0 +1,180 @@
+//! What every model is asked, whoever provides it.
+
+use std::{fmt, sync::Arc};
+
+use toolwright::{Catalog, Message, Progress, Step, ToolId, ToolSpec, Turn, async_trait};
+
+use crate::ModelError;
+
+/// A language model that can call tools.
+#[async_trait]
+pub trait Model: Send + Sync + 'static {
+    /// One turn, however many searches it takes. Text goes to [`Request::progress`] as it comes.
+    async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError>;
+
+    /// Whether the model can find deferred tools. [`Models`] gives none to one that cannot.
+    fn can_search(&self) -> bool {
+        false
+    }
+}
+
+#[async_trait]
+impl<M: Model + ?Sized> Model for Arc<M> {
+    async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
+        (**self).respond(request).await
+    }
+
+    fn can_search(&self) -> bool {
+        (**self).can_search()
+    }
+}
+
+/// One logical call to a model.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Request<'a> {
+    /// The system prompt.
+    pub instructions: &'a str,
+    /// The history, with each turn's metadata as it was returned.
+    pub messages: &'a [Message],
+    /// The tools on offer.
+    pub catalog: &'a Catalog,
+    /// Output tokens, reasoning included, for all rounds together.
+    pub max_output_tokens: u32,
+    /// The most requests, of which all but the last end in a search or a pause. 8 by default.
+    pub max_rounds: u32,
+    /// The most tools that one search by our ranking loads. 5 by default.
+    pub max_hits: usize,
+    /// Whether the model must call a tool.
+    pub tool_choice: ToolChoice,
+    /// The run's calls are spent. Tools that the catalog hides for that reason have not gone.
+    pub answer_only: bool,
+    /// Where text, searches and notices go.
+    pub progress: Progress,
+}
+
+impl<'a> Request<'a> {
+    /// A request with no instructions, that reports to nobody.
+    pub fn new(messages: &'a [Message], catalog: &'a Catalog, max_output_tokens: u32) -> Self {
+        Self {
+            instructions: "",
+            messages,
+            catalog,
+            max_output_tokens,
+            max_rounds: 8,
+            max_hits: 5,
+            tool_choice: ToolChoice::Auto,
+            answer_only: false,
+            progress: Progress::default(),
+        }
+    }
+
+    /// The request that decides a planning step.
+    pub fn for_step(step: &'a Step<'_>, max_output_tokens: u32) -> Self {
+        let mut request = Self::new(step.messages, &step.catalog, max_output_tokens);
+        request.instructions = step.instructions;
+        request.answer_only = step.answer_only;
+        request.progress = step.progress.clone();
+        // A control tool is still on offer, and may be how the run is meant to end.
+        if step.answer_only && step.catalog.eager().chain(step.catalog.deferred()).next().is_none()
+        {
+            request.tool_choice = ToolChoice::None;
+        }
+        request
+    }
+
+    pub(crate) fn has_deferred(&self) -> bool {
+        self.catalog.deferred().next().is_some()
+    }
+
+    pub(crate) fn forced(&self) -> Result<Option<&'a ToolSpec>, ModelError> {
+        let ToolChoice::Tool(id) = &self.tool_choice else { return Ok(None) };
+        let absent = || ModelError::Invalid(format!("{id} is not on offer; force a tool that is"));
+        self.catalog.get(id).map(Some).ok_or_else(absent)
+    }
+}
+
+/// Whether a model must call a tool.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ToolChoice {
+    /// It decides.
+    #[default]
+    Auto,
+    /// It must not.
+    None,
+    /// It must call some tool.
+    Required,
+    /// It must call this one, which is sent at once even if it is deferred.
+    Tool(ToolId),
+}
+
+/// A kind of model, so that a planner need not name one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ModelClass {
+    /// For most work.
+    #[default]
+    Default,
+    /// Quick and cheap.
+    Small,
+    /// For hard work.
+    Strong,
+}
+
+/// A model for each class. A class without its own has the default one. A clone is cheap.
+#[derive(Clone)]
+pub struct Models {
+    default: Arc<dyn Model>,
+    small: Arc<dyn Model>,
+    strong: Arc<dyn Model>,
+}
+
+impl Models {
+    /// One model for every class.
+    pub fn new(default: impl Model) -> Self {
+        let default = Arc::new(default);
+        Self { small: default.clone(), strong: default.clone(), default }
+    }
+
+    /// Sets the model of [`ModelClass::Small`].
+    #[must_use]
+    pub fn small(self, model: impl Model) -> Self {
+        Self { small: Arc::new(model), ..self }
+    }
+
+    /// Sets the model of [`ModelClass::Strong`].
+    #[must_use]
+    pub fn strong(self, model: impl Model) -> Self {
+        Self { strong: Arc::new(model), ..self }
+    }
+
+    /// Asks the model of `class`.
+    pub async fn respond(
+        &self,
+        class: ModelClass,
+        request: Request<'_>,
+    ) -> Result<Turn, ModelError> {
+        let model = match class {
+            ModelClass::Default => &self.default,
+            ModelClass::Small => &self.small,
+            ModelClass::Strong => &self.strong,
+        };
+        if !model.can_search() && request.has_deferred() {
+            return Err(ModelError::ToolSearchUnsupported);
+        }
+        model.respond(request).await
+    }
+}
+
+impl<M: Model> From<M> for Models {
+    fn from(model: M) -> Self {
+        Self::new(model)
+    }
+}
+
+impl fmt::Debug for Models {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Models").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,93 @@
+//! A reply of the Responses API.
+
+use serde_json::Value;
+use toolwright::Usage;
+
+use crate::{
+    ModelError,
+    http::{Reply, reported},
+};
+
+#[derive(Default)]
+pub(super) struct Response {
+    /// The output items, ready to be sent back.
+    pub items: Vec<Value>,
+    /// Why the model stopped early, if it did.
+    pub incomplete: Option<String>,
+    /// How many earlier items the provider discarded.
+    pub discarded: usize,
+    usage: Usage,
+}
+
+impl Response {
+    pub fn refusal(&self) -> Option<&str> {
+        self.parts().find_map(|part| part["refusal"].as_str())
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &Value> {
+        let messages = self.items.iter().filter(|item| item["type"] == "message");
+        messages.filter_map(|message| message["content"].as_array()).flatten()
+    }
+
+    fn add(&mut self, item: &Value) {
+        // The API sends these, but does not take them back.
+        let fields = item.as_object().into_iter().flatten();
+        let fields = fields.filter(|(key, value)| *key != "created_by" && !value.is_null());
+        self.items.push(fields.map(|(key, value)| (key, value.clone())).collect());
+    }
+
+    fn end(&mut self, response: &Value) -> Result<(), ModelError> {
+        match response["status"].as_str() {
+            Some("completed") => {}
+            Some("failed") | None if response["error"].is_object() => {
+                return Err(reported(response).into());
+            }
+            Some(status) => {
+                let reason = response["incomplete_details"]["reason"].as_str();
+                self.incomplete = Some(reason.unwrap_or(status).into());
+            }
+            None => return Err(ModelError::malformed("it has no `status`")),
+        }
+        let output = response["output"].as_array().map_or(&[][..], Vec::as_slice);
+        if output.len() > self.items.len() {
+            self.items.clear();
+            output.iter().for_each(|item| self.add(item));
+        }
+        let count = |path| response.pointer(path).and_then(Value::as_u64).unwrap_or(0);
+        let cached = count("/usage/input_tokens_details/cached_tokens");
+        self.usage =
+            Usage::new(count("/usage/input_tokens"), count("/usage/output_tokens"), cached);
+        self.discarded = response["input_transformations"].as_array().map_or(0, Vec::len);
+        Ok(())
+    }
+}
+
+impl Reply for Response {
+    fn whole(body: &str) -> Result<Self, ModelError> {
+        let mut response = Self::default();
+        response.end(&serde_json::from_str(body).map_err(ModelError::malformed)?)?;
+        Ok(response)
+    }
+
+    fn absorb(&mut self, event: &str, show: &mut dyn FnMut(&str)) -> Result<bool, ModelError> {
+        let event: Value = serde_json::from_str(event).map_err(ModelError::malformed)?;
+        match event["type"].as_str().unwrap_or("error") {
+            "response.output_text.delta" => show(event["delta"].as_str().unwrap_or_default()),
+            "response.output_item.done" => self.add(&event["item"]),
+            "response.completed" | "response.incomplete" | "response.failed" => {
+                return self.end(&event["response"]).map(|()| true);
+            }
+            "error" => return Err(reported(&event).into()),
+            _ => {}
+        }
+        Ok(false)
+    }
+
+    fn text(&self) -> String {
+        self.parts().filter_map(|part| part["text"].as_str()).collect()
+    }
+
+    fn usage(&self) -> Usage {
+        self.usage
+    }
+}
