@@ -11,7 +11,13 @@ pub mod selection;
 #[cfg(feature = "validate")]
 mod check;
 #[cfg(feature = "validate")]
+pub mod dialect;
+#[cfg(feature = "diff")]
+pub mod diff;
+#[cfg(feature = "validate")]
 pub mod fingerprint;
+#[cfg(feature = "validate")]
+pub mod search;
 #[cfg(feature = "validate")]
 mod spec;
 #[cfg(feature = "validate")]

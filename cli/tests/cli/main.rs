@@ -1,0 +1,46 @@
+//! The `toolwright` binary, run as a user runs it.
+
+mod check;
+mod diff;
+mod search;
+
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use serde_json::Value;
+
+/// What one run of the binary left.
+struct Ran {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Ran {
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|e| panic!("{e}: {}", self.stderr))
+    }
+}
+
+/// Runs the binary in a fresh folder that holds `files`.
+fn toolwright(args: &[&str], files: &[(&str, &str)]) -> Ran {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        std::fs::write(folder.path().join(name), content).unwrap();
+    }
+    let mut command = Command::new(env!("CARGO_BIN_EXE_toolwright"));
+    let output = command.args(args).current_dir(&folder).output().unwrap();
+    Ran {
+        status: output.status.code().unwrap(),
+        stdout: String::from_utf8(output.stdout).unwrap(),
+        stderr: String::from_utf8(output.stderr).unwrap(),
+    }
+}
+
+/// A file of the public catalogs, which only ignored tests read.
+fn data(file: &str) -> PathBuf {
+    let folder = std::env::var("TOOLWRIGHT_DATA").expect("TOOLWRIGHT_DATA names the catalogs");
+    Path::new(&folder).join(file)
+}
