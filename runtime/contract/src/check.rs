@@ -95,14 +95,15 @@ impl ToolsetSpec {
         &self.0.tools
     }
 
-    /// Where in [`tools`](Self::tools) the tool of this local name is.
-    pub fn position(&self, name: &str) -> Option<usize> {
-        self.0.positions.get(name).copied()
-    }
-
     /// The tool of this local name.
     pub fn tool(&self, name: &str) -> Option<&ToolSpec> {
-        self.0.tools.get(self.position(name)?)
+        self.0.tools.get(*self.0.positions.get(name)?)
+    }
+
+    /// Whether it has this tool, with the same contract.
+    pub fn has(&self, tool: &ToolSpec) -> bool {
+        let ours = self.tool(tool.id().name());
+        ours.is_some_and(|ours| ours.id() == tool.id() && ours.fingerprint() == tool.fingerprint())
     }
 
     /// The whole contract as a fresh value.

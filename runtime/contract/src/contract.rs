@@ -216,6 +216,13 @@ pub struct Deprecation {
     pub replacement: String,
 }
 
+impl Deprecation {
+    /// A notice that names what to use instead.
+    pub fn new(replacement: impl Into<String>) -> Self {
+        Self { replacement: replacement.into() }
+    }
+}
+
 /// What a control tool does to its run. Neither kind spends the call budget.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -70,7 +70,7 @@ impl fmt::Display for Problem {
 }
 
 /// One toolset as a file has it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Listing {
     /// The tools that could be read, faulty schemas included.

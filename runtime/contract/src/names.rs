@@ -74,6 +74,16 @@ impl fmt::Debug for ToolId {
     }
 }
 
+/// FNV-1a. Generated code holds these hashes, so the function must never change.
+pub const fn hash(text: &str) -> u64 {
+    let (mut hash, mut bytes) = (0xcbf2_9ce4_8422_2325_u64, text.as_bytes());
+    while let [byte, rest @ ..] = bytes {
+        hash = (hash ^ *byte as u64).wrapping_mul(0x0100_0000_01b3);
+        bytes = rest;
+    }
+    hash
+}
+
 /// A name that a design declares: `kind` is "tool name", "toolset name" and so on.
 pub fn check_declared(kind: &'static str, name: &str) -> Result<(), Malformed> {
     let ok = name.len() <= 128

@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Confirmation, ToolsetSpec, registry::Wanted};
+use crate::{Confirmation, ToolSpec, ToolsetSpec, registry::Wanted};
 
 /// What an agent is told and which tools it has. Building one does no I/O.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +43,10 @@ impl Agent {
     pub fn exports(mut self, toolset: ToolsetSpec) -> Self {
         self.exports.push(toolset);
         self
+    }
+
+    pub(crate) fn answers(&self, tool: &ToolSpec) -> bool {
+        self.exports.iter().any(|toolset| toolset.has(tool))
     }
 }
 

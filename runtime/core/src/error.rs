@@ -114,6 +114,10 @@ pub enum RunErrorKind {
     #[error("no agent `{0}` is registered; register it before building the runtime")]
     #[serde(skip)]
     UnknownAgent(String),
+    /// A saved call is to a tool that its agent no longer exports in that form.
+    #[error("agent `{0}` no longer exports the tool as it was called; plan the call again")]
+    #[serde(skip)]
+    ExportChanged(String),
     /// The history has a call without a result.
     #[error(
         "the history has no result for call {0}; if its run is waiting, decide or cancel it first"

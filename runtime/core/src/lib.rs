@@ -1,9 +1,15 @@
 //! Declare tools and agents once, have the compiler check them, and run them.
 
+#[doc(hidden)]
+#[path = "private/mod.rs"]
+#[allow(missing_docs)]
+pub mod __private;
 mod agent;
 mod call;
 mod catalog;
+mod chain;
 pub mod checkpoint;
+mod dsl;
 mod error;
 mod event;
 mod message;
@@ -17,10 +23,11 @@ mod scripted;
 pub use agent::{Agent, Limits, Use};
 pub use async_trait::async_trait;
 pub use call::{
-    BoxFuture, CallError, Cancellation, Context, ErrorCode, Executor, Labels, Output, Page, Ran,
-    Reply, Service, ToolError,
+    BoxFuture, CallError, Cancellation, Content, Context, ErrorCode, Executor, Labels, Output,
+    Page, Ran, Reply, Service, ToolError,
 };
 pub use catalog::{Catalog, Ranker};
+pub use chain::{Chain, ChainError};
 pub use error::{BoxError, RegisterError, RunError, RunErrorKind};
 pub use event::{Event, EventKind, Events, Progress};
 pub use message::{Message, ToolCall, ToolResult, Turn, Usage};
@@ -29,6 +36,7 @@ pub use policy::Policy;
 pub use run::{Approval, Decision, MAX_NESTING, Outcome, Run, ServerData, Status};
 pub use runtime::{Runtime, RuntimeBuilder};
 pub use scripted::ScriptedPlanner;
+pub use serde_json;
 pub use toolwright_contract::{
     Confirmation, ContractError, Json, ToolId, ToolSpec, ToolsetSpec, Violation,
 };
@@ -36,6 +44,7 @@ pub use toolwright_contract::{
 /// Contracts as plain data, to read or to build at run time.
 pub mod contract {
     pub use toolwright_contract::{
-        Control, Deprecation, Paging, Problem, Tool, Toolset, Violations, fingerprint::Fingerprints,
+        Control, Deprecation, Paging, Problem, Tool, Toolset, Violations, diff::WiringError,
+        fingerprint::Fingerprints,
     };
 }

@@ -58,6 +58,10 @@ impl Values {
     pub(crate) fn add(&mut self, value: impl Any + Send + Sync) {
         self.0.push(Arc::new(value));
     }
+
+    pub(crate) fn extend(&mut self, more: &Self) {
+        self.0.extend_from_slice(&more.0);
+    }
 }
 
 /// A call's id, labels, deadline and cancellation, and the application's own values.

@@ -108,7 +108,7 @@ impl CallError {
     }
 
     pub(crate) fn not_started() -> Self {
-        Self::refused(ErrorCode::Cancelled, "the run ended before this call started")
+        Self::refused(ErrorCode::Cancelled, "the call was cancelled before it started")
     }
 
     /// Whether the call may have had an effect that the caller cannot see.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, value::RawValue};
 
-use super::{CallError, Context, ErrorCode, Labels, Output, Page};
+use super::{CallError, Context, ErrorCode, Executor, Labels, Output, Page};
 use crate::{Json, ToolSpec, Violation, contract::Paging};
 
 /// The top-level arguments, each as its exact text.
@@ -81,6 +81,21 @@ pub(crate) fn admit(tool: &ToolSpec, arguments: Json, cx: &Context) -> Result<Js
         return Err(CallError::refused(ErrorCode::ApprovalRequired, message));
     }
     Ok(arguments)
+}
+
+/// Makes a call of its own, with a fresh id, through both gates.
+pub(crate) async fn through(
+    executor: &dyn Executor,
+    tool: &ToolSpec,
+    arguments: Json,
+    cx: &Context,
+) -> Result<Output, CallError> {
+    if cx.cancellation.is_cancelled() {
+        return Err(CallError::not_started());
+    }
+    let cx = Context { call_id: Default::default(), ..cx.clone() };
+    let arguments = admit(tool, arguments, &cx)?;
+    release(tool, executor.execute(tool, arguments, &cx).await?)
 }
 
 /// The output, if it is what `tool` promised.

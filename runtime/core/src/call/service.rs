@@ -21,6 +21,17 @@ pub trait Executor: Send + Sync + 'static {
     ) -> BoxFuture<'a, Result<Output, CallError>>;
 }
 
+impl<E: Executor + ?Sized> Executor for Arc<E> {
+    fn execute<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Output, CallError>> {
+        (**self).execute(tool, arguments, cx)
+    }
+}
+
 /// A toolset that can be called, with validation on the way in and out. A clone is cheap.
 #[derive(Clone)]
 pub struct Service {
@@ -74,8 +85,7 @@ impl Executor for Service {
         cx: &'a Context,
     ) -> BoxFuture<'a, Result<Output, CallError>> {
         Box::pin(async move {
-            let ours = self.spec.tool(tool.id().name()).filter(|ours| ours.id() == tool.id());
-            if ours.is_none_or(|ours| ours.fingerprint() != tool.fingerprint()) {
+            if !self.spec.has(tool) {
                 return Err(CallError::not_admitted(tool));
             }
             self.call(tool.id().name(), arguments, cx).await

@@ -6,14 +6,12 @@ use toolwright_contract::template;
 
 use super::{
     accept,
-    driver::{Driver, child_output},
+    driver::Driver,
     engine::{Dispatch, Driven, Engine},
-    paging,
+    exported, paging,
     state::{Accepted, Parent, Phase, RunState, Stage},
 };
-use crate::{
-    CallError, ErrorCode, EventKind, Json, Message, Output, Ran, RunErrorKind, catalog::Route,
-};
+use crate::{CallError, ErrorCode, EventKind, Json, Output, RunErrorKind, catalog::Route};
 
 enum Job {
     Tool(Dispatch),
@@ -160,23 +158,16 @@ impl<E: Engine> Driver<'_, E> {
     fn child_job(&self, at: usize, accepted: &Accepted, within: Duration) -> Option<Job> {
         let Route::Agent { agent } = &accepted.offer.route else { return None };
         let (run, tool) = (&self.run, &accepted.offer.spec);
-        let task = format!(
-            "Another agent calls your tool `{}`: {}\n\nArguments:\n{}\n\n\
-             When you are done, answer with nothing but JSON that fits this result schema:\n{}",
-            tool.id().name(),
-            tool.contract().description,
-            accepted.asked,
-            tool.contract().output_schema,
-        );
         let (run_id, root_id) = (run.id.clone(), run.root_id().into());
         let fresh = RunState {
             id: run.batch[at].id.clone(),
             agent: agent.clone(),
-            parent: Some(Parent { run_id, root_id, depth: run.depth() + 1, answers: tool.clone() }),
+            parent: Some(Parent { run_id, root_id, depth: run.depth() + 1 }),
+            answers: Some(tool.clone()),
             labels: Arc::clone(&run.labels),
             continue_after_unknown: run.continue_after_unknown,
             decisions: run.decisions.clone(),
-            messages: vec![Message::user(task)],
+            messages: vec![exported::task(tool, &accepted.asked)],
             ..RunState::default()
         };
         Some(Job::Child(fresh.into(), within))
@@ -196,9 +187,11 @@ impl<E: Engine> Driver<'_, E> {
     fn child_returned(&mut self, at: usize, (child, result): Driven) -> Result<(), RunErrorKind> {
         let outcome = match (result, &child.phase) {
             (Err(error @ RunErrorKind::Checkpoint(_)), _) => return Err(error),
-            (Err(error), _) => Err(child_failure(&child, &error)),
-            (_, Phase::Failed(error)) => Err(child_failure(&child, error)),
-            (_, Phase::Finished(status)) => Ok(child_output(status)),
+            (Err(error), _) => Err(exported::failure(&child.agent, child.has_acted, &error)),
+            (_, Phase::Failed(error)) => {
+                Err(exported::failure(&child.agent, child.has_acted, error))
+            }
+            (_, Phase::Finished(status)) => Ok(exported::output(status)),
             (_, Phase::Running | Phase::Waiting) => {
                 self.run.batch[at].stage = Stage::Child(child.approvals());
                 return Ok(());
@@ -230,17 +223,4 @@ fn denial(accepted: &Accepted) -> Result<Json, CallError> {
         Ok(result) => result.ok_or(denied),
         Err(error) => Err(denied.with_detail(error)),
     }
-}
-
-/// A child that failed after it changed something leaves its caller unsure of what was done.
-fn child_failure(child: &RunState, error: &RunErrorKind) -> CallError {
-    let failure = match child.has_acted {
-        true => CallError::interrupted(),
-        false => {
-            let message =
-                format!("agent `{}` gave no valid result, and changed nothing", child.agent);
-            CallError::new(ErrorCode::ToolFailed, Ran::Yes, message)
-        }
-    };
-    failure.with_detail(error)
 }

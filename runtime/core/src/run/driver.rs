@@ -5,11 +5,11 @@ use std::{sync::Arc, time::Duration};
 use super::{
     MAX_NESTING, ServerData, Status,
     engine::{Driven, Engine, Planned},
-    paging,
+    exported, paging,
     state::{Accepted, Call, Phase, RunState, Stage},
 };
 use crate::{
-    CallError, ErrorCode, EventKind, Json, Message, RunErrorKind, ToolResult, call::gates,
+    CallError, ErrorCode, EventKind, Message, RunErrorKind, ToolResult, call::gates,
     catalog::Route, contract::Control,
 };
 
@@ -131,16 +131,12 @@ impl<E: Engine> Driver<'_, E> {
     async fn work(&mut self) -> Result<Phase, RunErrorKind> {
         self.run_batch().await?;
         let stop = self.stop();
-        if stop.is_none() && !self.run.batch.iter().all(Call::has_ended) {
-            // Nobody is asked to approve more while an earlier effect is in doubt.
-            if self.unsettled().is_none() {
-                return Ok(Phase::Waiting);
-            }
-        }
         let unsettled = self.unsettled();
-        if stop.is_some() || unsettled.is_some() {
-            self.abandon_batch().await?;
+        // Nobody is asked to approve more while an earlier effect is in doubt.
+        if stop.is_none() && unsettled.is_none() && !self.run.batch.iter().all(Call::has_ended) {
+            return Ok(Phase::Waiting);
         }
+        self.abandon_batch().await?;
         let (ending, failure) = self.settle();
         Ok(match (stop.or(unsettled), ending, failure) {
             (Some(stop), ..) => Phase::Failed(stop),
@@ -227,8 +223,8 @@ impl<E: Engine> Driver<'_, E> {
 
     /// A child's answer must be the result that its tool promised, and may be corrected.
     fn finish(&mut self, status: Status) -> Phase {
-        let Some(parent) = &self.run.parent else { return Phase::Finished(status) };
-        match gates::release(&parent.answers, child_output(&status)) {
+        let Some(tool) = &self.run.answers else { return Phase::Finished(status) };
+        match gates::release(tool, exported::output(&status)) {
             Ok(_) => Phase::Finished(status),
             Err(error) => {
                 let faults = toolwright_contract::Violations(error.violations.clone());
@@ -245,12 +241,4 @@ impl<E: Engine> Driver<'_, E> {
 fn over_limit(call: &Call) -> bool {
     let is_over = |code| matches!(code, ErrorCode::LimitReached | ErrorCode::UnknownTool);
     matches!(&call.stage, Stage::Ended(Err(error)) if is_over(error.code))
-}
-
-/// Models put JSON in a code fence even when told not to.
-pub(super) fn child_output(status: &Status) -> crate::Output {
-    let text = status.answer().unwrap_or_default().trim();
-    let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    let text = fenced.map_or(text, |inside| inside.trim_start_matches("json").trim());
-    crate::Output::new(Json::from_text(text))
 }

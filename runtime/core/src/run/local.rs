@@ -91,8 +91,11 @@ impl Local {
 
     async fn saved_or_fresh(&self, fresh: &RunState) -> Result<RunState, RunErrorKind> {
         let Some(mut saved) = checkpoint::load(&*self.runtime.0.store, &fresh.id).await? else {
-            let limits = self.runtime.agent(&fresh.agent)?.definition.limits;
-            return Ok(RunState { limits, ..fresh.clone() });
+            let agent = &self.runtime.agent(&fresh.agent)?.definition;
+            if !fresh.answers.as_ref().is_some_and(|tool| agent.answers(tool)) {
+                return Err(RunErrorKind::ExportChanged(agent.name.clone()));
+            }
+            return Ok(RunState { limits: agent.limits, ..fresh.clone() });
         };
         saved.decisions.clone_from(&fresh.decisions);
         saved.continue_after_unknown = fresh.continue_after_unknown;
@@ -180,7 +183,7 @@ impl Engine for Local {
     async fn child(&self, fresh: RunState, within: Duration) -> Driven {
         match self.saved_or_fresh(&fresh).await {
             Ok(mut run) => {
-                let own_limit = run.parent.as_ref().and_then(|parent| parent.answers.timeout());
+                let own_limit = run.answers.as_ref().and_then(crate::ToolSpec::timeout);
                 run.limits.time_budget =
                     run.limits.time_budget.min(own_limit.unwrap_or(Duration::MAX));
                 self.drive(run, within).await

@@ -5,12 +5,14 @@ mod accept;
 mod batch;
 mod driver;
 mod engine;
+mod exported;
 mod local;
 mod outcome;
 mod paging;
 mod start;
 mod state;
 
+pub(crate) use exported::Exported;
 pub use outcome::{Approval, Decision, Outcome, ServerData, Status};
 pub(crate) use paging::Query;
 pub(crate) use start::Begin;

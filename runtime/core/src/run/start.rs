@@ -6,19 +6,19 @@ use tokio::{sync::mpsc, time::Instant};
 
 use super::{
     Decision, Outcome, Status,
-    engine::Engine,
+    engine::{Driven, Engine},
     local::{Listener, Local},
     state::{Phase, RunState},
 };
 use crate::{
-    BoxFuture, Cancellation, Event, Events, Labels, Limits, Message, Policy, RunError,
-    RunErrorKind, Runtime,
+    BoxFuture, Cancellation, Context, Event, Events, Labels, Limits, Message, Policy, RunError,
+    RunErrorKind, Runtime, ToolSpec,
     call::{Values, new_id},
     checkpoint::{self, CheckpointError},
 };
 
 pub(crate) enum Begin {
-    New { agent: String, message: Message },
+    New { agent: String, message: Message, answers: Option<ToolSpec> },
     Saved(Option<Box<Decision>>),
 }
 
@@ -39,6 +39,7 @@ pub struct Run {
     cancellation: Cancellation,
     values: Values,
     listener: Option<Listener>,
+    within: Duration,
 }
 
 impl Run {
@@ -56,6 +57,7 @@ impl Run {
             cancellation: Cancellation::new(),
             values: runtime.0.values.clone(),
             listener: None,
+            within: Duration::MAX,
         }
     }
 
@@ -126,7 +128,15 @@ impl Run {
         (self.on_event(move |event| drop(sender.send(event))), Events(receiver))
     }
 
-    async fn go(mut self) -> Result<Outcome, RunError> {
+    /// Takes the labels, values, cancellation and deadline of a call.
+    pub(super) fn within(mut self, cx: &Context) -> Self {
+        self.values.extend(&cx.values);
+        let left = cx.deadline.map(|at| at.saturating_duration_since(std::time::Instant::now()));
+        let (labels, cancellation) = (cx.labels().clone(), cx.cancellation.clone());
+        Self { labels, cancellation, within: left.unwrap_or(Duration::MAX), ..self }
+    }
+
+    pub(super) async fn drive(mut self) -> Driven {
         let is_durable = self.runtime.0.is_durable;
         let engine = Local {
             runtime: self.runtime.clone(),
@@ -138,7 +148,8 @@ impl Run {
         };
         let mut run = RunState { id: self.id.clone(), ..RunState::default() };
         let mut result = match &self.begin {
-            Begin::New { agent, message } => {
+            Begin::New { agent, message, answers } => {
+                run.answers.clone_from(answers);
                 run.agent.clone_from(agent);
                 run.messages = std::mem::take(&mut self.history);
                 run.messages.push(message.clone());
@@ -150,13 +161,13 @@ impl Run {
             }
         };
         if result.is_ok() && matches!(run.phase, Phase::Running) {
-            (run, result) = engine.drive(run, Duration::MAX).await;
+            (run, result) = engine.drive(run, self.within).await;
         }
         let has_ended = matches!(run.phase, Phase::Finished(_) | Phase::Failed(_));
         if has_ended && !is_durable && run.revision > 0 {
             result = result.and(self.runtime.forget(&run.id).await.map_err(Into::into));
         }
-        report(run, result)
+        (run, result)
     }
 
     fn apply_settings(&self, run: &mut RunState) {
@@ -220,7 +231,10 @@ impl IntoFuture for Run {
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(self.go())
+        Box::pin(async {
+            let (run, result) = self.drive().await;
+            report(run, result)
+        })
     }
 }
 
@@ -252,7 +266,10 @@ fn first_unanswered(messages: &[Message]) -> Option<&str> {
     open.pop_first()
 }
 
-fn report(mut run: RunState, result: Result<(), RunErrorKind>) -> Result<Outcome, RunError> {
+pub(super) fn report(
+    mut run: RunState,
+    result: Result<(), RunErrorKind>,
+) -> Result<Outcome, RunError> {
     let status = result.and_then(|()| match std::mem::take(&mut run.phase) {
         Phase::Finished(status) => Ok(status),
         Phase::Failed(kind) => Err(kind),

@@ -15,6 +15,8 @@ pub(crate) struct RunState {
     pub id: String,
     pub agent: String,
     pub parent: Option<Parent>,
+    /// The exported tool whose result this run must give.
+    pub answers: Option<ToolSpec>,
     pub instructions: Option<String>,
     pub labels: Arc<Labels>,
     pub policy: Arc<Policy>,
@@ -41,8 +43,6 @@ pub(crate) struct Parent {
     pub run_id: String,
     pub root_id: String,
     pub depth: u32,
-    /// The exported tool whose result this run must give.
-    pub answers: ToolSpec,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

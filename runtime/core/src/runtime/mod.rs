@@ -9,11 +9,12 @@ pub use builder::RuntimeBuilder;
 pub(crate) use sources::Sources;
 
 use crate::{
-    Agent, Approval, Cancellation, Decision, Message, Planner, Ranker, Run, RunErrorKind, Service,
+    Agent, Approval, Cancellation, Decision, Executor, Message, Planner, Ranker, Run, RunErrorKind,
+    Service,
     call::Values,
     checkpoint::{self, CheckpointError, Store},
     registry::Registry,
-    run::Begin,
+    run::{Begin, Exported},
 };
 
 /// Runs agents in this process. A clone is cheap.
@@ -45,7 +46,10 @@ impl Runtime {
 
     /// A new run of an agent on a user's message. Await it to run it.
     pub fn run(&self, agent: &str, message: impl Into<String>) -> Run {
-        Run::new(self, Begin::New { agent: agent.into(), message: Message::user(message) })
+        Run::new(
+            self,
+            Begin::New { agent: agent.into(), message: Message::user(message), answers: None },
+        )
     }
 
     /// Carries on a saved run whose process died or whose planner failed. A run that waits or
@@ -58,6 +62,11 @@ impl Runtime {
     pub fn decide(&self, decision: Decision) -> Run {
         let run_id = decision.approval.run_id.clone();
         Run::new(self, Begin::Saved(Some(Box::new(decision)))).id(run_id)
+    }
+
+    /// Runs the tools that an agent exports, for a generated client stub to call.
+    pub fn exported(&self, agent: &str) -> impl Executor + use<> {
+        Exported { runtime: self.clone(), agent: agent.into() }
     }
 
     /// The calls that a saved run waits on.
