@@ -47,8 +47,8 @@ pub struct Request<'a> {
     pub max_hits: usize,
     /// Whether the model must call a tool.
     pub tool_choice: ToolChoice,
-    /// The run's calls are spent. Tools that the catalog hides for that reason have not gone.
-    pub answer_only: bool,
+    /// Set if tools that the catalog lacks are hidden for this one turn, and not withdrawn.
+    pub calls_are_spent: bool,
     /// Where text, searches and notices go.
     pub progress: Progress,
 }
@@ -64,7 +64,7 @@ impl<'a> Request<'a> {
             max_rounds: 8,
             max_hits: 5,
             tool_choice: ToolChoice::Auto,
-            answer_only: false,
+            calls_are_spent: false,
             progress: Progress::default(),
         }
     }
@@ -73,13 +73,14 @@ impl<'a> Request<'a> {
     pub fn for_step(step: &'a Step<'_>, max_output_tokens: u32) -> Self {
         let mut request = Self::new(step.messages, &step.catalog, max_output_tokens);
         request.instructions = step.instructions;
-        request.answer_only = step.answer_only;
         request.progress = step.progress.clone();
-        // A control tool is still on offer, and may be how the run is meant to end.
-        if step.answer_only && step.catalog.eager().chain(step.catalog.deferred()).next().is_none()
-        {
+        if step.answer_only {
             request.tool_choice = ToolChoice::None;
         }
+        // A run whose calls are spent may still offer its control tools, and nothing else.
+        let mut offered = step.catalog.eager().chain(step.catalog.deferred()).peekable();
+        request.calls_are_spent = step.answer_only
+            || (offered.peek().is_some() && offered.all(|tool| tool.contract().control.is_some()));
         request
     }
 

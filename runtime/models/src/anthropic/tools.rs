@@ -104,11 +104,11 @@ impl Tools {
                 continue;
             }
             let may_leave = takes == ToolChanges::None && !told.is_referenced;
-            if !(request.answer_only || may_leave || told.is_removed) {
+            if !(request.calls_are_spent || may_leave || told.is_removed) {
                 tools.changes.push(Change::Remove(name.clone()));
             }
             if let Some(declared) =
-                told.declared.clone().filter(|_| request.answer_only || !may_leave)
+                told.declared.clone().filter(|_| request.calls_are_spent || !may_leave)
             {
                 let is_deferred =
                     tools.shown.as_ref().map_or(told.is_referenced, |it| !it.contains(name));
@@ -212,7 +212,7 @@ impl Tools {
         definitions: &Definitions,
     ) -> Option<BTreeSet<String>> {
         let eager = request.catalog.eager().map(|tool| definitions.of(tool).name.clone());
-        (self.shown.is_none() && !request.answer_only).then(|| eager.collect())
+        (self.shown.is_none() && !request.calls_are_spent).then(|| eager.collect())
     }
 
     /// What a record must keep of the tool `name`, in case the turns before it are cut away.

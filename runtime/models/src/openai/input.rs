@@ -48,7 +48,7 @@ impl Input {
             let name = loaded["name"].as_str().unwrap_or_default();
             let is_unchanged = |tool: &ToolSpec| namespace(&definitions.of(tool)) == *loaded;
             !input.eager.contains(name)
-                && request.catalog.by_wire_name(name).map_or(request.answer_only, is_unchanged)
+                && request.catalog.by_wire_name(name).map_or(request.calls_are_spent, is_unchanged)
         };
         let mut has_searched = false;
         for output in input.items.iter_mut().filter(|item| item["type"] == "tool_search_output") {
