@@ -33,6 +33,7 @@ impl<'a> Examples<'a> {
         let sent = gap.sender;
         let mut found = match &gap.fault {
             Fault::Values(lost) => lost.iter().copied().cloned().collect(),
+            Fault::Ignored(_) => Vec::new(),
             Fault::Undeclared(name) => {
                 let mut found = Vec::from_iter(self.object(sent, None, full));
                 for value in self.of_node(sent.field(name)[0], 12) {

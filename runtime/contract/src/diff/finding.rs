@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{
     examples::Examples,
     shape::{Budget, Shape},
-    walk::{Fault, Gap, Step, Walk},
+    walk::{Fault, Gap, Step, Traffic, Walk},
 };
 use crate::schema;
 
@@ -21,8 +21,8 @@ pub struct Finding<'a> {
 pub type Party<'a> = (&'a Shape, &'a Value);
 
 /// Every place where the sender may send what the receiver refuses.
-pub fn find<'a>(sender: Party<'a>, receiver: Party<'a>, reads_fields: bool) -> Vec<Finding<'a>> {
-    let mut walk = Walk::new(sender.0, receiver.0, reads_fields);
+pub fn find<'a>(sender: Party<'a>, receiver: Party<'a>, traffic: Traffic) -> Vec<Finding<'a>> {
+    let mut walk = Walk::new(sender.0, receiver.0, traffic);
     let gaps = walk.gaps();
     if gaps.is_empty() {
         return Vec::new();
@@ -52,6 +52,9 @@ pub fn find<'a>(sender: Party<'a>, receiver: Party<'a>, reads_fields: bool) -> V
     }
     if findings.iter().all(|finding| finding.witness.is_none()) {
         match walk.prove(sender.0.roots(), &Vec::from_iter(receiver.0.roots())) {
+            // A sender with no values fits anything, but listings use an empty `enum` for a list
+            // that is filled in later.
+            Some(true) if walk.prove(sender.0.roots(), &[]) == Some(true) => {}
             Some(true) => findings.retain(|finding| finding.is_certain),
             Some(false) => findings.iter_mut().for_each(|finding| finding.is_certain = true),
             None => {}
@@ -109,7 +112,9 @@ impl Gap<'_> {
     /// A JSON pointer into the value, in which `*` is any item or undeclared field.
     pub fn path(&self) -> String {
         let last = match self.fault {
-            Fault::Undeclared(name) | Fault::Optional(name) => Some(Step::Field(name)),
+            Fault::Undeclared(name) | Fault::Ignored(name) | Fault::Optional(name) => {
+                Some(Step::Field(name))
+            }
             _ => None,
         };
         let steps = self.trail.iter().rev().map(|(_, step)| *step).chain(last);

@@ -9,7 +9,7 @@ use super::{
     is_wording,
     read::{Reading, check_drafts, read},
     shape::{ANYTHING, Case, NOTHING, Shape},
-    walk::{Fault, Gap, Walk},
+    walk::{Fault, Gap, Traffic, Walk},
 };
 use crate::{Tool, schema};
 
@@ -36,7 +36,7 @@ pub fn output(key: &'static str, old: &Value, new: &Value) -> Vec<Change> {
 }
 
 /// A tool that declares no arguments takes none, unless it says that they are a map.
-fn arguments(input: &Value) -> Result<Shape, Unreadable> {
+pub fn arguments(input: &Value) -> Result<Shape, Unreadable> {
     let mut shape = read(input, Reading::Closed)?;
     let is_map = |part: &Value| {
         part.get("additionalProperties").is_some() && part.get("properties").is_none()
@@ -125,6 +125,7 @@ fn changes(
         }
     };
     let is_input = key == "inputSchema";
+    let traffic = if is_input { Traffic::Arguments } else { Traffic::Results };
     let (old, new) = ((&before, old), (&after, new));
     let (sender, receiver) = if is_input { (old, new) } else { (new, old) };
     let change = |gap: &Gap, impact, is_narrowed| Change {
@@ -132,13 +133,13 @@ fn changes(
         ..Change::new(key, impact, sentence(key, gap, is_narrowed))
     };
     let mut changes = Vec::new();
-    for finding in find(sender, receiver, !is_input) {
+    for finding in find(sender, receiver, traffic) {
         let impact = if finding.is_certain { Impact::Breaking } else { Impact::Undecided };
         changes.push(Change { witness: finding.witness, ..change(&finding.gap, impact, is_input) });
     }
     // What would break in the other direction is what was added.
     let is_broken = !changes.is_empty();
-    let mut back = Walk::new(receiver.0, sender.0, !is_input);
+    let mut back = Walk::new(receiver.0, sender.0, traffic);
     let added = back.gaps();
     let is_vague = |gap: &Gap| matches!(gap.fault, Fault::TooLarge | Fault::Condition(_));
     for gap in added.iter().filter(|gap| !is_vague(gap)) {
@@ -167,9 +168,9 @@ fn sentence(key: &str, gap: &Gap, is_narrowed: bool) -> String {
     };
     let now = if is_narrowed { "now" } else { "no longer" };
     let predicate = match &gap.fault {
-        Fault::Unwanted if is_narrowed => "was removed".into(),
+        Fault::Unwanted | Fault::Ignored(_) if is_narrowed => "was removed".into(),
         Fault::Undeclared(_) if !is_narrowed => "was removed".into(),
-        Fault::Unwanted | Fault::Undeclared(_) => "was added".into(),
+        Fault::Unwanted | Fault::Ignored(_) | Fault::Undeclared(_) => "was added".into(),
         Fault::Optional(_) => format!("is {now} required"),
         Fault::Type | Fault::Values(_) | Fault::Alternative => match is_narrowed {
             true => format!("can no longer be {}", gap.excess()),

@@ -194,7 +194,7 @@ impl Shape {
         self.root = self.add(cases);
     }
 
-    /// The union of `cases` as a 2020-12 schema, and how many cases it took to write.
+    /// The union of `cases` as a 2020-12 schema, and how many cases, conditions and fields it has.
     pub fn schema<'a>(&self, cases: impl IntoIterator<Item = &'a Case>) -> (Value, usize) {
         let (mut size, mut definitions) = (0, Map::new());
         let mut union = |cases: Vec<&Case>, wanted: &mut Vec<Id>| {
@@ -206,7 +206,10 @@ impl Shape {
                     json!({"$ref": format!("#/$defs/{node}")})
                 }
             };
-            size += cases.iter().map(|case| 1 + case.conditions.len()).sum::<usize>();
+            size += cases
+                .iter()
+                .map(|case| 1 + case.conditions.len() + case.fields.len())
+                .sum::<usize>();
             match cases[..] {
                 [] => json!({"not": {}}),
                 [only] => only.schema(&mut link),

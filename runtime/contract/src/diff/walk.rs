@@ -7,14 +7,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jsonschema::canonical::{self, Containment};
 use serde_json::{Value, json};
 
-use super::shape::{ANYTHING, Budget, Case, Condition, Id, Rule, Shape};
+use super::shape::{ANYTHING, Budget, Case, Condition, Id, NOTHING, Rule, Shape};
 
 const MAX_STEPS: usize = 400_000;
 const MAX_DEPTH: usize = 64;
 /// The most gaps that are kept for one node.
 const MAX_GAPS: usize = 100;
-/// The most cases in one question to the algebra, whose cost grows steeply with them.
-const MAX_PROOF_SIZE: usize = 400;
+/// The size of the largest question to the algebra. It cannot be interrupted, and its cost grows
+/// steeply with size.
+const MAX_PROOF_SIZE: usize = 120;
 
 /// From a value to one of its parts.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +34,8 @@ pub enum Fault<'a> {
     Unwanted,
     /// The receiver declares this field and the sender does not.
     Undeclared(&'a str),
+    /// The sender declares this field, and the receiver only lets it pass.
+    Ignored(&'a str),
     /// The receiver requires this field and the sender does not.
     Optional(&'a str),
     Type,
@@ -60,15 +63,25 @@ impl<'a> Gap<'a> {
 
     /// Whether this breaks callers even if no value shows it.
     pub fn is_removal(&self) -> bool {
-        matches!(self.fault, Fault::Undeclared(_))
+        matches!(self.fault, Fault::Undeclared(_) | Fault::Ignored(_))
     }
+}
+
+/// What is being sent, which decides who counts on a field staying declared.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Traffic {
+    /// The sender counts on its fields being heeded.
+    Arguments,
+    /// The receiver counts on the fields that it reads.
+    Results,
+    /// Only validity counts.
+    Values,
 }
 
 pub struct Walk<'a> {
     sender: &'a Shape,
     receiver: &'a Shape,
-    /// Whether the receiver counts on each field that it declares, as a reader of results does.
-    reads_fields: bool,
+    traffic: Traffic,
     budget: Budget,
     /// Pairs that fit if those before them do. This is what ends recursion.
     assumed: Vec<(Id, Id)>,
@@ -77,9 +90,9 @@ pub struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(sender: &'a Shape, receiver: &'a Shape, reads_fields: bool) -> Self {
+    pub fn new(sender: &'a Shape, receiver: &'a Shape, traffic: Traffic) -> Self {
         let (budget, settled) = (Budget::new(MAX_STEPS), HashMap::new());
-        Self { sender, receiver, reads_fields, budget, assumed: Vec::new(), settled, depth: 0 }
+        Self { sender, receiver, traffic, budget, assumed: Vec::new(), settled, depth: 0 }
     }
 
     pub fn gaps(&mut self) -> Vec<Gap<'a>> {
@@ -88,11 +101,12 @@ impl<'a> Walk<'a> {
 
     /// Whether the algebra finds all of `sent` within `taken`, if it can tell.
     pub fn prove(&self, sent: &[Case], taken: &[&Case]) -> Option<bool> {
-        self.budget.spend(10_000).then_some(())?;
+        self.budget.spend(5_000).then_some(())?;
         let ((sent, ours), (taken, theirs)) =
             (self.sender.schema(sent), self.receiver.schema(taken.to_vec()));
         let size = ours + theirs;
-        (size <= MAX_PROOF_SIZE && self.budget.spend(size * 200)).then(|| covers(&taken, &sent))?
+        let cost = if size <= MAX_PROOF_SIZE { size * size * 10 } else { size };
+        (self.budget.spend(cost) && size <= MAX_PROOF_SIZE).then(|| covers(&taken, &sent))?
     }
 
     fn nodes(&mut self, sent: Id, taken: Id) -> Vec<Gap<'a>> {
@@ -194,10 +208,15 @@ impl<'a> Walk<'a> {
         };
         let mut parts = Vec::new();
         for name in BTreeSet::from_iter(sent.fields.keys().chain(taken.fields.keys())) {
-            let is_read = self.reads_fields && declares(self.receiver, taken, name);
+            let is_read = self.traffic == Traffic::Results && declares(self.receiver, taken, name);
             if is_read && !declares(self.sender, sent, name) {
                 gaps.push(gap(Fault::Undeclared(name)));
                 continue;
+            }
+            let is_sent = self.traffic == Traffic::Arguments && declares(self.sender, sent, name);
+            let has_become_free = sent.rest == NOTHING && taken.rest == ANYTHING;
+            if is_sent && has_become_free && !taken.fields.contains_key(name) {
+                gaps.push(gap(Fault::Ignored(name)));
             }
             if taken.required.contains(name) && !sent.required.contains(name) {
                 gaps.push(gap(Fault::Optional(name)));

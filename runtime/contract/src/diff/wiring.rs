@@ -13,7 +13,7 @@ use super::{
     finding::{Finding, find},
     read::{Reading, check_drafts, read},
     shape::{ANYTHING, Case, Id, NOTHING, Shape},
-    walk::Fault,
+    walk::{Fault, Traffic},
 };
 use crate::selection::suggestion;
 
@@ -82,7 +82,7 @@ pub fn wire(
     taken.edit_root(|case| {
         case.fields.extend(supplied.iter().map(|name| ((*name).into(), ANYTHING)))
     });
-    for finding in find((&sent, &Value::Bool(true)), (&taken, input), false) {
+    for finding in find((&sent, &Value::Bool(true)), (&taken, input), Traffic::Values) {
         let misfit = describe(finding, &feeds);
         if !misfits.iter().any(|known| known.path == misfit.path) {
             misfits.push(misfit);

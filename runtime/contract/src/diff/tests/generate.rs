@@ -71,6 +71,7 @@ impl Generator {
             3 => json!({"anyOf": [one, {"type": "null"}]}),
             4 => json!({"anyOf": [one, two]}),
             5 => json!({"anyOf": records}),
+            6 if self.is_plain => json!({"anyOf": tagged}),
             6 => json!({"oneOf": tagged}),
             7 => json!({"type": "array", "items": one, "maxItems": 1 + self.dice.below(3)}),
             8 => {
@@ -112,7 +113,7 @@ impl Generator {
                 5 if may_replace => *schema = scalar.clone(),
                 6 if !is_root => *schema = json!({"anyOf": [schema, scalar]}),
                 7 if !is_root && !is_plain => *schema = json!({"allOf": [schema, scalar]}),
-                8 if !is_root && !keywords.is_empty() && !(is_plain && is_record) => {
+                8 if !(is_root || keywords.is_empty() || is_plain && is_record) => {
                     let keyword = dice.pick(&keywords.keys().cloned().collect::<Vec<_>>());
                     keywords.remove(&keyword);
                 }

@@ -58,19 +58,21 @@ fn edit_one(
     dice: &mut Dice,
     mut edit: impl FnMut(&mut Value, &mut Dice) -> bool,
 ) -> Option<Value> {
-    let mut count = 0;
-    crate::schema::walk(root, &mut |schema| count += usize::from(schema.is_object()));
-    let start = dice.below(count.max(1));
-    (0..count).find_map(|offset| {
-        let (mut edited, mut at, mut is_done) = (root.clone(), 0, false);
-        crate::schema::walk_mut(&mut edited, &mut |keywords| {
-            if at == (start + offset) % count {
-                let mut schema = Value::Object(std::mem::take(keywords));
-                is_done = edit(&mut schema, dice);
-                *keywords = schema.as_object().unwrap().clone();
-            }
-            at += 1;
-        });
-        is_done.then_some(edited)
-    })
+    let mut edits = Vec::new();
+    crate::schema::walk(root, &mut |schema| {
+        let mut edited = schema.clone();
+        if schema.is_object() {
+            edits.push(edit(&mut edited, dice).then_some(edited));
+        }
+    });
+    let possible: Vec<_> = (0..edits.len()).filter(|at| edits[*at].is_some()).collect();
+    let chosen = *possible.get(dice.below(possible.len().max(1)))?;
+    let (mut root, mut at) = (root.clone(), 0);
+    crate::schema::walk_mut(&mut root, &mut |keywords| {
+        if let Some(Some(Value::Object(edited))) = edits.get(at).filter(|_| at == chosen) {
+            keywords.clone_from(edited);
+        }
+        at += 1;
+    });
+    Some(root)
 }

@@ -11,6 +11,7 @@ use crate::{
     diff::{
         Verdict,
         read::{Reading, read},
+        schemas::arguments,
     },
     schema,
 };
@@ -29,7 +30,8 @@ fn naive(schema: &Value, reading: Reading) -> Value {
 }
 
 fn as_read(schema: &Value, reading: Reading) -> Option<Value> {
-    read(schema, reading).ok().map(|shape| shape.schema(shape.roots()).0)
+    let shape = if reading == Reading::Closed { arguments(schema) } else { read(schema, reading) };
+    shape.ok().map(|shape| shape.schema(shape.roots()).0)
 }
 
 /// Checks one seed, and gives its two verdicts.

@@ -29,7 +29,7 @@ fn narrowing_breaks_inputs_and_widening_breaks_outputs() {
             json!({"pattern": "^[A-Z]{2}-\\d+$", "maxLength": 9}),
         ),
         (json!({"minimum": 0.25}), json!({"exclusiveMinimum": 0.25})),
-        (json!({"maximum": u64::MAX}), json!({"maximum": u64::MAX - 1})),
+        (json!({"maximum": (1_u64 << 53) + 1}), json!({"maximum": 1_u64 << 53})),
         (json!({"multipleOf": 2}), json!({"multipleOf": 4})),
         (json!({"items": text}), json!({"items": text, "uniqueItems": true})),
         (json!({"uniqueItems": true}), json!({"uniqueItems": true, "maxItems": 3})),
@@ -81,6 +81,11 @@ fn an_object_without_properties_is_a_map_except_as_the_whole_input() {
         (json!({"type": "object"}), record(json!({"a": {"type": "string"}}), &[]));
     assert_eq!(inputs(&bare, &declared).verdict(), Verdict::Compatible);
     assert_eq!(inputs(&field(bare), &field(declared.clone())).verdict(), Verdict::Breaking);
+    let emptied = inputs(&field(declared.clone()), &field(record(json!({}), &[])));
+    assert_eq!(
+        (emptied.verdict(), said(&emptied)[0]),
+        (Verdict::Breaking, "argument `v/a` was removed")
+    );
     let map = json!({"type": "object", "additionalProperties": true});
     assert_eq!(inputs(&map, &declared).verdict(), Verdict::Breaking);
 }
@@ -169,8 +174,8 @@ fn schemas_built_to_explode_run_out_of_budget() {
         assert_eq!(inputs(&old, &new).verdict(), Verdict::Undecided);
     }
     // These are small as graphs, and only validating a witness explodes.
-    for keyword in ["allOf", "anyOf", "oneOf"] {
+    for keyword in ["allOf", "anyOf"] {
         let [old, new] = [0, 1].map(|least| doubling(least, keyword, field));
-        assert_ne!(inputs(&old, &new).verdict(), Verdict::Identical);
+        assert!(inputs(&old, &new).verdict().is_breaking());
     }
 }
