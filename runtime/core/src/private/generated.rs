@@ -198,11 +198,15 @@ pub async fn call<R: DeserializeOwned, D: DeserializeOwned>(
     typed(gates::through(executor, tool, encoded(arguments)?, cx).await?)
 }
 
-pub fn encoded(arguments: serde_json::Result<Json>) -> Result<Json, CallError> {
+pub async fn call_plain<R: DeserializeOwned>(executor: &dyn Executor, tool: &ToolSpec, arguments: serde_json::Result<Json>, cx: &Context) -> Result<R, CallError> {
+    call::<R, ()>(executor, tool, arguments, cx).await.map(|reply| reply.value)
+}
+
+pub(crate) fn encoded(arguments: serde_json::Result<Json>) -> Result<Json, CallError> {
     arguments.map_err(|error| CallError::refused(ErrorCode::InvalidArguments, error.to_string()))
 }
 
-pub fn typed<R: DeserializeOwned, D: DeserializeOwned>(
+pub(crate) fn typed<R: DeserializeOwned, D: DeserializeOwned>(
     output: Output,
 ) -> Result<Reply<R, D>, CallError> {
     let unreadable =

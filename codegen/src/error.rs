@@ -1,0 +1,110 @@
+//! What the generator finds wrong, and where.
+
+use std::{fmt, io, path::PathBuf};
+
+use toolwright::__private::Site;
+
+/// A mistake or a warning, at a line of the design.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// The source file, as rustc names it.
+    pub file: &'static str,
+    /// The line, counted from 1.
+    pub line: usize,
+    /// The cause and the remedy.
+    pub message: String,
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n  --> {}:{}", self.message, self.file, self.line)
+    }
+}
+
+/// Why the generator stopped. Its `Debug` form is its message, for `build.rs` to return.
+#[derive(thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    /// The design has mistakes.
+    #[error("{}", lines("error: ", .0, ""))]
+    Design(Vec<Diagnostic>),
+    /// The output is not what the design gives.
+    #[error(
+        "{}{}error: generated files are stale; run `cargo xtask gen`",
+        lines("out of date: ", .outdated.iter().map(|path| path.display()), "\n"),
+        lines("left over: ", .leftovers.iter().map(|path| path.display()), "\n"),
+    )]
+    Stale { outdated: Vec<PathBuf>, leftovers: Vec<PathBuf> },
+    /// Somebody else's file is where a generated one goes.
+    #[error("error: {} is in the way, and was not generated; move or delete it", .0.display())]
+    Foreign(PathBuf),
+    /// A file could not be read or written.
+    #[error("error: {}: {source}; check that path and its permissions", .path.display())]
+    Io { path: PathBuf, source: io::Error },
+    /// The generator was given something else than a design.
+    #[error("error: give the generator the `Design` that `design!` declares")]
+    NotADesign,
+    /// The design's path is not a Rust path.
+    #[error("error: `{0}` is not a module path; give `design_path` one such as `crate::design`")]
+    DesignPath(String),
+    /// There are no contract files to compare with.
+    #[error("error: the generator writes no contract files; name their folder with `contracts`")]
+    NoContracts,
+    /// git gave no contracts.
+    #[error("error: cannot read the contracts at `{revision}`: {cause}; name a commit of this repository")]
+    Git { revision: String, cause: String },
+    /// A version is too small for its change.
+    #[error("{differences}{}", lines("error: ", .refusals, ""))]
+    Versions { differences: String, refusals: Vec<Diagnostic> },
+    /// The generator itself is at fault.
+    #[error("error: Toolwright made output that it cannot read ({0}); please report this")]
+    Internal(String),
+}
+
+fn lines(lead: &str, items: impl IntoIterator<Item: fmt::Display>, end: &str) -> String {
+    let all: Vec<_> = items.into_iter().map(|item| format!("{lead}{item}")).collect();
+    if all.is_empty() { String::new() } else { all.join("\n") + end }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Error {
+    pub(crate) fn internal(cause: impl fmt::Display) -> Self {
+        Self::Internal(cause.to_string())
+    }
+}
+
+/// Collects diagnostics, so that one run reports them all.
+#[derive(Default)]
+pub(crate) struct Findings {
+    errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(Site { file, line }: Site, message: impl fmt::Display) -> Self {
+        Self { file, line, message: message.to_string() }
+    }
+}
+
+impl Findings {
+    pub fn error(&mut self, at: Site, message: impl fmt::Display) {
+        self.errors.push(Diagnostic::new(at, message));
+    }
+
+    pub fn warning(&mut self, at: Site, message: impl fmt::Display) {
+        self.warnings.push(Diagnostic::new(at, message));
+    }
+
+    /// The warnings, if there is no error.
+    pub fn into_warnings(mut self) -> Result<Vec<Diagnostic>, Error> {
+        self.errors.sort();
+        if self.errors.is_empty() { Ok(self.warnings) } else { Err(Error::Design(self.errors)) }
+    }
+}

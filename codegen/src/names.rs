@@ -1,0 +1,85 @@
+//! Every Rust name and file name that is made from a declared or imported one.
+
+use std::collections::{HashMap, HashSet};
+
+use heck::{ToSnakeCase, ToUpperCamelCase};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use proc_macro2::{Ident, Span};
+use toolwright_contract::names::hash;
+
+/// Of every edition.
+const KEYWORDS: &str = "Self abstract as async await become box break const continue crate do dyn \
+    else enum extern false final fn for gen if impl in let loop macro match mod move mut override \
+    priv pub ref return self static struct super trait true try type typeof unsafe unsized use \
+    virtual where while yield";
+
+/// One name in the two cases that Rust wants.
+#[derive(Clone)]
+pub struct Name {
+    snake: String,
+    pub camel: String,
+}
+
+impl Name {
+    fn of(text: &str) -> Self {
+        let ascii: String = text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        let mut snake = ascii.to_snake_case();
+        if !snake.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            snake.insert(0, 'n');
+        }
+        Self { camel: snake.to_upper_camel_case(), snake }
+    }
+
+    /// As a method or field, beside the `taken` ones.
+    pub fn member(&self, taken: &[&str]) -> Ident {
+        let suffix = if taken.contains(&self.snake.as_str()) { "_" } else { "" };
+        ident(&format!("{}{suffix}", self.snake))
+    }
+
+    /// As a type or variant.
+    pub fn with_suffix(&self, suffix: &str) -> Ident {
+        ident(&format!("{}{suffix}", self.camel))
+    }
+}
+
+/// Distinct Rust names for distinct `texts`, whatever their order. Where several would merge, one
+/// that is spelled as Rust spells it keeps that, and each other gets a suffix made from its text.
+pub fn distinct<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Name> {
+    let plain: Vec<_> = texts.into_iter().map(|text| (text, Name::of(text))).collect();
+    let mut rivals: HashMap<_, Vec<_>> = HashMap::new();
+    for (text, name) in &plain {
+        rivals.entry(name.camel.as_str()).or_default().push((name.snake != *text, *text));
+    }
+    let mut taken: HashSet<_> = rivals.keys().map(ToString::to_string).collect();
+    let settle = |(text, name): &(&str, Name)| {
+        let group = &rivals[name.camel.as_str()];
+        if group.len() == 1 || group.iter().min() == Some(&(false, *text)) {
+            return name.clone();
+        }
+        let suffixed = |salt: u64| Name::of(&format!("{}_x{:04x}", name.snake, (hash(text) ^ salt) & 0xffff_ffff));
+        (0..).map(suffixed).find(|name| taken.insert(name.camel.clone())).unwrap_or(name.clone())
+    };
+    plain.iter().map(settle).collect()
+}
+
+/// `text` must be a plain identifier or a keyword.
+pub fn ident(text: &str) -> Ident {
+    let suffix = if KEYWORDS.split(' ').any(|keyword| keyword == text) { "_" } else { "" };
+    Ident::new(&format!("{text}{suffix}"), Span::call_site())
+}
+
+/// The module of the declaration with this Rust name.
+pub fn module(declared: &str) -> String {
+    Name::of(declared.trim_start_matches("r#")).member(&[]).to_string()
+}
+
+/// The name of a module, in camel case.
+pub fn camel(module: &str) -> String {
+    Name::of(module).camel
+}
+
+/// A toolset's contract file. An imported name may hold `/` and the like.
+pub fn contract_file(toolset: &str) -> String {
+    const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+    format!("{}.json", utf8_percent_encode(toolset, UNSAFE))
+}

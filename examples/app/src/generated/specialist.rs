@@ -1,0 +1,56 @@
+// @generated as specialist.rs by `cargo xtask gen` from `example_design`. Do not edit.
+
+//! The agent `specialist`.
+//!
+//! Knows the returns policy.
+
+use toolwright::registry::Wanted;
+use toolwright::{
+    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+};
+
+/// Its name in a runtime.
+pub const NAME: &str = "specialist";
+
+/// The ids of the compiled tools that the model finds through search.
+pub const DEFERRED: &[&str] = &[];
+
+/// What it is told, and which tools it has.
+pub fn definition() -> Agent {
+    let mut agent = Agent::new(NAME);
+    agent.description = String::from("Knows the returns policy.");
+    agent.instructions = String::from(
+        "A damaged order is owed back in full. Nothing else is.",
+    );
+    agent = agent.exports(super::returns::spec().clone());
+    agent
+}
+
+/// Adds the agent to a runtime that is being set up.
+pub fn register(
+    builder: &mut RuntimeBuilder,
+    planner: impl Planner,
+) -> Result<(), RegisterError> {
+    super::returns::COMPILED.verify()?;
+    let services = [];
+    builder.register(definition(), planner, services)
+}
+
+/// Starts runs of this agent.
+#[derive(Clone, Debug)]
+pub struct Client(Runtime);
+
+impl Client {
+    /// A client for a runtime that the agent is registered in.
+    pub fn new(runtime: &Runtime) -> Self {
+        Self(runtime.clone())
+    }
+    /// A run on a user's message. Await it to run it.
+    pub fn run(&self, message: impl Into<String>) -> Run {
+        self.0.run(NAME, message)
+    }
+    /// Calls the toolset `returns`, which this agent answers.
+    pub fn returns(&self) -> super::returns::Client {
+        super::returns::Client::new(self.0.exported(NAME))
+    }
+}

@@ -1,0 +1,59 @@
+// @generated as support.rs by `cargo xtask gen` from `example_design`. Do not edit.
+
+//! The agent `support`.
+//!
+//! Helps a customer with their orders.
+
+use toolwright::registry::Wanted;
+use toolwright::{
+    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+};
+
+/// Its name in a runtime.
+pub const NAME: &str = "support";
+
+/// The ids of the compiled tools that the model finds through search.
+pub const DEFERRED: &[&str] = &[];
+
+/// What it is told, and which tools it has.
+pub fn definition() -> Agent {
+    let mut agent = Agent::new(NAME);
+    agent.description = String::from("Helps a customer with their orders.");
+    agent.instructions = String::from(
+        "Find the order, have it assessed, and refund what is owed.",
+    );
+    agent = agent.uses(Use::toolset(super::orders::NAME));
+    agent = agent.uses(Use::toolset(super::returns::NAME));
+    agent
+}
+
+/// A handler or a service for each toolset that it uses and no agent answers.
+pub struct Handlers<OrdersProvider: super::orders::Provider> {
+    /// Runs the toolset `orders`.
+    pub orders: OrdersProvider,
+}
+
+/// Adds the agent to a runtime that is being set up.
+pub fn register<OrdersProvider: super::orders::Provider>(
+    builder: &mut RuntimeBuilder,
+    planner: impl Planner,
+    handlers: Handlers<OrdersProvider>,
+) -> Result<(), RegisterError> {
+    let services = [super::orders::Provider::into_service(handlers.orders)?];
+    builder.register(definition(), planner, services)
+}
+
+/// Starts runs of this agent.
+#[derive(Clone, Debug)]
+pub struct Client(Runtime);
+
+impl Client {
+    /// A client for a runtime that the agent is registered in.
+    pub fn new(runtime: &Runtime) -> Self {
+        Self(runtime.clone())
+    }
+    /// A run on a user's message. Await it to run it.
+    pub fn run(&self, message: impl Into<String>) -> Run {
+        self.0.run(NAME, message)
+    }
+}

@@ -1,0 +1,62 @@
+//! This repository's commands. `gen` and `diff` are the generator's, run on the examples' design.
+
+use std::{
+    path::Path,
+    process::{Command, ExitCode},
+};
+
+use toolwright_codegen::Generator;
+
+const USAGE: &str = "usage: cargo xtask demo
+       cargo xtask test [TEST_ARGUMENTS]
+       cargo xtask bench [NAME]
+       cargo xtask gen [--check]
+       cargo xtask diff [GIT_REF]";
+
+fn main() -> ExitCode {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new("."));
+    let generator = Generator::new(example_design::Design, root.join("examples/app/src/generated"))
+        .contracts(root.join("examples/contracts"));
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let done = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["gen" | "diff", ..] => return generator.main(),
+        ["demo"] => demo(root, &generator),
+        ["test", ref rest @ ..] => cargo(root, &[&["test", "--no-fail-fast", "--"], rest].concat()),
+        ["bench"] => benchmarks(root).iter().try_for_each(|name| bench(root, name)),
+        ["bench", name] => bench(root, name),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    done.map_err(|why| eprintln!("{why}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn demo(root: &Path, generator: &Generator) -> Result<(), String> {
+    println!("{}\n", generator.write().map_err(|error| error.to_string())?);
+    cargo(root, &["run", "--package", "example-app", "--bin", "demo"])
+}
+
+fn benchmarks(root: &Path) -> Vec<String> {
+    let folders = root.join("bench").read_dir().into_iter().flatten().flatten();
+    let mut names: Vec<_> = folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
+    names.sort();
+    names
+}
+
+fn bench(root: &Path, name: &str) -> Result<(), String> {
+    let known = benchmarks(root);
+    if !known.iter().any(|known| known == name) {
+        return Err(format!("error: there is no benchmark `{name}`; name one of {}", known.join(", ")));
+    }
+    cargo(root, &["run", "--release", "--package", &format!("bench-{name}")])
+}
+
+fn cargo(root: &Path, arguments: &[&str]) -> Result<(), String> {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    match command.args(arguments).current_dir(root).status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("error: `cargo {}` failed ({status})", arguments.join(" "))),
+        Err(error) => Err(format!("error: cargo did not start: {error}")),
+    }
+}
