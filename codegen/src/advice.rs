@@ -25,12 +25,20 @@ pub fn give(model: &Model, findings: &mut Findings) -> Vec<String> {
         check_finds(model, item, &catalog, findings);
         searched.extend(catalog.deferred().map(|tool| tool.id().clone()));
         let live = if is_live { ", besides what its registries offer" } else { "" };
-        lines.push(format!("agent {}: {}{live}", agent.name, summary(&catalog, agent.instructions)));
+        lines.push(format!(
+            "agent {}: {}{live}",
+            agent.name,
+            summary(&catalog, agent.instructions)
+        ));
     }
     for (_, toolset) in model.toolsets() {
-        for id in toolset.spec.tools().iter().map(ToolSpec::id).filter(|id| !searched.contains(id)) {
+        for id in toolset.spec.tools().iter().map(ToolSpec::id).filter(|id| !searched.contains(id))
+        {
             if let Some((_, site)) = toolset.line(id.name()).and_then(|line| line.finds.first()) {
-                findings.warning(*site, format!("no agent defers {id}, so its `#[finds]` was not tried"));
+                findings.warning(
+                    *site,
+                    format!("no agent defers {id}, so its `#[finds]` was not tried"),
+                );
             }
         }
     }
@@ -48,7 +56,8 @@ fn refused_schemas(model: &Model, findings: &mut Findings) {
                     "" => "the arguments".into(),
                     field => format!("the field `{field}`"),
                 };
-                let message = format!("tool `{id}`: {provider} would refuse {what}: {}", refusal.message);
+                let message =
+                    format!("tool `{id}`: {provider} would refuse {what}: {}", refusal.message);
                 report(findings, toolset.site(Some(id.name())), message);
             }
         }
@@ -70,12 +79,15 @@ fn compiled_catalog(model: &Model, agent: &Item) -> (Catalog, bool) {
 
 fn check_finds(model: &Model, agent: &Item, catalog: &Catalog, findings: &mut Findings) {
     for toolset in model.links(agent).filter_map(|source| source.toolset.as_ref()) {
-        for id in toolset.spec.tools().iter().map(ToolSpec::id).filter(|id| catalog.is_deferred(id)) {
+        for id in toolset.spec.tools().iter().map(ToolSpec::id).filter(|id| catalog.is_deferred(id))
+        {
             for (query, site) in toolset.line(id.name()).into_iter().flat_map(|line| line.finds) {
-                let best: Vec<_> = catalog.keyword_search(query, TOP).iter().map(|t| t.id().clone()).collect();
+                let best: Vec<_> =
+                    catalog.keyword_search(query, TOP).iter().map(|t| t.id().clone()).collect();
                 if !best.contains(id) {
                     let names: Vec<_> = best.iter().map(ToString::to_string).collect();
-                    let instead = if names.is_empty() { "nothing".into() } else { names.join(", ") };
+                    let instead =
+                        if names.is_empty() { "nothing".into() } else { names.join(", ") };
                     findings.error(*site, format!(
                         "for agent `{}`, {query:?} does not put {id} in the top five, but finds {instead}; \
                          put the query's words in the tool's description or `#[keywords]`",
@@ -90,8 +102,11 @@ fn check_finds(model: &Model, agent: &Item, catalog: &Catalog, findings: &mut Fi
 fn summary(catalog: &Catalog, instructions: &str) -> String {
     /// About the size of the search tool's definition.
     const SEARCH_TOOL: usize = 400;
-    let size = |tools: &[&ToolSpec]| parallel::map(tools, |tool| request_bytes(tool)).iter().sum::<usize>();
-    let (eager, deferred): (Vec<_>, Vec<_>) = (catalog.eager().collect(), catalog.deferred().collect());
+    let size = |tools: &[&ToolSpec]| {
+        parallel::map(tools, |tool| request_bytes(tool)).iter().sum::<usize>()
+    };
+    let (eager, deferred): (Vec<_>, Vec<_>) =
+        (catalog.eager().collect(), catalog.deferred().collect());
     let shown = instructions.len() + size(&eager);
     let kilobytes = |bytes: usize| format!("{:.1} kB", bytes as f64 / 1000.0);
     let with = kilobytes(shown + if deferred.is_empty() { 0 } else { SEARCH_TOOL });

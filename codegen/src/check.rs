@@ -32,10 +32,14 @@ fn names_are_unique(model: &Model, findings: &mut Findings) {
         let ((kind, name), site) = (item.name(), item.declaration.site);
         // Contract files are named after toolsets, and some file systems ignore case.
         if let Some(first) = names.insert((kind, name.to_lowercase()), item) {
-            findings.error(site, format!("the {kind} name `{name}` is taken by {}; rename one", place(first)));
+            findings.error(
+                site,
+                format!("the {kind} name `{name}` is taken by {}; rename one", place(first)),
+            );
         } else if let Some(first) = modules.insert(&item.module, item) {
             let (ident, module) = (item.declaration.ident, &item.module);
-            let clash = format!("`{ident}` and {} would both be the module `{module}`", place(first));
+            let clash =
+                format!("`{ident}` and {} would both be the module `{module}`", place(first));
             findings.error(site, format!("{clash}; rename one of the two Rust names"));
         }
     }
@@ -64,9 +68,14 @@ fn exports_can_be_answered(model: &Model, findings: &mut Findings) {
             for fault in tools.filter_map(|tool| selection::check_exported(tool.contract()).err()) {
                 findings.error(part.site, fault);
             }
-            if let Some(first) = model.exporters(part.source).next().filter(|first| first.id != agent.id) {
+            if let Some(first) =
+                model.exporters(part.source).next().filter(|first| first.id != agent.id)
+            {
                 let name = part.source.name().1;
-                findings.error(part.site, format!("`{name}` is already exported by {}; keep one", place(first)));
+                findings.error(
+                    part.site,
+                    format!("`{name}` is already exported by {}; keep one", place(first)),
+                );
             }
         }
     }
@@ -90,9 +99,13 @@ fn agents_form_no_cycle(model: &Model, findings: &mut Findings) {
                     visit(model, callee, path, done, findings);
                     continue;
                 };
-                let cycle: Vec<_> = path[start..].iter().chain([&callee]).map(|a| a.name().1).collect();
+                let cycle: Vec<_> =
+                    path[start..].iter().chain([&callee]).map(|a| a.name().1).collect();
                 let cycle = cycle.join(" -> ");
-                findings.error(part.site, format!("agents call each other in a cycle: {cycle}; remove one `use`"));
+                findings.error(
+                    part.site,
+                    format!("agents call each other in a cycle: {cycle}; remove one `use`"),
+                );
             }
         }
         path.pop();
@@ -105,17 +118,25 @@ fn agents_form_no_cycle(model: &Model, findings: &mut Findings) {
 
 fn selections_can_be_used(model: &Model, findings: &mut Findings) {
     for part in model.agents().flat_map(|(agent, _)| model.parts(agent)) {
-        let (Some(selection), Some(toolset)) = (part.selection, &part.source.toolset) else { continue };
+        let (Some(selection), Some(toolset)) = (part.selection, &part.source.toolset) else {
+            continue;
+        };
         for confirm in selection.confirmed {
             let Some(tool) = toolset.spec.tool(confirm.name) else { continue };
-            if let Err(error) = template::check(&Confirmation::new(confirm.prompt, confirm.denied), tool) {
+            if let Err(error) =
+                template::check(&Confirmation::new(confirm.prompt, confirm.denied), tool)
+            {
                 findings.error(confirm.site, format!("tool `{}`: {error}", tool.id()));
             }
         }
-        let partners: HashSet<_> = toolset.selected(selection).filter_map(|(t, _)| t.contract().partner()).collect();
+        let partners: HashSet<_> =
+            toolset.selected(selection).filter_map(|(t, _)| t.contract().partner()).collect();
         for name in selection.only.iter().filter(|name| !partners.contains(*name)) {
             if toolset.spec.tool(name).is_some_and(|tool| tool.contract().is_continuation()) {
-                findings.error(part.site, format!("`{name}` only continues another tool; name that one in `Only`"));
+                findings.error(
+                    part.site,
+                    format!("`{name}` only continues another tool; name that one in `Only`"),
+                );
             }
         }
     }
@@ -136,14 +157,20 @@ pub fn chain<'a>(model: &'a Model, item: &Item, findings: &mut Findings) -> Vec<
         // A tool that is missing here has been refused, with an error of its own.
         let Some(tool) = toolset.toolset.as_ref().and_then(|t| t.spec.tool(tool)) else { break };
         let contract = tool.contract();
-        if contract.confirmation.is_some() || contract.is_continuation() || contract.control.is_some() {
+        if contract.confirmation.is_some()
+            || contract.is_continuation()
+            || contract.control.is_some()
+        {
             let why = "needs a run to confirm it, continue a query or be controlled";
             findings.error(*site, format!("{} {why}; call it from an agent instead", tool.id()));
         }
         let feeds = wired.last().map(|last| {
             __private::wire(last.tool, tool, overrides).unwrap_or_else(|error| {
                 for misfit in &error.misfits {
-                    findings.error(*site, format!("{} cannot follow {}: {misfit}", tool.id(), last.tool.id()));
+                    findings.error(
+                        *site,
+                        format!("{} cannot follow {}: {misfit}", tool.id(), last.tool.id()),
+                    );
                 }
                 BTreeMap::new()
             })

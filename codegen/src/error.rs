@@ -53,7 +53,9 @@ pub enum Error {
     #[error("error: the generator writes no contract files; name their folder with `contracts`")]
     NoContracts,
     /// git gave no contracts.
-    #[error("error: cannot read the contracts at `{revision}`: {cause}; name a commit of this repository")]
+    #[error(
+        "error: cannot read the contracts at `{revision}`: {cause}; name a commit of this repository"
+    )]
     Git { revision: String, cause: String },
     /// A version is too small for its change.
     #[error("{differences}{}", lines("error: ", .refusals, ""))]

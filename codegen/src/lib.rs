@@ -99,7 +99,8 @@ impl Generator {
 
     /// Runs the process's arguments as a command: `gen [--check]` or `diff [GIT_REF]`.
     pub fn main(&self) -> ExitCode {
-        let arguments: Vec<_> = std::env::args_os().skip(1).map(|a| a.to_string_lossy().into_owned()).collect();
+        let arguments: Vec<_> =
+            std::env::args_os().skip(1).map(|a| a.to_string_lossy().into_owned()).collect();
         let said = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["gen"] => self.write().map(|report| report.to_string()),
             ["gen", "--check"] => self.check().map(|report| report.to_string()),
@@ -155,7 +156,9 @@ impl fmt::Display for Report {
         self.agents.iter().try_for_each(|line| writeln!(f, "{line}"))?;
         match (self.written.len(), self.removed.len()) {
             (0, 0) => f.write_str("generated files are up to date"),
-            (written, removed) => write!(f, "generated files: {written} written, {removed} removed"),
+            (written, removed) => {
+                write!(f, "generated files: {written} written, {removed} removed")
+            }
         }
     }
 }

@@ -91,7 +91,13 @@ impl Model {
         model.judge_toolsets(findings)?;
         for (position, item) in model.items.iter().enumerate() {
             let Kind::Agent(agent) = item.declaration.kind else { continue };
-            for (node, _) in item.declaration.links.iter().zip(agent.parts).filter(|(_, part)| matches!(part.1, Role::Export)) {
+            for (node, _) in item
+                .declaration
+                .links
+                .iter()
+                .zip(agent.parts)
+                .filter(|(_, part)| matches!(part.1, Role::Export))
+            {
                 model.exporters.entry((node.id)()).or_default().push(position);
             }
         }
@@ -107,10 +113,12 @@ impl Model {
             }))
         });
         for (item, judged) in self.items.iter_mut().zip(judged) {
-            let Some((declared, by_name, verdict)) = judged.transpose().map_err(Error::internal)? else {
+            let Some((declared, by_name, verdict)) = judged.transpose().map_err(Error::internal)?
+            else {
                 continue;
             };
-            let toolset = Toolset { declared, spec: verdict.accepted, site: item.declaration.site, by_name };
+            let toolset =
+                Toolset { declared, spec: verdict.accepted, site: item.declaration.site, by_name };
             for problem in verdict.problems {
                 let skip = problem.tool.as_ref().filter(|_| declared.is_imported);
                 let skip = skip.map(|name| format!(", or leave it out with `skip: [{name:?}]`"));

@@ -22,7 +22,8 @@ pub struct Name {
 
 impl Name {
     fn of(text: &str) -> Self {
-        let ascii: String = text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        let ascii: String =
+            text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
         let mut snake = ascii.to_snake_case();
         if !snake.starts_with(|c: char| c.is_ascii_alphabetic()) {
             snake.insert(0, 'n');
@@ -56,7 +57,9 @@ pub fn distinct<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Name> {
         if group.len() == 1 || group.iter().min() == Some(&(false, *text)) {
             return name.clone();
         }
-        let suffixed = |salt: u64| Name::of(&format!("{}_x{:04x}", name.snake, (hash(text) ^ salt) & 0xffff_ffff));
+        let suffixed = |salt: u64| {
+            Name::of(&format!("{}_x{:04x}", name.snake, (hash(text) ^ salt) & 0xffff_ffff))
+        };
         (0..).map(suffixed).find(|name| taken.insert(name.camel.clone())).unwrap_or(name.clone())
     };
     plain.iter().map(settle).collect()

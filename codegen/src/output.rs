@@ -71,8 +71,10 @@ impl Output {
         for folder in self.folders.iter().filter(|folder| folder.is_dir()) {
             for entry in fs::read_dir(folder).map_err(at(folder))? {
                 let path = entry.map_err(at(folder))?.path();
-                let may_be_ours = path.is_file() && path.extension().is_some_and(|e| e == "rs" || e == "json");
-                let is_ours = || read(&path).ok().flatten().is_some_and(|old| has_mark(&path, &old, &ours));
+                let may_be_ours =
+                    path.is_file() && path.extension().is_some_and(|e| e == "rs" || e == "json");
+                let is_ours =
+                    || read(&path).ok().flatten().is_some_and(|old| has_mark(&path, &old, &ours));
                 if may_be_ours && !self.files.contains_key(&path) && is_ours() {
                     changes.leftovers.push(path);
                 }
@@ -108,11 +110,15 @@ impl Changes<'_> {
             let folder = path.parent().unwrap_or(Path::new("."));
             fs::create_dir_all(folder)?;
             // Opened the usual way, it gets the usual permissions and not a temporary file's.
-            let mut file = tempfile::Builder::new().make_in(folder, |at| fs::File::create_new(at))?;
+            let mut file =
+                tempfile::Builder::new().make_in(folder, |at| fs::File::create_new(at))?;
             file.write_all(text.as_bytes())?;
             Ok(file.into_temp_path())
         };
-        let staged = self.outdated.iter().map(|(path, text)| Ok((stage(path, text).map_err(at(path))?, path)));
+        let staged = self
+            .outdated
+            .iter()
+            .map(|(path, text)| Ok((stage(path, text).map_err(at(path))?, path)));
         for (file, path) in staged.collect::<Result<Vec<_>, Error>>()? {
             file.persist(path).map_err(|refused| at(path)(refused.error))?;
         }

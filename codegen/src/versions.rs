@@ -19,9 +19,11 @@ pub fn compare(model: &Model, folder: &Path, revision: &str) -> Result<String, E
             false => Err(failed(String::from_utf8_lossy(&output.stderr).trim().into())),
         }
     };
-    let commit = git(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])?;
+    let commit =
+        git(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])?;
     let listed = git(&["ls-tree", "-z", "--name-only", commit.trim(), "./"])?;
-    let mut committed: BTreeSet<_> = listed.split('\0').filter(|name| name.ends_with(".json")).collect();
+    let mut committed: BTreeSet<_> =
+        listed.split('\0').filter(|name| name.ends_with(".json")).collect();
     let show = |file: &str| git(&["show", &format!("{}:./{file}", commit.trim())]);
 
     let (mut text, mut refusals) = (String::new(), Vec::new());
@@ -31,7 +33,8 @@ pub fn compare(model: &Model, folder: &Path, revision: &str) -> Result<String, E
             writeln!(text, "toolset `{}` is new", new.name).map_err(Error::internal)?;
             continue;
         }
-        let old = listing::read(&show(&file)?, &new.name).and_then(|all| listing::pick(&all, &new.name));
+        let old =
+            listing::read(&show(&file)?, &new.name).and_then(|all| listing::pick(&all, &new.name));
         let old = old.map_err(|error| failed(format!("{file}: {error}")))?;
         let report = diff::compare_listings(std::slice::from_ref(&old), &[new.clone().into()]);
         if report.verdict() != Verdict::Identical {
@@ -39,19 +42,25 @@ pub fn compare(model: &Model, folder: &Path, revision: &str) -> Result<String, E
         }
         let refusal = match (&old.toolset.version, &new.version) {
             (Some(old), Some(new)) => report.check_versions(old, new).err().map(|e| e.to_string()),
-            (Some(old), None) => Some(format!("it had version {old} and now has none; give it a `version`")),
-            (None, None) if report.verdict().is_breaking() => {
-                Some("it breaks its callers and has no version to say so; give it a `version`".into())
+            (Some(old), None) => {
+                Some(format!("it had version {old} and now has none; give it a `version`"))
             }
+            (None, None) if report.verdict().is_breaking() => Some(
+                "it breaks its callers and has no version to say so; give it a `version`".into(),
+            ),
             (None, _) => None,
         };
-        let refuse = |why| Diagnostic::new(item.declaration.site, format!("toolset `{}`: {why}", new.name));
+        let refuse =
+            |why| Diagnostic::new(item.declaration.site, format!("toolset `{}`: {why}", new.name));
         refusals.extend(refusal.map(refuse));
     }
     for file in committed {
         if show(file)?.contains(&format!("from `{}`", model.module)) {
-            writeln!(text, "warning: the toolset of {file} is gone, which breaks whoever still calls it")
-                .map_err(Error::internal)?;
+            writeln!(
+                text,
+                "warning: the toolset of {file} is gone, which breaks whoever still calls it"
+            )
+            .map_err(Error::internal)?;
         }
     }
     match refusals.is_empty() {

@@ -39,7 +39,8 @@ fn demo(root: &Path, generator: &Generator) -> Result<(), String> {
 
 fn benchmarks(root: &Path) -> Vec<String> {
     let folders = root.join("bench").read_dir().into_iter().flatten().flatten();
-    let mut names: Vec<_> = folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
+    let mut names: Vec<_> =
+        folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
     names.sort();
     names
 }
@@ -47,7 +48,10 @@ fn benchmarks(root: &Path) -> Vec<String> {
 fn bench(root: &Path, name: &str) -> Result<(), String> {
     let known = benchmarks(root);
     if !known.iter().any(|known| known == name) {
-        return Err(format!("error: there is no benchmark `{name}`; name one of {}", known.join(", ")));
+        return Err(format!(
+            "error: there is no benchmark `{name}`; name one of {}",
+            known.join(", ")
+        ));
     }
     cargo(root, &["run", "--release", "--package", &format!("bench-{name}")])
 }

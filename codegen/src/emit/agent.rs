@@ -26,7 +26,9 @@ pub fn emit(model: &Model, item: &Item, agent: &DeclaredAgent) -> TokenStream {
         let selected = selected(selection, toolset);
         settings.push(quote!(agent = agent.uses(#source #selected);));
         let tools = toolset.iter().flat_map(|toolset| toolset.selected(selection));
-        deferred.extend(tools.filter(|(_, is_deferred)| *is_deferred).map(|(tool, _)| tool.id().to_string()));
+        deferred.extend(
+            tools.filter(|(_, is_deferred)| *is_deferred).map(|(tool, _)| tool.id().to_string()),
+        );
         if toolset.is_some() && model.exporters(part.source).next().is_none() {
             handled.push(part.source);
         }
@@ -96,7 +98,8 @@ fn selected(selection: &Selection, toolset: Option<&Toolset>) -> TokenStream {
     calls.extend((toolset.is_none() && selection.defers_all).then(|| quote!(.defer_all())));
     calls.extend(selection.confirms_all.then(|| quote!(.confirm_all())));
     calls.extend(selection.confirmed.iter().map(|confirm| {
-        let (name, prompt, denied) = (confirm.name, optional(confirm.prompt), optional(confirm.denied));
+        let (name, prompt, denied) =
+            (confirm.name, optional(confirm.prompt), optional(confirm.denied));
         quote!(.confirm(#name, Confirmation::new(#prompt, #denied)))
     }));
     calls
@@ -104,8 +107,13 @@ fn selected(selection: &Selection, toolset: Option<&Toolset>) -> TokenStream {
 
 fn register(handled: &[&Item], answered: &[proc_macro2::Ident]) -> TokenStream {
     let modules: Vec<_> = handled.iter().map(|item| names::ident(&item.module)).collect();
-    let types: Vec<_> = handled.iter().map(|item| format_ident!("{}Provider", names::camel(&item.module))).collect();
-    let docs = handled.iter().map(|item| docs::attributes(&format!("Runs the toolset `{}`.", item.name().1)));
+    let types: Vec<_> = handled
+        .iter()
+        .map(|item| format_ident!("{}Provider", names::camel(&item.module)))
+        .collect();
+    let docs = handled
+        .iter()
+        .map(|item| docs::attributes(&format!("Runs the toolset `{}`.", item.name().1)));
     let generics = (!handled.is_empty()).then(|| quote!(<#(#types: super::#modules::Provider),*>));
     let parameter = generics.as_ref().map(|_| quote!(handlers: Handlers<#(#types),*>));
     let handlers = generics.as_ref().map(|generics| {
@@ -133,7 +141,10 @@ fn client(exported: &[&Item]) -> TokenStream {
         let module = names::ident(&item.module);
         let suffix = if ["new", "run"].contains(&item.module.as_str()) { "_" } else { "" };
         let method = format_ident!("{module}{suffix}");
-        let docs = docs::attributes(&format!("Calls the toolset `{}`, which this agent answers.", item.name().1));
+        let docs = docs::attributes(&format!(
+            "Calls the toolset `{}`, which this agent answers.",
+            item.name().1
+        ));
         quote! {
             #docs
             pub fn #method(&self) -> super::#module::Client {

@@ -30,8 +30,11 @@ pub fn emit(model: &Model, item: &Item) -> TokenStream {
             modules.push(module);
         }
     }
-    let (Some((first, from)), Some((last, to))) = (ends.first(), ends.last()) else { return quote!() };
-    let ([parameter, json, sends], [result, data, returned]) = (first.sends(from), last.returns(to));
+    let (Some((first, from)), Some((last, to))) = (ends.first(), ends.last()) else {
+        return quote!();
+    };
+    let ([parameter, json, sends], [result, data, returned]) =
+        (first.sends(from), last.returns(to));
     let (receives, name) = (last.receives(to), item.name().1);
     let unwrap = (!last.replies()).then(|| quote!(.map(|reply| reply.value)));
     quote! {

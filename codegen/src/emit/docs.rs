@@ -25,7 +25,9 @@ pub fn lines(text: &str) -> Vec<String> {
 
 fn line(text: &str) -> String {
     let is_gap = |c: char| {
-        c.is_whitespace() || c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        c.is_whitespace()
+            || c.is_control()
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     let text = text.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     let keeps_code = text.matches('`').count().is_multiple_of(2) && !text.contains("``");

@@ -21,10 +21,7 @@ use crate::{
 };
 
 /// Tools' names and shapes are their authors' choice, and an application uses only part of this.
-const ALLOWED: &str = "#[allow(unused, rustdoc::bare_urls)]
-#[allow(clippy::too_many_arguments, clippy::enum_variant_names, clippy::wrong_self_convention)]
-#[allow(clippy::module_inception, clippy::type_complexity, clippy::upper_case_acronyms)]
-#[allow(clippy::match_single_binding, clippy::new_without_default, clippy::disallowed_names)]";
+const ALLOWED: &str = "#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]";
 
 pub fn rust(model: &Model, design: &syn::Path) -> Result<Vec<File>, Error> {
     let mut items: Vec<_> = model.items.iter().filter(|item| item.has_module()).collect();
@@ -32,8 +29,10 @@ pub fn rust(model: &Model, design: &syn::Path) -> Result<Vec<File>, Error> {
     // Tokens cannot cross threads.
     let design = quote!(#design).to_string().replace(' ', "");
     let modules = parallel::map(&items, |item| module(model, item, &design));
-    let mut files: Vec<_> = modules.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
-    let declare = |item: &&Item| format!("#[rustfmt::skip]\n{ALLOWED}\npub mod {};\n\n", item.module);
+    let mut files: Vec<_> =
+        modules.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+    let declare =
+        |item: &&Item| format!("#[rustfmt::skip]\n{ALLOWED}\npub mod {};\n\n", item.module);
     let body = items.iter().map(declare).collect::<String>()
         + &format!(
             "#[rustfmt::skip]\nconst _: () = assert!(\n    \
@@ -51,11 +50,16 @@ fn module(model: &Model, item: &Item, design: &str) -> Result<Vec<File>, Error> 
     let (description, tokens) = match (item.declaration.kind, &item.toolset) {
         (_, Some(declared)) => {
             let contract = declared.spec.to_contract();
-            files.push(File { name: format!("{}.json", item.module), body: embedded(declared, &contract)? });
+            files.push(File {
+                name: format!("{}.json", item.module),
+                body: embedded(declared, &contract)?,
+            });
             let design = design.parse().map_err(Error::internal)?;
             (contract.description, toolset::emit(model, item, declared, &design))
         }
-        (Kind::Agent(declared), _) => (declared.description.into(), agent::emit(model, item, &declared)),
+        (Kind::Agent(declared), _) => {
+            (declared.description.into(), agent::emit(model, item, &declared))
+        }
         (Kind::Chain { description, .. }, _) => (description.into(), chain::emit(model, item)),
         (Kind::Registry { url, cache_ms, .. }, _) => (String::new(), registry(name, url, cache_ms)),
         _ => return Ok(files),
@@ -78,7 +82,9 @@ fn embedded(toolset: &crate::model::Toolset, contract: &Toolset) -> Result<Strin
     let terms: Vec<_> = toolset.spec.tools().iter().map(|tool| tool.terms()).collect();
     let contract = serde_json::to_string(contract).map_err(Error::internal)?;
     let terms = serde_json::to_string(&terms).map_err(Error::internal)?;
-    Ok(format!("{{\n  \"contract\": {contract},\n  \"tokenizer\": {TOKENIZER_VERSION},\n  \"terms\": {terms}\n}}"))
+    Ok(format!(
+        "{{\n  \"contract\": {contract},\n  \"tokenizer\": {TOKENIZER_VERSION},\n  \"terms\": {terms}\n}}"
+    ))
 }
 
 pub fn contracts(model: &Model) -> Result<Vec<File>, Error> {

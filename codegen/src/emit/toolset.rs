@@ -51,7 +51,11 @@ impl Method<'_> {
     pub fn sends(&self, scope: &TokenStream) -> [TokenStream; 3] {
         let arguments = self.name.with_suffix("Args");
         match self.takes_arguments {
-            true => [quote!(args: &#scope #arguments), quote!(Json::encode(args)), quote!(for<'a> #scope #arguments: Serialize,)],
+            true => [
+                quote!(args: &#scope #arguments),
+                quote!(Json::encode(args)),
+                quote!(for<'a> #scope #arguments: Serialize,),
+            ],
             false => [quote!(), quote!(Json::encode(&NoArgs {})), quote!()],
         }
     }
@@ -67,8 +71,13 @@ impl Method<'_> {
 pub fn methods(toolset: &Toolset) -> Vec<Method<'_>> {
     let tools = toolset.spec.tools();
     let line = |tool: &ToolSpec| toolset.line(tool.id().name());
-    let names = names::distinct(tools.iter().map(|tool| line(tool).map_or(tool.id().name(), |l| l.ident)));
-    let method = |(spec, name)| Method { spec, name, takes_arguments: line(spec).is_none_or(|l| l.input.is_some()) };
+    let names =
+        names::distinct(tools.iter().map(|tool| line(tool).map_or(tool.id().name(), |l| l.ident)));
+    let method = |(spec, name)| Method {
+        spec,
+        name,
+        takes_arguments: line(spec).is_none_or(|l| l.input.is_some()),
+    };
     tools.iter().zip(names).map(method).collect()
 }
 
@@ -87,7 +96,10 @@ pub fn emit(model: &Model, item: &Item, toolset: &Toolset, design: &TokenStream)
     let file = format!("{}.json", item.module);
     let (types, declaration) = match toolset.declared.is_imported {
         true => (imported_types(&methods), quote!(None)),
-        false => (declared_types(item, &methods, design), quote!(Some(<Declared as private::Declared>::declaration))),
+        false => (
+            declared_types(item, &methods, design),
+            quote!(Some(<Declared as private::Declared>::declaration)),
+        ),
     };
     let (ids, handler) = (ids(&methods), handler(name, &methods));
     let client = client(&methods, toolset.declared.is_imported);
@@ -141,7 +153,11 @@ fn ids(methods: &[Method]) -> TokenStream {
     let variants: Vec<_> = methods.iter().map(|method| method.name.with_suffix("")).collect();
     let names = methods.iter().map(|method| method.spec.id().name());
     let docs = methods.iter().map(|method| docs::attributes(&format!("`{}`", method.spec.id())));
-    let spec = if methods.is_empty() { quote!(match self {}) } else { quote!(&spec().tools()[self as usize]) };
+    let spec = if methods.is_empty() {
+        quote!(match self {})
+    } else {
+        quote!(&spec().tools()[self as usize])
+    };
     quote! {
         #[doc = " The tools' ids. Each converts into a [`ToolId`]."]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -167,19 +183,24 @@ fn ids(methods: &[Method]) -> TokenStream {
 }
 
 /// Each of a tool's types: its suffix, what it is, and its schema.
-fn roles<'a>(method: &Method<'a>) -> impl Iterator<Item = (&'static str, String, &'a serde_json::Value)> + use<'a> {
+fn roles<'a>(
+    method: &Method<'a>,
+) -> impl Iterator<Item = (&'static str, String, &'a serde_json::Value)> + use<'a> {
     let (tool, id) = (method.spec.contract(), method.spec.id());
     let all = [
         ("Args", "arguments", Some(&tool.input_schema).filter(|_| method.takes_arguments)),
         ("Result", "result", Some(&tool.output_schema)),
         ("Data", "server-only data", tool.server_data_schema.as_ref()),
     ];
-    all.into_iter().filter_map(move |(suffix, what, schema)| Some((suffix, format!("The {what} of `{id}`."), schema?)))
+    all.into_iter().filter_map(move |(suffix, what, schema)| {
+        Some((suffix, format!("The {what} of `{id}`."), schema?))
+    })
 }
 
 fn declared_types(item: &Item, methods: &[Method], design: &TokenStream) -> TokenStream {
     let links = item.route.iter().copied().map(Literal::usize_unsuffixed);
-    let declared = links.fold(quote!(#design::Design), |from, link| quote!(<#from as private::Link<#link>>::To));
+    let declared = links
+        .fold(quote!(#design::Design), |from, link| quote!(<#from as private::Link<#link>>::To));
     let aliases = methods.iter().flat_map(|method| {
         roles(method).map(|(suffix, about, _)| {
             let (alias, role, docs) = (method.name.with_suffix(suffix), names::ident(suffix), docs::attributes(&about));
@@ -191,7 +212,9 @@ fn declared_types(item: &Item, methods: &[Method], design: &TokenStream) -> Toke
 }
 
 fn imported_types(methods: &[Method]) -> TokenStream {
-    let roots = methods.iter().flat_map(|m| roles(m).map(|(suffix, ..)| m.name.with_suffix(suffix).to_string()));
+    let roots = methods
+        .iter()
+        .flat_map(|m| roles(m).map(|(suffix, ..)| m.name.with_suffix(suffix).to_string()));
     let mut types = Types::new(roots);
     for method in methods {
         for (suffix, about, schema) in roles(method) {
@@ -207,7 +230,8 @@ fn imported_types(methods: &[Method]) -> TokenStream {
 
 fn handler(toolset: &str, methods: &[Method]) -> TokenStream {
     let signatures = methods.iter().map(|method| {
-        let (docs, ident, [.., returned]) = (described(method), method.ident(), method.returns(&quote!()));
+        let (docs, ident, [.., returned]) =
+            (described(method), method.ident(), method.returns(&quote!()));
         let arguments = method.takes_arguments.then(|| method.name.with_suffix("Args")).into_iter();
         quote! {
             #docs
@@ -224,7 +248,8 @@ fn handler(toolset: &str, methods: &[Method]) -> TokenStream {
         }
     });
     let toolset = toolset.replace('{', "{{").replace('}', "}}");
-    let missing = format!("`{{Self}}` does not run the toolset `{toolset}`; implement its `Handler`");
+    let missing =
+        format!("`{{Self}}` does not run the toolset `{toolset}`; implement its `Handler`");
     quote! {
         #[doc = " The tools' code. Write each method as an `async fn`."]
         pub trait Handler: Send + Sync + 'static { #(#signatures)* }

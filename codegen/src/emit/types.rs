@@ -76,7 +76,8 @@ impl<'a> Types<'a> {
         self.prefix = full.strip_suffix("Args").filter(|_| is_arguments).unwrap_or(&full).into();
         (self.root, self.named, self.budget) = (root, HashMap::new(), 20_000);
         let has_fields = |at: &&Value| at.get("properties").is_some();
-        let object = Some(root).filter(has_fields).or(schema::target(root, root).filter(has_fields));
+        let object =
+            Some(root).filter(has_fields).or(schema::target(root, root).filter(has_fields));
         if is_arguments || (object.is_some() && schema::types(root) == ["object"]) {
             self.define_struct(object.unwrap_or(root), name, about, &self.prefix.clone());
         } else {
@@ -105,11 +106,15 @@ impl<'a> Types<'a> {
 
     fn of_new(&mut self, at: &'a Value, hint: &str) -> Typed {
         let kinds: Vec<_> = schema::types(at).into_iter().filter(|kind| *kind != "null").collect();
-        let has_fields = at.get("properties").and_then(Value::as_object).is_some_and(|p| !p.is_empty());
+        let has_fields =
+            at.get("properties").and_then(Value::as_object).is_some_and(|p| !p.is_empty());
         // Before draft 2019-09 a reference's siblings mean nothing, so only the reference is trusted.
         if at.get("$ref").is_some() {
-            let (Some(target), false) = (schema::target(self.root, at), has_fields) else { return Typed::untyped() };
-            let last = at["$ref"].as_str().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+            let (Some(target), false) = (schema::target(self.root, at), has_fields) else {
+                return Typed::untyped();
+            };
+            let last =
+                at["$ref"].as_str().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
             return self.of(target, &format!("{}{}", self.prefix, names::camel(last)));
         }
         if let Some(words) = words(at) {
@@ -118,12 +123,18 @@ impl<'a> Types<'a> {
         let of = match kinds[..] {
             ["string"] => quote!(String),
             ["boolean"] => quote!(bool),
-            ["integer"] if at["maximum"].as_f64().is_some_and(|most| most > i64::MAX as f64) => quote!(Number),
+            ["integer"] if at["maximum"].as_f64().is_some_and(|most| most > i64::MAX as f64) => {
+                quote!(Number)
+            }
             ["integer"] => quote!(i64),
             ["number"] | ["integer", "number"] | ["number", "integer"] => quote!(Number),
             ["array"] => {
                 let is_uniform = at["items"].is_object() && at.get("prefixItems").is_none();
-                let item = if is_uniform { self.of(&at["items"], &format!("{hint}Item")) } else { Typed::untyped() };
+                let item = if is_uniform {
+                    self.of(&at["items"], &format!("{hint}Item"))
+                } else {
+                    Typed::untyped()
+                };
                 // A vector is indirection enough.
                 let item = Typed { of: unboxed(&item.of), ..item }.whole();
                 quote!(Vec<#item>)
@@ -142,11 +153,17 @@ impl<'a> Types<'a> {
 
     /// A union has a type if all its alternatives but one are null, or allow nothing.
     fn of_union(&mut self, at: &'a Value, hint: &str) -> Typed {
-        let lists: Vec<_> = schema::COMBINATORS.iter().filter_map(|key| at.get(key)?.as_array()).collect();
+        let lists: Vec<_> =
+            schema::COMBINATORS.iter().filter_map(|key| at.get(key)?.as_array()).collect();
         let ([options], None) = (&lists[..], at.get("properties")) else { return Typed::untyped() };
         let is_null = |option: &Value| schema::types(option) == ["null"];
-        let is_nothing = |option: &Value| option["not"].as_object().is_some_and(|not| not.is_empty());
-        match options.iter().filter(|option| !is_null(option) && !is_nothing(option)).collect::<Vec<_>>()[..] {
+        let is_nothing =
+            |option: &Value| option["not"].as_object().is_some_and(|not| not.is_empty());
+        match options
+            .iter()
+            .filter(|option| !is_null(option) && !is_nothing(option))
+            .collect::<Vec<_>>()[..]
+        {
             [only] => {
                 let typed = self.of(only, hint);
                 let nullable = typed.nullable || options.iter().any(is_null);
@@ -167,7 +184,10 @@ impl<'a> Types<'a> {
 
     fn fresh(&mut self, hint: &str) -> Ident {
         let numbered = (2..).map(|number| format!("{hint}{number}"));
-        let free = [hint.to_owned()].into_iter().chain(numbered).find(|name| self.taken.insert(name.clone()));
+        let free = [hint.to_owned()]
+            .into_iter()
+            .chain(numbered)
+            .find(|name| self.taken.insert(name.clone()));
         names::ident(&free.unwrap_or_default())
     }
 
@@ -175,10 +195,12 @@ impl<'a> Types<'a> {
         let name = self.fresh(hint);
         self.named.insert(at, name.clone());
         let docs = docs::or(at["description"].as_str(), "One of a fixed set of words.");
-        let variants = names::distinct(words.iter().copied()).into_iter().zip(words).map(|(variant, word)| {
-            let (docs, variant) = (docs::attributes(&format!("{word:?}")), variant.with_suffix(""));
-            quote!(#docs #[serde(rename = #word)] #variant)
-        });
+        let variants =
+            names::distinct(words.iter().copied()).into_iter().zip(words).map(|(variant, word)| {
+                let (docs, variant) =
+                    (docs::attributes(&format!("{word:?}")), variant.with_suffix(""));
+                quote!(#docs #[serde(rename = #word)] #variant)
+            });
         self.items.push(quote! {
             #docs
             #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -195,7 +217,9 @@ impl<'a> Types<'a> {
         let declared: Vec<_> = at["properties"].as_object().into_iter().flatten().collect();
         let required: HashSet<_> = schema::required(at).collect();
         let (mut fields, mut parameters, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        for ((key, field), rust) in declared.iter().zip(names::distinct(declared.iter().map(|(key, _)| key.as_str()))) {
+        for ((key, field), rust) in
+            declared.iter().zip(names::distinct(declared.iter().map(|(key, _)| key.as_str())))
+        {
             let typed = self.of(field, &format!("{hint}{}", rust.camel));
             let (ident, whole) = (rust.member(&["other"]), typed.whole());
             let docs = docs::or(field["description"].as_str(), &format!("The field {key:?}."));
@@ -203,14 +227,21 @@ impl<'a> Types<'a> {
             let mut of = whole.clone();
             if required.contains(key.as_str()) {
                 let is_text = whole.to_string() == "String";
-                parameters.push(if is_text { quote!(#ident: impl Into<String>) } else { quote!(#ident: #whole) });
+                parameters.push(if is_text {
+                    quote!(#ident: impl Into<String>)
+                } else {
+                    quote!(#ident: #whole)
+                });
                 values.push(if is_text { quote!(#ident: #ident.into()) } else { quote!(#ident) });
             } else {
                 options.push(quote!(default, skip_serializing_if = "Option::is_none"));
                 // Unless null is the default, sending it may mean something else than leaving it out.
                 let null_differs = field.get("default") != Some(&Value::Null);
                 let holds_null = typed.nullable || whole.to_string() == "Value";
-                options.extend((holds_null && null_differs).then(|| quote!(deserialize_with = "private::present")));
+                options.extend(
+                    (holds_null && null_differs)
+                        .then(|| quote!(deserialize_with = "private::present")),
+                );
                 let inner = if null_differs { &whole } else { &typed.of };
                 of = quote!(Option<#inner>);
                 values.push(quote!(#ident: None));
@@ -228,17 +259,20 @@ impl<'a> Types<'a> {
         }
         self.open.pop();
         let docs = docs::or(Some(about), "An object in a tool's schema.");
-        self.items.insert(position, quote! {
-            #docs
-            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-            #[serde(crate = "toolwright::__private::serde")]
-            pub struct #name { #(#fields),* }
+        self.items.insert(
+            position,
+            quote! {
+                #docs
+                #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+                #[serde(crate = "toolwright::__private::serde")]
+                pub struct #name { #(#fields),* }
 
-            impl #name {
-                #[doc = " A value with only the required fields."]
-                pub fn new(#(#parameters),*) -> Self { Self { #(#values),* } }
-            }
-        });
+                impl #name {
+                    #[doc = " A value with only the required fields."]
+                    pub fn new(#(#parameters),*) -> Self { Self { #(#values),* } }
+                }
+            },
+        );
     }
 }
 
@@ -254,7 +288,8 @@ fn words(at: &Value) -> Option<Vec<&str>> {
     let mut seen = BTreeSet::new();
     let allowed = at.get("enum")?.as_array()?.iter().filter(|value| !value.is_null());
     let words: Vec<_> = allowed.map(Value::as_str).collect::<Option<_>>()?;
-    Some(words.into_iter().filter(|word| seen.insert(*word)).collect::<Vec<_>>()).filter(|w| !w.is_empty())
+    Some(words.into_iter().filter(|word| seen.insert(*word)).collect::<Vec<_>>())
+        .filter(|w| !w.is_empty())
 }
 
 fn allows_null(at: &Value) -> bool {

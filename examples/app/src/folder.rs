@@ -18,10 +18,16 @@ impl Folder {
     async fn read(&self, extension: Option<String>) -> Result<Vec<(String, String)>, ToolError> {
         let root = self.0.clone();
         let walk = move || {
-            let entries = ignore::WalkBuilder::new(&root).require_git(false).sort_by_file_path(Ord::cmp).build();
-            let paths = entries.flatten().filter(|e| e.file_type().is_some_and(|kind| kind.is_file()));
+            let entries = ignore::WalkBuilder::new(&root)
+                .require_git(false)
+                .sort_by_file_path(Ord::cmp)
+                .build();
+            let paths =
+                entries.flatten().filter(|e| e.file_type().is_some_and(|kind| kind.is_file()));
             let wanted = paths.map(ignore::DirEntry::into_path).filter(|path| {
-                extension.as_deref().is_none_or(|wanted| path.extension().is_some_and(|its| its == wanted))
+                extension
+                    .as_deref()
+                    .is_none_or(|wanted| path.extension().is_some_and(|its| its == wanted))
             });
             let read = |path: PathBuf| {
                 let text = std::fs::read_to_string(&path).ok()?;
@@ -60,6 +66,9 @@ impl files::Handler for Folder {
         if files.is_empty() {
             return Err(ToolError::shown("the folder has no file of that kind"));
         }
-        Ok(Count { files: files.len(), lines: files.iter().map(|(_, text)| text.lines().count()).sum() })
+        Ok(Count {
+            files: files.len(),
+            lines: files.iter().map(|(_, text)| text.lines().count()).sum(),
+        })
     }
 }

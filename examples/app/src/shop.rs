@@ -30,7 +30,8 @@ fn all_orders() -> impl Iterator<Item = Order> {
 }
 
 fn page_after(last: Option<&String>) -> Reply<Vec<Order>> {
-    let mut page: Vec<_> = all_orders().filter(|order| Some(&order.id) > last).take(PAGE + 1).collect();
+    let mut page: Vec<_> =
+        all_orders().filter(|order| Some(&order.id) > last).take(PAGE + 1).collect();
     let bounds = match page.len() > PAGE {
         true => Page::more(PAGE, &page[PAGE - 1].id),
         false => Page::last(page.len()),
@@ -48,7 +49,11 @@ impl orders::Handler for Shop {
         Ok(page_after(Some(&args.after)))
     }
 
-    async fn refund(&self, cx: &Context, args: Refund) -> Result<Reply<Refunded, Receipt>, ToolError> {
+    async fn refund(
+        &self,
+        cx: &Context,
+        args: Refund,
+    ) -> Result<Reply<Refunded, Receipt>, ToolError> {
         if !all_orders().any(|order| order.id == args.order && args.cents <= order.cents) {
             return Err(ToolError::shown("no order of that id cost that much"));
         }

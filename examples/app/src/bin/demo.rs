@@ -10,7 +10,9 @@ use toolwright::{BoxError, EventKind, Runtime, ScriptedPlanner, Step, Turn};
 
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
-    println!("The planner is scripted, so no model is called. The search and the tools are real.\n");
+    println!(
+        "The planner is scripted, so no model is called. The search and the tools are real.\n"
+    );
     let planner = ScriptedPlanner::new()
         .call(Tool::List, json!({"extention": "md"}))
         .call(Tool::List, json!({"extension": "md"}))
@@ -31,17 +33,23 @@ async fn main() -> Result<(), BoxError> {
 fn report_count(step: &Step<'_>) -> Turn {
     let result = step.messages.last().and_then(|last| last.as_result()?.outcome.as_ref().ok());
     Turn::answer(match result.and_then(|result| result.decode().ok()) {
-        Some(Count { files, lines }) => format!("There are {lines} lines of Rust in {files} files."),
+        Some(Count { files, lines }) => {
+            format!("There are {lines} lines of Rust in {files} files.")
+        }
         None => "I found no Rust here.".into(),
     })
 }
 
 fn narrate(event: EventKind) {
     match event {
-        EventKind::Searched { query, found, .. } => println!("search:    {query:?} finds {found:?}"),
+        EventKind::Searched { query, found, .. } => {
+            println!("search:    {query:?} finds {found:?}")
+        }
         EventKind::CallStarted { tool, arguments, .. } => println!("call:      {tool} {arguments}"),
         EventKind::CallEnded { outcome: Ok(output), .. } => println!("result:    {}", output.value),
-        EventKind::CallEnded { tool, outcome: Err(error), .. } => println!("refused:   {tool}: {error}"),
+        EventKind::CallEnded { tool, outcome: Err(error), .. } => {
+            println!("refused:   {tool}: {error}")
+        }
         _ => {}
     }
 }

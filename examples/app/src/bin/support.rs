@@ -31,7 +31,8 @@ async fn main() -> std::process::ExitCode {
 
 async fn help_customer() -> Result<(), BoxError> {
     let mut arguments = std::env::args().skip(1);
-    let folder = PathBuf::from(arguments.next().ok_or("usage: support FOLDER [BANK_DELAY_SECONDS]")?);
+    let folder =
+        PathBuf::from(arguments.next().ok_or("usage: support FOLDER [BANK_DELAY_SECONDS]")?);
     let bank_delay = Duration::from_secs(arguments.next().map_or(Ok(0), |text| text.parse())?);
     std::fs::create_dir_all(&folder)?;
 
@@ -43,7 +44,9 @@ async fn help_customer() -> Result<(), BoxError> {
 
     let run = support::Client::new(&runtime).run("My vase arrived broken.");
     let mut outcome = match run.id(RUN).label("customer", "c-17").on_event(narrate).await {
-        Err(error) if matches!(error.kind, RunErrorKind::RunExists) => runtime.resume(RUN).on_event(narrate).await?,
+        Err(error) if matches!(error.kind, RunErrorKind::RunExists) => {
+            runtime.resume(RUN).on_event(narrate).await?
+        }
         other => other?,
     };
     while let Some(approval) = outcome.approvals().first() {
@@ -82,13 +85,16 @@ fn support_script() -> ScriptedPlanner {
             call(returns::Tool::Assess.into(), json!(page.iter().find(|order| order.damaged)))
         })
         .then(move |step| match serde_json::from_str(last_result(step)) {
-            Ok(Ruling { order, cents }) => {
-                call(orders::Tool::Refund.into(), json!({"order": order, "cents": cents, "reason": "damaged"}))
-            }
+            Ok(Ruling { order, cents }) => call(
+                orders::Tool::Refund.into(),
+                json!({"order": order, "cents": cents, "reason": "damaged"}),
+            ),
             Err(_) => Turn::answer("I could not have the order assessed."),
         })
         .then(|step| match serde_json::from_str(last_result(step)) {
-            Ok(Refunded { order, refunded: true }) => Turn::answer(format!("Order {order} is refunded.")),
+            Ok(Refunded { order, refunded: true }) => {
+                Turn::answer(format!("Order {order} is refunded."))
+            }
             _ => Turn::answer("The order was not refunded."),
         })
 }
@@ -97,6 +103,9 @@ fn support_script() -> ScriptedPlanner {
 fn rule(step: &Step<'_>) -> Turn {
     let Some(Message::User { text, .. }) = step.messages.first() else { return Turn::default() };
     let order = text.lines().find_map(|line| serde_json::from_str::<Order>(line).ok());
-    let ruling = order.map(|order| Ruling { cents: if order.damaged { order.cents } else { 0 }, order: order.id });
+    let ruling = order.map(|order| Ruling {
+        cents: if order.damaged { order.cents } else { 0 },
+        order: order.id,
+    });
     Turn::answer(json!(ruling).to_string())
 }

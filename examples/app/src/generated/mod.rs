@@ -1,45 +1,27 @@
 // @generated as mod.rs by `cargo xtask gen` from `example_design`. Do not edit.
 
 #[rustfmt::skip]
-#[allow(unused, rustdoc::bare_urls)]
-#[allow(clippy::too_many_arguments, clippy::enum_variant_names, clippy::wrong_self_convention)]
-#[allow(clippy::module_inception, clippy::type_complexity, clippy::upper_case_acronyms)]
-#[allow(clippy::match_single_binding, clippy::new_without_default, clippy::disallowed_names)]
+#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
 pub mod assistant;
 
 #[rustfmt::skip]
-#[allow(unused, rustdoc::bare_urls)]
-#[allow(clippy::too_many_arguments, clippy::enum_variant_names, clippy::wrong_self_convention)]
-#[allow(clippy::module_inception, clippy::type_complexity, clippy::upper_case_acronyms)]
-#[allow(clippy::match_single_binding, clippy::new_without_default, clippy::disallowed_names)]
+#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
 pub mod files;
 
 #[rustfmt::skip]
-#[allow(unused, rustdoc::bare_urls)]
-#[allow(clippy::too_many_arguments, clippy::enum_variant_names, clippy::wrong_self_convention)]
-#[allow(clippy::module_inception, clippy::type_complexity, clippy::upper_case_acronyms)]
-#[allow(clippy::match_single_binding, clippy::new_without_default, clippy::disallowed_names)]
+#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
 pub mod orders;
 
 #[rustfmt::skip]
-#[allow(unused, rustdoc::bare_urls)]
-#[allow(clippy::too_many_arguments, clippy::enum_variant_names, clippy::wrong_self_convention)]
-#[allow(clippy::module_inception, clippy::type_complexity, clippy::upper_case_acronyms)]
-#[allow(clippy::match_single_binding, clippy::new_without_default, clippy::disallowed_names)]
+#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
 pub mod returns;
 
 #[rustfmt::skip]
-#[allow(unused, rustdoc::bare_urls)]
-#[allow(clippy::too_many_arguments, clippy::enum_variant_names, clippy::wrong_self_convention)]
-#[allow(clippy::module_inception, clippy::type_complexity, clippy::upper_case_acronyms)]
-#[allow(clippy::match_single_binding, clippy::new_without_default, clippy::disallowed_names)]
+#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
 pub mod specialist;
 
 #[rustfmt::skip]
-#[allow(unused, rustdoc::bare_urls)]
-#[allow(clippy::too_many_arguments, clippy::enum_variant_names, clippy::wrong_self_convention)]
-#[allow(clippy::module_inception, clippy::type_complexity, clippy::upper_case_acronyms)]
-#[allow(clippy::match_single_binding, clippy::new_without_default, clippy::disallowed_names)]
+#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
 pub mod support;
 
 #[rustfmt::skip]

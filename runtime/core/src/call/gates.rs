@@ -31,7 +31,7 @@ impl Fields {
 }
 
 /// Fills in what comes from labels, over whatever the caller put there, and validates the whole.
-pub(crate) fn complete(
+pub fn complete(
     tool: &ToolSpec,
     arguments: Json,
     labels: &Labels,
@@ -99,7 +99,7 @@ pub(crate) async fn through(
 }
 
 /// The output, if it is what `tool` promised.
-pub(crate) fn release(tool: &ToolSpec, output: Output) -> Result<Output, CallError> {
+pub fn release(tool: &ToolSpec, output: Output) -> Result<Output, CallError> {
     tool.check_result(&output.value).map_err(|violations| CallError {
         violations: violations.0,
         ..CallError::broke_contract("its result does not fit its contract")

@@ -198,7 +198,12 @@ pub async fn call<R: DeserializeOwned, D: DeserializeOwned>(
     typed(gates::through(executor, tool, encoded(arguments)?, cx).await?)
 }
 
-pub async fn call_plain<R: DeserializeOwned>(executor: &dyn Executor, tool: &ToolSpec, arguments: serde_json::Result<Json>, cx: &Context) -> Result<R, CallError> {
+pub async fn call_plain<R: DeserializeOwned>(
+    executor: &dyn Executor,
+    tool: &ToolSpec,
+    arguments: serde_json::Result<Json>,
+    cx: &Context,
+) -> Result<R, CallError> {
     call::<R, ()>(executor, tool, arguments, cx).await.map(|reply| reply.value)
 }
 

@@ -5,7 +5,10 @@ mod declared;
 mod generated;
 mod source;
 
-pub use crate::chain::wire;
+pub use crate::{
+    call::gates::{complete, release},
+    chain::wire,
+};
 pub use declared::*;
 pub use generated::*;
 pub use serde;
