@@ -1,6 +1,6 @@
 //! BM25F over a fixed list of tools. Whatever does not depend on the query is computed once.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, mem::take};
 
 use super::{
     MAX_QUERY_BYTES,
@@ -16,6 +16,9 @@ const B: f32 = 0.75;
 /// What a term adds for being all of a tool's name, so that `list_users` beats `list_user_keys`.
 const WHOLE_NAME: f32 = 0.4;
 
+/// The tools that have a term, and how strongly.
+type Postings = Vec<(u32, f32)>;
+
 /// A tool that a query found.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
@@ -30,8 +33,8 @@ pub struct Hit {
 pub struct Index {
     tools: usize,
     vocabulary: Vocabulary,
-    /// By term number: the tools that have the term, and how strongly.
-    postings: Vec<Vec<(u32, f32)>>,
+    /// By term number.
+    postings: Vec<Postings>,
     /// By lower-cased local name, id and wire name: the tools so called, and the exact spelling.
     names: HashMap<String, Vec<(usize, String)>>,
 }
@@ -92,27 +95,19 @@ impl Index {
     }
 
     fn scores(&self, query: &str) -> Vec<f32> {
-        let mut scores = vec![0.0; self.tools];
-        // A tool earns only its best reading of each word: the word's number, and what it earned.
-        let mut earned = vec![(u32::MAX, 0.0); self.tools];
+        let (mut scores, mut earned) = (vec![0.0; self.tools], vec![0.0; self.tools]);
         let mut readings = Vec::new();
-        for (word, (term, weight)) in (0..).zip(self.words(query)) {
+        for (term, weight) in self.words(query) {
             let own = self.vocabulary.number(&term);
             // A rare relative of a common word says no more than the word does.
             let ceiling = own.map_or(f32::MAX, |number| self.rarity(number));
             readings.clear();
-            readings.extend(own.map(|number| (number, ceiling)));
+            readings.extend(own.map(|number| (&self.postings[number], weight * ceiling)));
             self.vocabulary.related(&term, |number, share| {
-                readings.push((number, share * self.rarity(number).min(ceiling)));
+                let rarity = self.rarity(number).min(ceiling);
+                readings.push((&self.postings[number], weight * share * rarity));
             });
-            for &(number, rarity) in &readings {
-                for &(tool, strength) in &self.postings[number] {
-                    let (tool, score) = (tool as usize, weight * rarity * strength);
-                    let before = if earned[tool].0 == word { earned[tool].1 } else { 0.0 };
-                    scores[tool] += (score - before).max(0.0);
-                    earned[tool] = (word, score.max(before));
-                }
-            }
+            add_best_reading(&mut readings, &mut scores, &mut earned);
         }
         scores
     }
@@ -141,19 +136,44 @@ impl Index {
     }
 }
 
+/// A tool earns only its best reading of a word. `earned` is all zeros before and after.
+fn add_best_reading(readings: &mut [(&Postings, f32)], scores: &mut [f32], earned: &mut [f32]) {
+    // The longest list is walked once, and the others twice.
+    readings.sort_by_key(|(postings, _)| postings.len());
+    let Some((&(longest, weight), others)) = readings.split_last() else { return };
+    let larger = |a: f32, b: f32| if a > b { a } else { b };
+    for (postings, weight) in others {
+        for &(tool, strength) in *postings {
+            earned[tool as usize] = larger(earned[tool as usize], weight * strength);
+        }
+    }
+    for &(tool, strength) in longest {
+        scores[tool as usize] += larger(take(&mut earned[tool as usize]), weight * strength);
+    }
+    for (postings, _) in others {
+        for &(tool, _) in *postings {
+            scores[tool as usize] += take(&mut earned[tool as usize]);
+        }
+    }
+}
+
 fn best(scores: &[f32], limit: usize, permitted: impl Fn(usize) -> bool) -> Vec<Hit> {
+    const BLOCK: usize = 32;
     let keep_best = |hits: &mut Vec<Hit>| {
         hits.sort_by(|a, b| b.score.total_cmp(&a.score));
         hits.truncate(limit);
     };
     let (mut hits, mut floor) = (Vec::new(), 0.0);
-    for (position, &score) in scores.iter().enumerate() {
-        if score > floor && permitted(position) {
-            hits.push(Hit { position, score });
-            if hits.len() / 2 > limit {
-                keep_best(&mut hits);
-                floor = hits.last().map_or(f32::MAX, |last| last.score);
-            }
+    for (start, block) in (0..).step_by(BLOCK).zip(scores.chunks(BLOCK)) {
+        // Counting has no branch, so the many blocks without a candidate pass at vector speed.
+        if block.iter().map(|score| u32::from(*score > floor)).sum::<u32>() == 0 {
+            continue;
+        }
+        let block = (start..).zip(block).map(|(position, &score)| Hit { position, score });
+        hits.extend(block.filter(|hit| hit.score > floor && permitted(hit.position)));
+        if hits.len() / 2 > limit {
+            keep_best(&mut hits);
+            floor = hits.last().map_or(f32::MAX, |last| last.score);
         }
     }
     keep_best(&mut hits);

@@ -54,13 +54,18 @@ const ASKING: &str = "able all anything assist available based best currently ea
     help hey hi including interested know like may more most must need only other particular \
     possible provide really something specific tell thanks tool try us use want way well";
 /// The pronouns, particles and courtesies of Chinese.
-const ASKING_CHARACTERS: &str = "我你您他她们的了吗呢吧想帮";
+const ASKING_CHARACTERS: [char; 13] =
+    ['我', '你', '您', '他', '她', '们', '的', '了', '吗', '呢', '吧', '想', '帮'];
 
 /// What a term is worth in a query, from zero to one.
 pub(super) fn worth(term: &str) -> f32 {
     static ASKING_TERMS: LazyLock<HashSet<String>> =
         LazyLock::new(|| ASKING.split(' ').map(|word| stem(word).into_owned()).collect());
-    if ASKING_TERMS.contains(term) || term.contains(|c| ASKING_CHARACTERS.contains(c)) {
+    let is_asking = match term.is_ascii() {
+        true => ASKING_TERMS.contains(term),
+        false => term.contains(ASKING_CHARACTERS),
+    };
+    if is_asking {
         0.25
     } else if term.starts_with(is_unspaced) && term.chars().count() == 1 {
         // One character is seldom a whole word.
