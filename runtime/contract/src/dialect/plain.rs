@@ -38,7 +38,7 @@ pub(super) fn repair(original: &Value) -> (Value, bool) {
 
 /// Points every `$ref` at an entry of one table, so that the root can move and nothing dangles.
 fn gather_definitions(original: &Value) -> (Value, Map<String, Value>) {
-    let (mut names, mut taken) = (BTreeMap::<String, String>::new(), HashSet::new());
+    let (mut names, mut taken) = (BTreeMap::<_, String>::new(), HashSet::new());
     let mut relink = |source: &Value, waiting: &mut Vec<_>| {
         let mut copy = source.clone();
         schema::walk_mut(&mut copy, &mut |keywords| {
@@ -49,7 +49,8 @@ fn gather_definitions(original: &Value) -> (Value, Map<String, Value>) {
             let Some(target) = schema::target(original, &json!({"$ref": reference})) else {
                 return;
             };
-            let name = names.entry(reference).or_insert_with_key(|reference| {
+            // By address, since one target has many spellings and must be copied once.
+            let name = names.entry(std::ptr::from_ref(target)).or_insert_with(|| {
                 let last = reference.rsplit_once('/').map_or("Root", |(_, last)| last);
                 let mut name = last.replace(|c| !names::is_legal(c), "_");
                 if name.is_empty() || taken.contains(&name) {
