@@ -1,0 +1,113 @@
+//! A streaming chat about the files in a folder. The conversation survives a restart.
+
+mod planners;
+
+use std::{
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use clap::Parser;
+use example_app::{Folder, generated::assistant};
+use toolwright::{BoxError, EventKind, Message, Runtime};
+
+/// Chat about the files in a folder, a message a line. Without --provider, no model is called.
+#[derive(Parser)]
+struct Args {
+    /// Call a real model, which may cost money and is sent what the tools read
+    #[arg(long, requires = "model")]
+    provider: Option<planners::Provider>,
+    /// The model's id
+    #[arg(long, value_name = "ID", requires = "provider")]
+    model: Option<String>,
+    /// The server of --provider chat
+    #[arg(long, default_value = "http://127.0.0.1:11434")]
+    url: String,
+    /// Where the conversation is kept
+    #[arg(long, value_name = "FILE", default_value = ".chat.json")]
+    history: PathBuf,
+    /// The folder that the tools read
+    #[arg(long, default_value = ".")]
+    folder: PathBuf,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    chat(Args::parse()).await.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+async fn chat(args: Args) -> Result<ExitCode, BoxError> {
+    let mut builder = Runtime::builder();
+    let handlers = assistant::Handlers { files: Folder(args.folder) };
+    match args.provider.zip(args.model) {
+        Some((provider, id)) => {
+            assistant::register(&mut builder, planners::model(provider, id, &args.url)?, handlers)?;
+        }
+        None => {
+            println!(
+                "The planner is scripted, so no model is called. The search and the tools are real."
+            );
+            println!("It gives your last word to the best hit. Try: count the lines in rs");
+            assistant::register(&mut builder, planners::BestHit, handlers)?;
+        }
+    }
+    let assistant = assistant::Client::new(&builder.build()?);
+    let mut history = load(&args.history)?;
+    println!("{} earlier messages in {}", history.len(), args.history.display());
+    let mut status = ExitCode::SUCCESS;
+    while let Some(line) = prompt()? {
+        let run = assistant.run(line).history(history).on_event(|event| show(event.kind));
+        history = match run.await {
+            Ok(outcome) => outcome.messages,
+            Err(error) => {
+                eprintln!("error: {error}");
+                status = ExitCode::FAILURE;
+                error.messages
+            }
+        };
+        println!();
+        save(&args.history, &history)?;
+    }
+    Ok(status)
+}
+
+/// The next line that is not blank.
+fn prompt() -> io::Result<Option<String>> {
+    print!("> ");
+    io::stdout().flush()?;
+    io::stdin().lines().find(|line| !line.as_ref().is_ok_and(|it| it.trim().is_empty())).transpose()
+}
+
+fn show(event: EventKind) {
+    match event {
+        EventKind::Text { text, .. } => print!("{text}"),
+        EventKind::Searched { query, found, .. } => println!("[search {query:?} finds {found:?}]"),
+        EventKind::CallStarted { tool, arguments, .. } => println!("[call {tool} {arguments}]"),
+        EventKind::Notice { message, .. } => println!("[{message}]"),
+        _ => {}
+    }
+    io::stdout().flush().ok();
+}
+
+fn load(path: &Path) -> Result<Vec<Message>, BoxError> {
+    let unusable = |cause: &dyn std::fmt::Display| {
+        format!("{} holds no conversation: {cause}; give another --history", path.display()).into()
+    };
+    match std::fs::read(path) {
+        Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| unusable(&error)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        Err(error) => Err(unusable(&error)),
+    }
+}
+
+/// Renames a finished file into place, so that a crash leaves the last conversation whole.
+fn save(path: &Path, history: &[Message]) -> Result<(), BoxError> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(&serde_json::to_vec(history)?)?;
+    file.persist(path)?;
+    Ok(())
+}
