@@ -3,9 +3,9 @@
 use std::{io::Write, path::PathBuf, process::ExitCode};
 
 use serde_json::json;
-use toolwright_contract::diff;
+use toolwright_contract::{diff, listing};
 
-use crate::{error::Error, files::read_listings};
+use crate::{error::Error, files::read_text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +19,19 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
-    let report = diff::compare_listings(&read_listings(&args.old)?, &read_listings(&args.new)?);
+    let read = |path: &PathBuf| {
+        let text = read_text(path)?;
+        let listings = listing::read(&text, "tools");
+        listings
+            .map(|all| (all, text))
+            .map_err(|source| Error::NoTools { path: path.into(), source })
+    };
+    let ((old, old_text), (new, new_text)) = (read(&args.old)?, read(&args.new)?);
+    let mut report = diff::compare_listings(&old, &new);
+    // Entries that cannot be read are undecided, unless the files are the very same.
+    if old_text == new_text {
+        report.changes.clear();
+    }
     match args.json {
         true => writeln!(out, "{}", json!(report))?,
         false => writeln!(out, "{report}")?,

@@ -64,7 +64,7 @@ fn measure_edits(source: &str, tools: &[Tool]) {
     }
 }
 
-/// Prints the median of five runs.
+/// The best run is the one that other work on the machine disturbed least.
 fn measure(what: &str, old: &Toolset, new: &Toolset) {
     let mut runs = [(); 5].map(|()| {
         let start = Instant::now();
@@ -72,5 +72,6 @@ fn measure(what: &str, old: &Toolset, new: &Toolset) {
         (start.elapsed(), verdict)
     });
     runs.sort_by_key(|(time, _)| *time);
-    println!("{what}: {:.1?}, {}", runs[2].0, runs[2].1);
+    let ((best, verdict), median) = (runs[0], runs[2].0);
+    println!("{what}: {best:.1?} (best of five; median {median:.1?}), {verdict}");
 }

@@ -55,12 +55,25 @@ fn an_unusable_tool_is_never_passed_in_silence() {
         (&bad, &good, "undecided"),
         (&unreadable, &good, "undecided"),
         (&json!([]), &bad, "undecided"),
+        (&unreadable, &json!({"name": "find", "input_schema": {"required": ["id"]}}), "undecided"),
     ] {
         let ran = diff(old, new, &["--json"]);
         assert_eq!((ran.status, &ran.json()["verdict"]), (1, &json!(verdict)));
     }
-    let ran = diff(&bad, &bad, &[]);
-    assert!(ran.status == 0 && ran.stdout.contains("unusable in both versions"), "{}", ran.stdout);
+    for same in [&bad, &unreadable] {
+        let ran = diff(same, same, &[]);
+        assert!(ran.status == 0 && ran.stdout.contains("unusable in both"), "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn no_text_of_a_file_steers_the_terminal() {
+    let unusable = tool("a", "\u{1b}[2J", json!({"type": "dict"}));
+    let [old, new] = [json!(["a", "\u{9b}2J"]), json!(["a"])]
+        .map(|values| json!([unusable, tool("a", "find", json!({"enum": values}))]));
+    let shown = diff(&old, &new, &[]).stdout;
+    assert!(shown.contains(r#"| {"id":"\u009b2J"}"#) && shown.contains(r"a.\u001b[2J"), "{shown}");
+    assert!(!shown.contains(|c: char| c.is_control() && c != '\n'));
 }
 
 #[test]

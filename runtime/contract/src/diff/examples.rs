@@ -27,9 +27,15 @@ impl<'a> Examples<'a> {
         Self { shape, budget, smallest: HashMap::new(), building: Vec::new() }
     }
 
+    /// Values that a receiver's case rules out by `not`, `oneOf` or `if`.
+    pub fn excluded_by(&mut self, case: &Case) -> Vec<Value> {
+        let excluded = case.conditions.iter().filter(|condition| condition.keyword == "not");
+        excluded.take(4).flat_map(|condition| self.of_node(condition.node, 12)).collect()
+    }
+
     /// Whole values of the sender that lead to the gap, likeliest first. With `full`, the objects
-    /// on the way have their optional fields too.
-    pub fn showing(&mut self, gap: &Gap<'a>, full: bool) -> Vec<Value> {
+    /// on the way have their optional fields too. `excluded` are values that the receiver refuses.
+    pub fn showing(&mut self, gap: &Gap<'a>, full: bool, excluded: &[Value]) -> Vec<Value> {
         let sent = gap.sender;
         let mut found = match &gap.fault {
             Fault::Values(lost) => lost.iter().copied().cloned().collect(),
@@ -44,6 +50,12 @@ impl<'a> Examples<'a> {
             Fault::Optional(_) if !full => Vec::from_iter(self.object(sent, None, false)),
             _ => self.of_case(sent, gap.receiver),
         };
+        for mut value in excluded.iter().cloned() {
+            let is_whole = value.as_object_mut().is_none_or(|it| self.fill(sent, it, 0).is_some());
+            if is_whole && sent.admits(&value) {
+                found.insert(0, value);
+            }
+        }
         if let (Fault::Rule(rule), Some(taken)) = (&gap.fault, gap.receiver) {
             let mut alone = Case::any(taken.of_type);
             alone.rules.push((*rule).clone());
@@ -189,7 +201,7 @@ impl<'a> Examples<'a> {
             names.map(|names| names.values().map_or_else(|| strings(names, &[1]), Vec::from));
         let listed = listed.into_iter().flatten().filter(|v| names.is_some_and(|n| n.admits(v)));
         let plain = (0..=nth + case.fields.len()).map(|n| format!("key{}", n + 1));
-        let matching = pattern.and_then(|pattern| pattern::example(pattern, nth));
+        let matching = pattern.and_then(|pattern| pattern::example(pattern, nth, 0));
         let listed = listed.filter_map(|name| name.as_str().map(str::to_owned));
         let mut free = listed.chain(plain).filter(|name| !case.fields.contains_key(name));
         matching.or_else(|| free.nth(nth))
@@ -232,8 +244,11 @@ fn strings(case: &Case, lengths: &[usize]) -> Vec<Value> {
     let patterns = case.rules.iter().filter(|(keyword, _)| *keyword == "pattern").take(4);
     let mut found = Vec::new();
     for pattern in patterns.filter_map(|(_, pattern)| pattern.as_str()) {
-        let stretches = [0].iter().chain(lengths);
-        found.extend(stretches.filter_map(|stretch| pattern::example(pattern, *stretch)));
+        let stretches = [0].iter().chain(lengths).map(|stretch| (*stretch, 0));
+        // These tell one pattern from a narrower one.
+        let others = (1..12).map(|nth| (1, nth)).chain([(300, 0)]);
+        let guesses = stretches.chain(others);
+        found.extend(guesses.filter_map(|(stretch, nth)| pattern::example(pattern, stretch, nth)));
     }
     found.extend(lengths.iter().map(|length| "a".repeat(*length)));
     let least = case.span("minLength", "maxLength").0.clamp(1, MAX_LENGTH);
@@ -253,7 +268,9 @@ fn numbers(bounds: &[&Number], divisor: Option<&Value>) -> Vec<Value> {
         [1.0, 0.0, -1.0, 2.0, 3.0, 0.5, -0.5].map(|by| ((mark / step).floor() + by) * step)
     });
     let between = marks.iter().flat_map(|a| marks.iter().map(move |b| a.midpoint(*b)));
-    for number in multiples.chain(between) {
+    // Beside a huge bound, a step of one is lost in rounding.
+    let beyond = marks.iter().filter(|mark| mark.abs() >= 1e15).flat_map(|m| [m * 1.5, m / 2.0]);
+    for number in multiples.chain(between).chain(beyond) {
         let is_whole = number.fract() == 0.0 && number.abs() < 1e15;
         found.extend(
             if is_whole { json!(number as i64) } else { json!(number) }.as_number().cloned(),

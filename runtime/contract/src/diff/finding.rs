@@ -1,5 +1,7 @@
 //! Turns suspected gaps into findings: each is shown by a validated witness, proved, or doubted.
 
+use std::cell::LazyCell;
+
 use serde_json::Value;
 
 use super::{
@@ -28,8 +30,9 @@ pub fn find<'a>(sender: Party<'a>, receiver: Party<'a>, traffic: Traffic) -> Vec
         return Vec::new();
     }
     let [sent, taken] = [sender.0, receiver.0].map(|shape| shape.schema(shape.roots()).0);
-    let (as_read, as_written) = (Referee::new(&sent, &taken), Referee::new(sender.1, receiver.1));
-    let mut examples = Examples::new(sender.0);
+    let as_read = Referee::new(&sent, &taken);
+    let as_written = LazyCell::new(|| Referee::new(sender.1, receiver.1));
+    let (mut examples, mut refused) = (Examples::new(sender.0), Examples::new(receiver.0));
     let mut findings = Vec::<Finding>::new();
     for gap in gaps {
         // One sentence a place is enough, whichever types it takes.
@@ -38,11 +41,14 @@ pub fn find<'a>(sender: Party<'a>, receiver: Party<'a>, traffic: Traffic) -> Vec
         if twin.is_some_and(|twin| findings[twin].witness.is_some()) {
             continue;
         }
+        let excluding = gap.receiver.filter(|_| gap.fault == Fault::Condition("not"));
+        let excluded = excluding.map(|case| refused.excluded_by(case)).unwrap_or_default();
         let witness = [false, true].into_iter().find_map(|full| {
-            let mut valid = examples.showing(&gap, full);
+            let mut valid = examples.showing(&gap, full, &excluded);
             valid.retain(|value| as_read.tells_apart(value));
             // Best is one that shows the gap without closing or opening anything.
-            valid.iter().find(|value| as_written.tells_apart(value)).or(valid.first()).cloned()
+            let best = valid.iter().find(|value| valid.len() == 1 || as_written.tells_apart(value));
+            best.or(valid.first()).cloned()
         });
         let finding = Finding { is_certain: witness.is_some() || gap.is_removal(), gap, witness };
         match twin {

@@ -4,67 +4,82 @@ use std::{iter::Peekable, str::Chars};
 
 const MAX_BYTES: usize = 4_096;
 const MAX_GROUPS: usize = 16;
+const ANY: [char; 5] = ['a', '0', 'A', '_', ' '];
 
-/// Takes the first of each choice, and repeats what is unbounded at least `stretch` times.
-pub fn example(pattern: &str, stretch: usize) -> Option<String> {
-    (pattern.len() <= MAX_BYTES).then(|| group(&mut pattern.chars().peekable(), stretch, 0))?
+/// Takes the `nth` of each choice, counting round, and repeats what may repeat `stretch` times.
+pub fn example(pattern: &str, stretch: usize, nth: usize) -> Option<String> {
+    (pattern.len() <= MAX_BYTES).then(|| group(&mut pattern.chars().peekable(), stretch, nth, 0))?
 }
 
-fn group(rest: &mut Peekable<Chars<'_>>, stretch: usize, depth: usize) -> Option<String> {
-    let (mut text, mut has_chosen) = (String::new(), false);
+fn group(
+    rest: &mut Peekable<Chars<'_>>,
+    stretch: usize,
+    nth: usize,
+    depth: usize,
+) -> Option<String> {
+    let (mut text, mut choices) = (String::new(), Vec::new());
     while let Some(next) = rest.next() {
         let piece: String = match next {
             ')' => break,
             '^' | '$' => continue,
             '|' => {
-                has_chosen = true;
+                choices.push(std::mem::take(&mut text));
                 continue;
             }
             '(' if depth == MAX_GROUPS => return None,
             '(' => {
                 let looks_ahead = rest.next_if_eq(&'?').is_some() && rest.next() != Some(':');
-                Some(group(rest, stretch, depth + 1)?).filter(|_| !looks_ahead).unwrap_or_default()
+                Some(group(rest, stretch, nth, depth + 1)?)
+                    .filter(|_| !looks_ahead)
+                    .unwrap_or_default()
             }
-            '[' => class(rest)?.into(),
-            '\\' => escaped(rest.next()?).into_iter().collect(),
-            '.' => "a".into(),
+            '[' => pick(class(rest)?, nth)?.into(),
+            '\\' => pick(escaped(rest.next()?), nth).into_iter().collect(),
+            '.' => pick(ANY.into(), nth)?.into(),
             literal => literal.into(),
         };
         let times = repeats(rest, stretch)?;
         if text.len().saturating_add(piece.len().saturating_mul(times)) > MAX_BYTES {
             return None;
         }
-        if !has_chosen {
-            text.push_str(&piece.repeat(times));
-        }
+        text.push_str(&piece.repeat(times));
     }
-    Some(text)
+    choices.push(text);
+    pick(choices, nth)
 }
 
-fn class(rest: &mut Peekable<Chars<'_>>) -> Option<char> {
+fn pick<T>(from: Vec<T>, nth: usize) -> Option<T> {
+    let at = nth.checked_rem(from.len())?;
+    from.into_iter().nth(at)
+}
+
+/// Some members of a class: of a range, its two ends.
+fn class(rest: &mut Peekable<Chars<'_>>) -> Option<Vec<char>> {
     let is_negated = rest.next_if_eq(&'^').is_some();
     let mut members = Vec::new();
     loop {
         match rest.next()? {
             ']' => break,
             '\\' => members.extend(escaped(rest.next()?)),
+            '-' if !members.is_empty() && rest.peek() != Some(&']') => {}
             member => members.push(member),
         }
     }
-    match is_negated {
-        true => "a0A_ ".chars().find(|letter| !members.contains(letter)),
-        false => members.first().copied(),
-    }
+    Some(match is_negated {
+        true => ANY.into_iter().filter(|letter| !members.contains(letter)).collect(),
+        false => members,
+    })
 }
 
-fn escaped(letter: char) -> Option<char> {
+fn escaped(letter: char) -> Vec<char> {
     match letter {
-        'b' | 'B' => None,
-        'd' => Some('0'),
-        'w' | 'D' | 'S' => Some('a'),
-        's' | 'W' => Some(' '),
-        'n' => Some('\n'),
-        literal => Some(literal),
+        'b' | 'B' => vec![],
+        'd' => vec!['0', '9'],
+        'w' | 'S' => vec!['a', '0', 'Z', '_'],
+        'D' => vec!['a', '-'],
+        's' | 'W' => vec![' '],
+        'n' => vec!['\n'],
+        literal => vec![literal],
     }
 }
 

@@ -129,8 +129,6 @@ impl fmt::Display for Change {
             Impact::Addition => "note[compatible]",
             Impact::Wording => "note[wording]",
         };
-        // Names come from other people's files, and must not steer a terminal.
-        let plain = |text: &str| text.replace(char::is_control, "\u{fffd}");
         let tool = self.tool.as_ref().map(|name| format!(".{name}")).unwrap_or_default();
         let at = if self.path.is_empty() { "" } else { " at " };
         let place = format!("{}{tool}: {}{at}{}", self.toolset, self.key, self.path);
@@ -140,12 +138,25 @@ impl fmt::Display for Change {
                 Side::Input => "the old version accepts these arguments; the new one does not",
                 Side::Output => "the new version may return this; the old one promised not to",
             };
-            write!(f, "\n   |\n   | {}\n   |\n   = {meaning}", super::clip(witness, 2_000))?;
+            write!(
+                f,
+                "\n   |\n   | {}\n   |\n   = {meaning}",
+                plain(&super::clip(witness, 2_000))
+            )?;
         } else if self.impact == Impact::Undecided {
             f.write_str("\n   = this could not be proved harmless, so it counts as breaking")?;
         }
         Ok(())
     }
+}
+
+/// Text from other people's files must not steer a terminal. JSON stays the same JSON.
+fn plain(text: &str) -> String {
+    let escape = |c: char| match c.is_control() {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.into(),
+    };
+    text.chars().map(escape).collect()
 }
 
 /// Every difference between two versions.
@@ -191,7 +202,9 @@ impl Serialize for Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "warning: {warning}\n"))?;
+        self.warnings
+            .iter()
+            .try_for_each(|warning| writeln!(f, "warning: {}\n", plain(&warning.to_string())))?;
         self.changes.iter().try_for_each(|change| writeln!(f, "{change}\n"))?;
         let kinds = [
             (Impact::Breaking, "breaking"),

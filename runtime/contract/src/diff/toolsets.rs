@@ -71,6 +71,11 @@ fn compare_into(report: &mut Report, [old, new]: [&Toolset; 2], problems: [&[Pro
                 message: format!("it is unusable in both versions: {}", problem.message),
                 ..problem.clone()
             }));
+            // Nothing is kept of an entry that is no tool, so it may have changed unseen.
+            if name.is_some() && after.tools.is_empty() {
+                let message = "neither version can be read, so they cannot be compared";
+                report.add(&new.name, name, vec![Change::new("tools", Impact::Undecided, message)]);
+            }
         } else {
             report.add(&new.name, name, judge(&before, &after));
         }

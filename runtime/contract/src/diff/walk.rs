@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jsonschema::canonical::{self, Containment};
 use serde_json::{Value, json};
 
-use super::shape::{ANYTHING, Budget, Case, Condition, Id, NOTHING, Rule, Shape};
+use super::shape::{ANYTHING, Budget, Case, Condition, Id, Rule, Shape};
 
 const MAX_STEPS: usize = 400_000;
 const MAX_DEPTH: usize = 64;
@@ -123,8 +123,10 @@ impl<'a> Walk<'a> {
         self.settled.insert(pair, Vec::new());
         self.depth += 1;
         let mut gaps = Vec::new();
-        for case in &self.sender.nodes[sent] {
-            gaps.extend(self.case(case, &self.receiver.nodes[taken]));
+        let cases = &self.sender.nodes[sent];
+        let is_union = cases.iter().filter(|case| case.of_type == "object").count() > 1;
+        for case in cases {
+            gaps.extend(self.case(case, &self.receiver.nodes[taken], is_union));
         }
         self.depth -= 1;
         gaps.truncate(MAX_GAPS);
@@ -138,7 +140,8 @@ impl<'a> Walk<'a> {
         gaps
     }
 
-    fn case(&mut self, sent: &'a Case, taken: &'a [Case]) -> Vec<Gap<'a>> {
+    /// `is_union` says that the sender has several kinds of object here.
+    fn case(&mut self, sent: &'a Case, taken: &'a [Case], is_union: bool) -> Vec<Gap<'a>> {
         let gap = |fault, rival| vec![Gap::new(fault, sent, rival)];
         if self.depth > MAX_DEPTH || !self.budget.spend(1 + taken.len() / 8) {
             return gap(Fault::TooLarge, None);
@@ -164,7 +167,7 @@ impl<'a> Walk<'a> {
             rivals.retain(|rival| !self.are_disjoint(sent, rival, 2));
         }
         // A variant that is tagged by its only key is new, and no other one with a field missing.
-        let is_stranger = rivals.len() > 1
+        let is_stranger = (rivals.len() > 1 || (is_union && !first.required.is_empty()))
             && !sent.required.is_empty()
             && rivals.iter().all(|r| sent.required.iter().all(|name| !r.fields.contains_key(name)));
         let mut nearest: Option<Vec<Gap<'a>>> = None;
@@ -214,8 +217,13 @@ impl<'a> Walk<'a> {
                 continue;
             }
             let is_sent = self.traffic == Traffic::Arguments && declares(self.sender, sent, name);
-            let has_become_free = sent.rest == NOTHING && taken.rest == ANYTHING;
-            if is_sent && has_become_free && !taken.fields.contains_key(name) {
+            // A key that a map only requires has the map's own node, and was never declared.
+            let was_declared = is_sent && sent.fields[name] != sent.rest;
+            let passes = |node: &Id| !self.receiver.nodes[*node].is_empty();
+            if was_declared
+                && !taken.fields.contains_key(name)
+                && taken.field(name).iter().all(passes)
+            {
                 gaps.push(gap(Fault::Ignored(name)));
             }
             if taken.required.contains(name) && !sent.required.contains(name) {

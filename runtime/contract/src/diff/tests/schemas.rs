@@ -76,6 +76,59 @@ fn fields_may_come_but_not_go_whether_or_not_the_object_is_closed() {
 }
 
 #[test]
+fn an_argument_that_only_a_map_still_lets_pass_was_removed() {
+    let text = json!({"type": "string"});
+    let map = |mut schema: Value| {
+        schema["additionalProperties"] = text.clone();
+        schema
+    };
+    let (named, bare) = (record(json!({"a": text}), &[]), map(json!({"type": "object"})));
+    for old in [named.clone(), map(named)] {
+        let report = inputs(&old, &bare);
+        assert_eq!(
+            (report.verdict(), said(&report)[0]),
+            (Verdict::Breaking, "argument `a` was removed")
+        );
+    }
+    let required = map(json!({"type": "object", "required": ["a"]}));
+    assert_eq!(inputs(&required, &bare).verdict(), Verdict::Compatible);
+}
+
+#[test]
+fn a_witness_is_found_away_from_the_plainest_value() {
+    let pattern = |pattern: &str| json!({"type": "string", "pattern": pattern});
+    let text = json!({"type": "string"});
+    let pair = record(json!({"a": text, "b": text, "c": text}), &["c"]);
+    let mut conditional = pair.clone();
+    conditional["if"] = record(json!({"a": {"const": "x"}}), &["a"]);
+    conditional["then"] = json!({"required": ["b"]});
+    for (wide, narrow) in [
+        (pattern("^[a-z]+$"), pattern("^[a-f]+$")),
+        (pattern("^\\d{4}$"), pattern("^[0-5]{4}$")),
+        (pattern("^(asc|desc|none)$"), pattern("^(asc|desc)$")),
+        (pattern("^[a-z0-9_-]{3,8}$"), pattern("^[a-z0-9_]{3,8}$")),
+        (pattern("^[a-z]{1,20}$"), pattern("^[a-z]{1,10}$")),
+        (json!({"type": "number"}), json!({"type": "number", "maximum": 1e20})),
+        (json!({"type": "integer"}), json!({"type": "integer", "minimum": i64::MIN})),
+        (text.clone(), json!({"type": "string", "not": {"const": "root"}})),
+        (pair, conditional),
+    ] {
+        let (wide, narrow) = (field(wide), field(narrow));
+        let report = inputs(&wide, &narrow);
+        let witness = report.changes[0].witness.as_ref().unwrap_or_else(|| panic!("{report}"));
+        assert!(validator(&wide).is_valid(witness) && !validator(&narrow).is_valid(witness));
+    }
+}
+
+#[test]
+fn a_second_variant_is_not_the_first_with_a_field_missing() {
+    let [a, b] = ["a", "b"].map(|tag| record(json!({tag: {"type": "string"}}), &[tag]));
+    let report = outputs(&field(a.clone()), &field(json!({"oneOf": [a, b]})));
+    assert_eq!(said(&report)[0], "result field `v` can now also be one kind of object");
+    assert_eq!(report.changes[0].witness, Some(json!({"v": {"b": "a"}})));
+}
+
+#[test]
 fn an_object_without_properties_is_a_map_except_as_the_whole_input() {
     let (bare, declared) =
         (json!({"type": "object"}), record(json!({"a": {"type": "string"}}), &[]));
