@@ -43,7 +43,12 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
     let listings = files::read_listings(&args.catalog)?;
     let mut tools = Vec::new();
     for listing in &listings {
-        listing.unreadable.iter().for_each(|problem| eprintln!("warning: left out {problem}"));
+        for problem in &listing.unreadable {
+            eprintln!("warning: left out {}", printable(&problem.to_string()));
+        }
+        for partial in listing.warnings.iter().filter(|warning| warning.tool.is_none()) {
+            eprintln!("warning: {}", printable(&partial.to_string()));
+        }
         let toolset = &listing.toolset.name;
         for tool in &listing.toolset.tools {
             tools.push((ToolId::new(toolset, &tool.name), Terms::of(toolset, tool), tool));
@@ -79,17 +84,24 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
 
 fn read_queries(path: &Path) -> Result<Vec<String>, Error> {
     let text = files::read_text(path)?;
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
-    let query = |(line, text): (usize, &str)| {
-        let entry = serde_json::from_str::<Value>(text).unwrap_or_default();
-        let query = entry["query"].as_str().map(str::to_owned);
-        query.ok_or_else(|| Error::NoQuery { path: path.into(), line })
-    };
-    lines.filter(|(_, text)| !text.trim().is_empty()).map(query).collect()
+    let text = text.trim_start_matches('\u{feff}');
+    let no_query = |line| Error::NoQuery { path: path.into(), line };
+    let mut entries = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let mut queries = Vec::new();
+    while let Some(entry) = entries.next() {
+        let entry =
+            entry.map_err(|cause| Error::NoTools { path: path.into(), source: cause.into() })?;
+        let line = || text[..entries.byte_offset()].lines().count();
+        queries.push(entry["query"].as_str().ok_or_else(|| no_query(line()))?.into());
+    }
+    if queries.is_empty() { Err(no_query(1)) } else { Ok(queries) }
+}
+
+fn one_line(text: &str) -> String {
+    printable(text.trim_end()).chars().take(160).collect()
 }
 
 /// A catalog is someone else's text, and must not steer the terminal.
-fn one_line(text: &str) -> String {
-    let shown = text.trim_end().chars().take(160);
-    shown.map(|c| if c.is_control() { ' ' } else { c }).collect()
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

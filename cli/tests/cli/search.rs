@@ -21,7 +21,7 @@ fn ranks_tools_even_if_their_schemas_are_faulty() {
 
 #[test]
 fn answers_each_query_on_its_own_line() {
-    let queries = ("q.jsonl", "{\"query\": \"shop\"}\n\n{\"query\": \"\"}\n");
+    let queries = ("q.jsonl", "\u{feff}{\"query\": \"shop\"}\r\n\n{\n\"query\": \"\"}\r");
     let args = ["search", "--queries", queries.0, "--catalog", CATALOG.0, "--limit=1", "--json"];
     let hits =
         |line| serde_json::from_str::<Value>(line).unwrap()["ranked"].as_array().unwrap().len();
@@ -33,13 +33,24 @@ fn answers_each_query_on_its_own_line() {
 fn refuses_misuse_and_a_line_without_a_query() {
     assert_eq!(toolwright(&["search", "--catalog", CATALOG.0], &[CATALOG]).status, 2);
     assert_eq!(toolwright(&["search", "x", "--catalog", "absent"], &[]).status, 2);
-    let queries = ("q.jsonl", "{\"query\": \"shop\"}\n[1]\n");
-    let ran = toolwright(
-        &["search", "--queries", queries.0, "--catalog", CATALOG.0],
-        &[CATALOG, queries],
-    );
-    assert_eq!((ran.status, ran.stdout.as_str()), (1, ""));
-    assert!(ran.stderr.contains("q.jsonl:2"), "{}", ran.stderr);
+    for (text, cause) in [
+        ("{\"query\": \"shop\"}\n[1]\n", "q.jsonl:2: no query"),
+        ("{\"query\": \"shop\"}\n{\"query\": \"a\",}\n", "trailing comma at line 2"),
+        ("\n", "q.jsonl:1: no query"),
+    ] {
+        let args = ["search", "--queries", "q.jsonl", "--catalog", CATALOG.0];
+        let ran = toolwright(&args, &[CATALOG, ("q.jsonl", text)]);
+        assert_eq!((ran.status, ran.stdout.as_str()), (1, ""));
+        assert!(ran.stderr.contains(cause), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn warns_of_what_it_does_not_search() {
+    let page = r#"{"tools": [{"name": "a\u001b[2J"}], "nextCursor": "2"}"#;
+    let ran = toolwright(&["search", "a", "--catalog", "page"], &[("page", page)]);
+    assert!(ran.stderr.contains("left out tool `tools.a [2J`"), "{}", ran.stderr);
+    assert!(ran.stderr.contains("one page of a longer listing"), "{}", ran.stderr);
 }
 
 #[test]
