@@ -3,6 +3,7 @@
 mod planners;
 
 use std::{
+    fs,
     io::{self, ErrorKind, Write},
     path::{Path, PathBuf},
     process::ExitCode,
@@ -57,6 +58,8 @@ async fn chat(args: Args) -> Result<ExitCode, BoxError> {
     }
     let assistant = assistant::Client::new(&builder.build()?);
     let mut history = load(&args.history)?;
+    // A file that cannot be written should show before a model is paid.
+    save(&args.history, &history)?;
     println!("{} earlier messages in {}", history.len(), args.history.display());
     let mut status = ExitCode::SUCCESS;
     while let Some(line) = prompt()? {
@@ -97,7 +100,7 @@ fn load(path: &Path) -> Result<Vec<Message>, BoxError> {
     let unusable = |cause: &dyn std::fmt::Display| {
         format!("{} holds no conversation: {cause}; give another --history", path.display()).into()
     };
-    match std::fs::read(path) {
+    match fs::read(path) {
         Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| unusable(&error)),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
         Err(error) => Err(unusable(&error)),
@@ -106,8 +109,12 @@ fn load(path: &Path) -> Result<Vec<Message>, BoxError> {
 
 /// Renames a finished file into place, so that a crash leaves the last conversation whole.
 fn save(path: &Path, history: &[Message]) -> Result<(), BoxError> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    file.write_all(&serde_json::to_vec(history)?)?;
-    file.persist(path)?;
-    Ok(())
+    let write = || -> io::Result<fs::File> {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+        file.write_all(&serde_json::to_vec(history)?)?;
+        Ok(file.persist(path)?)
+    };
+    write().map(drop).map_err(|cause| {
+        format!("cannot write {}: {}; give another --history", path.display(), cause.kind()).into()
+    })
 }

@@ -57,6 +57,12 @@ fn the_scripted_conversation_survives_a_restart_and_a_damaged_one_is_left_alone(
     fs::write(folder.path().join(".chat.json"), "[{").unwrap();
     assert!(say("hello").contains("holds no conversation"));
     assert_eq!(fs::read(folder.path().join(".chat.json")).unwrap(), b"[{");
+    let refused =
+        chat(folder.path(), &["--history", "no/such.json"], "unused", "count lines in rs");
+    assert!(
+        refused.contains("cannot write no/such.json") && !refused.contains("[call"),
+        "{refused}"
+    );
 }
 
 #[test]

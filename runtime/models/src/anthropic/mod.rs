@@ -247,6 +247,10 @@ impl Model for Anthropic {
                 break;
             }
         }
+        // An assistant turn must follow a change. This one is empty, so the next is told again.
+        if record.blocks.iter().all(Block::is_blank) {
+            record.changes.clear();
+        }
         let named = record
             .changes
             .iter()

@@ -69,6 +69,11 @@ impl Block {
         matches!(self.kind(), "thinking" | "redacted_thinking")
     }
 
+    /// The API sends blank text, but does not take it.
+    pub fn is_blank(&self) -> bool {
+        self.kind() == "text" && self.get("text").trim().is_empty()
+    }
+
     /// The tools that a search's result names.
     pub fn references(&self) -> impl Iterator<Item = &str> {
         let content = &self.0["content"];

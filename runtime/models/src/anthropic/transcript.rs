@@ -92,8 +92,7 @@ impl Transcript {
     }
 
     fn add(&mut self, role: &'static str, block: &Block) {
-        // The API sends blank text, but does not take it.
-        if block.kind() == "text" && block.get("text").trim().is_empty() {
+        if block.is_blank() {
             return;
         }
         let field = |key: &str, value: &Value| match (key, value) {

@@ -37,12 +37,15 @@ pub(crate) fn reported(body: &Value) -> ProviderError {
     let error = body.get("error").filter(|error| !error.is_null()).unwrap_or(body);
     let first = |keys: [&str; 2]| keys.into_iter().find_map(|key| error[key].as_str());
     let code = first(["code", "type"]).unwrap_or_default();
+    let message = match first(["message", "Message"]).or(error.as_str()) {
+        Some("") => "no reason given".into(),
+        Some(message) => message.into(),
+        // A gateway or a local server may have a form of its own.
+        None => error.to_string(),
+    };
     ProviderError {
         code: code.into(),
-        message: first(["message", "Message"])
-            .or(error.as_str())
-            .unwrap_or("no reason given")
-            .into(),
+        message,
         is_transient: TRANSIENT_CODES.contains(&code),
         ..ProviderError::default()
     }
@@ -108,6 +111,7 @@ pub(super) fn redact(mut error: ModelError, secrets: &[String]) -> ModelError {
         for secret in secrets.iter().filter(|secret| !secret.is_empty()) {
             *text = text.replace(secret, "[redacted]");
         }
+        *text = text.replace(char::is_control, " ");
         text.truncate(text.floor_char_boundary(MAX_MESSAGE_BYTES));
     }
     error
@@ -135,6 +139,19 @@ mod tests {
         for nonsense in ["-1", "NaN", "soon"] {
             let backoff = wait_after(429, ("retry-after", nonsense), "");
             assert!((millis(375)..=millis(500)).contains(&backoff));
+        }
+    }
+
+    #[test]
+    fn an_error_of_any_form_keeps_its_reason() {
+        for (body, reason) in [
+            (r#"{"detail":"No such model"}"#, r#"{"detail":"No such model"}"#),
+            (r#"[{"error":"No such model"}]"#, r#"[{"error":"No such model"}]"#),
+            ("<p>\n\u{1b}[2J", "<p>  [2J"),
+            ("", "no reason given"),
+        ] {
+            let error = redact(refused(404, &HeaderMap::new(), body).into(), &[]);
+            assert!(error.to_string().contains(&format!("404: {reason};")), "{error}");
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolwright::Message;
-use toolwright_models::{Anthropic, ModelError, ToolChanges};
+use toolwright_models::{Anthropic, AnthropicSearch, ModelError, ToolChanges};
 
 use crate::{
     fixture::{Provider, Talk, all_of, cause},
@@ -68,6 +68,32 @@ async fn the_catalog_goes_with_deferral_flags_and_no_deferred_tool_is_cached() {
             true => assert_eq!(last.body["anthropic_beta"], json!(["tool-search-tool-2025-10-19"])),
             false => assert_eq!(last.headers["anthropic-version"], "2026-10-21"),
         }
+    }
+}
+
+#[tokio::test]
+async fn a_hosted_search_that_fails_is_reported_and_the_turn_goes_on() {
+    for provider in Provider::of(Protocol::Anthropic) {
+        let mut talk = Talk::with(|server| {
+            let model = Anthropic::new(provider.endpoint(server), "m");
+            model.search(AnthropicSearch::Bm25).prompt_caching(false)
+        })
+        .await;
+        let (name, input) = ("tool_search_tool_bm25", json!({"query": "trends"}));
+        let error = json!({"type": "tool_search_tool_result_error", "error_code": "unavailable"});
+        let reply = say([
+            Block(json!({"type": "server_tool_use", "id": "s", "name": name, "input": input})),
+            Block(json!({"type": "tool_search_tool_result", "tool_use_id": "s", "content": error})),
+            Call("records_lookup", ID),
+        ]);
+        talk.turn([reply, done()]).await.unwrap();
+        assert_eq!(
+            (talk.searches(), talk.notices()),
+            (vec!["trends: []".into()], vec!["search_failed"])
+        );
+        let last = talk.server.last().body;
+        assert_eq!(last["tools"][0]["name"], name);
+        assert!(all_of("ephemeral", &last).is_empty());
     }
 }
 

@@ -10,13 +10,13 @@ use serde_json::Value;
 use toolwright::{Catalog, Message, ToolSpec};
 use toolwright_contract::{
     Validator, Verdict,
-    dialect::{Dialect, Form},
+    dialect::{Dialect, Form, wire_name},
     listing,
 };
 use toolwright_models::{Anthropic, Model, OpenAi, Request};
 
 use crate::{
-    fixture::{BUDGET, Provider},
+    fixture::{BUDGET, Provider, all_of},
     script::{Protocol, done, say, search},
     server::{CAPTURE, Server},
 };
@@ -62,6 +62,23 @@ async fn every_accepted_tool_can_be_sent() {
 
 #[tokio::test]
 #[ignore = "needs TOOLWRIGHT_DATA"]
+async fn every_accepted_tool_is_found_by_its_id_and_loaded_in_its_namespace() {
+    for set in ["github-mcp", "livemcp", "mcpm"] {
+        let (tools, messages) = (accepted(set), [Message::user("Go on.")]);
+        let (catalog, server) = (Catalog::new([], tools.clone()), Server::start().await);
+        server.will([say(tools.iter().map(|tool| search(&tool.id().to_string()))), done()]);
+        let provider = Provider::of(Protocol::OpenAi).find(|it| !it.streams).unwrap();
+        let mut request = Request::new(&messages, &catalog, BUDGET);
+        request.max_hits = 1;
+        provider.model(provider.endpoint(&server)).respond(request).await.unwrap();
+        let body = server.last().body;
+        let loaded = all_of("namespace", &body).into_iter().map(|it| it["name"].as_str().unwrap());
+        assert!(loaded.eq(tools.iter().map(|tool| wire_name(tool.id()))), "{set}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs TOOLWRIGHT_DATA"]
 async fn a_request_after_one_search_is_98_percent_smaller() {
     let (tools, server) = (accepted("mcpm"), Server::start().await);
     let (eager, deferred) = (Catalog::new(tools.clone(), []), Catalog::new([], tools));
@@ -102,6 +119,7 @@ fn all_requests_and_replies_pass_the_wire_checker() {
     for protocol in ["openai", "anthropic", "chat"] {
         for kind in ["request", "response"].map(|side| format!("{protocol}-{side}")) {
             let bodies: Vec<_> = files.iter().filter(|name| name.starts_with(&kind)).collect();
+            assert!(!bodies.is_empty(), "no {kind} was captured");
             let mut check = Command::new(&python);
             let output =
                 check.arg(&checker).arg(&kind).args(&bodies).current_dir(&folder).output().unwrap();

@@ -58,6 +58,20 @@ async fn a_removal_and_a_return_leave_the_list_of_tools_alone() {
 }
 
 #[tokio::test]
+async fn a_change_that_got_an_empty_reply_is_told_again_at_the_end() {
+    for provider in Provider::of(Anthropic) {
+        let mut talk = begun(provider, ToolChanges::ByReference).await;
+        talk.remove("analyze");
+        talk.turn([say([])]).await.unwrap();
+        talk.turn([say([Text(" ")])]).await.unwrap();
+        talk.turn([done()]).await.unwrap();
+        let body = talk.server.last().body;
+        assert_eq!(told(&body), ["-records_analyze"]);
+        assert_eq!(body["messages"].as_array().unwrap().last().unwrap()["role"], "system");
+    }
+}
+
+#[tokio::test]
 async fn an_edit_of_the_list_uses_the_thinking_control_and_says_so_once() {
     for provider in Provider::of(Anthropic) {
         for takes in [ToolChanges::None, ToolChanges::ByReference] {
