@@ -111,7 +111,7 @@ fn summary(catalog: &Catalog, instructions: &str) -> String {
     let kilobytes = |bytes: usize| format!("{:.1} kB", bytes as f64 / 1000.0);
     let with = kilobytes(shown + if deferred.is_empty() { 0 } else { SEARCH_TOOL });
     format!(
-        "{} tools shown at once, {} deferred; first request about {with}, {} without deferral",
+        "{} shown at once, {} deferred; first request about {with}, {} without deferral",
         eager.len(),
         deferred.len(),
         kilobytes(shown + size(&deferred)),

@@ -11,8 +11,13 @@ use crate::{Diagnostic, Error, model::Model, names};
 
 pub fn compare(model: &Model, folder: &Path, revision: &str) -> Result<String, Error> {
     let failed = |cause: String| Error::Git { revision: revision.into(), cause };
+    // The folder itself may not have been generated yet.
+    let absolute = std::path::absolute(folder).map_err(|error| failed(error.to_string()))?;
+    let start = absolute.ancestors().find(|above| above.is_dir()).unwrap_or(&absolute);
+    let inside = Path::new(".").join(absolute.strip_prefix(start).unwrap_or(Path::new("")));
+    let inside = format!("{}/", inside.display()).replace('\\', "/").replace("//", "/");
     let git = |arguments: &[&str]| {
-        let output = Command::new("git").arg("-C").arg(folder).args(arguments).output();
+        let output = Command::new("git").arg("-C").arg(start).args(arguments).output();
         let output = output.map_err(|error| failed(format!("git did not start: {error}")))?;
         match output.status.success() {
             true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
@@ -21,10 +26,13 @@ pub fn compare(model: &Model, folder: &Path, revision: &str) -> Result<String, E
     };
     let commit =
         git(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])?;
-    let listed = git(&["ls-tree", "-z", "--name-only", commit.trim(), "./"])?;
-    let mut committed: BTreeSet<_> =
-        listed.split('\0').filter(|name| name.ends_with(".json")).collect();
-    let show = |file: &str| git(&["show", &format!("{}:./{file}", commit.trim())]);
+    let listed = git(&["ls-tree", "-z", "--name-only", commit.trim(), "--", &inside])?;
+    let mut committed: BTreeSet<_> = listed
+        .split('\0')
+        .filter_map(|path| path.rsplit('/').next())
+        .filter(|name| name.ends_with(".json"))
+        .collect();
+    let show = |file: &str| git(&["show", &format!("{}:{inside}{file}", commit.trim())]);
 
     let (mut text, mut refusals) = (String::new(), Vec::new());
     for (item, toolset) in model.toolsets() {

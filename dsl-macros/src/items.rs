@@ -118,8 +118,10 @@ impl Item {
         let parsed = parser.parse2(self.rest.clone()).map_err(|error| {
             let last =
                 self.rest.clone().into_iter().last().map_or(self.span(), |token| token.span());
-            let is_cut_short = error.to_string().starts_with("unexpected end of input");
-            let at = if is_cut_short || self.rest.is_empty() { last } else { error.span() };
+            // syn blames the whole macro call for what is missing at the end.
+            let place = |span: Span| (span.unwrap().line(), span.unwrap().column());
+            let is_cut_short = place(error.span()) == place(Span::call_site());
+            let at = if is_cut_short { last } else { error.span() };
             syn::Error::new(at, format!("{error}; write `{shape}`"))
         });
         errors.keep(parsed)

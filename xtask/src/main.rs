@@ -1,4 +1,7 @@
-//! This repository's commands. `gen` and `diff` are the generator's, run on the examples' design.
+//! This repository's commands. `gen` and `diff` are the generator's, run on the examples' design;
+//! `gen` also runs on the tests'.
+
+mod peers;
 
 use std::{
     path::Path,
@@ -17,11 +20,14 @@ fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new("."));
     let generator = Generator::new(example_design::Design, root.join("examples/app/src/generated"))
         .contracts(root.join("examples/contracts"));
+    let fixtures = Generator::new(test_design::Design, root.join("tests/suite/src/generated"));
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let done = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["gen" | "diff", ..] => return generator.main(),
+        ["gen", ..] if generator.main() == ExitCode::SUCCESS => return fixtures.main(),
+        ["gen", ..] => return ExitCode::FAILURE,
+        ["diff", ..] => return generator.main(),
         ["demo"] => demo(root, &generator),
-        ["test", ref rest @ ..] => cargo(root, &[&["test", "--no-fail-fast", "--"], rest].concat()),
+        ["test", ref rest @ ..] => test(root, rest),
         ["bench"] => benchmarks(root).iter().try_for_each(|name| bench(root, name)),
         ["bench", name] => bench(root, name),
         _ => {
@@ -34,7 +40,12 @@ fn main() -> ExitCode {
 
 fn demo(root: &Path, generator: &Generator) -> Result<(), String> {
     println!("{}\n", generator.write().map_err(|error| error.to_string())?);
-    cargo(root, &["run", "--package", "example-app", "--bin", "demo"])
+    run(&mut cargo(root, &["run", "--package", "example-app", "--bin", "demo"]))
+}
+
+fn test(root: &Path, filters: &[&str]) -> Result<(), String> {
+    let arguments = [&["test", "--no-fail-fast", "--"], filters].concat();
+    run(cargo(root, &arguments).envs(peers::provide(root)?))
 }
 
 fn benchmarks(root: &Path) -> Vec<String> {
@@ -53,14 +64,20 @@ fn bench(root: &Path, name: &str) -> Result<(), String> {
             known.join(", ")
         ));
     }
-    cargo(root, &["run", "--release", "--package", &format!("bench-{name}")])
+    let arguments = ["run", "--release", "--package", &format!("bench-{name}")];
+    run(cargo(root, &arguments).envs(peers::provide(root)?))
 }
 
-fn cargo(root: &Path, arguments: &[&str]) -> Result<(), String> {
+fn cargo(root: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    match command.args(arguments).current_dir(root).status() {
+    command.args(arguments).current_dir(root);
+    command
+}
+
+fn run(cargo: &mut Command) -> Result<(), String> {
+    match cargo.status() {
         Ok(status) if status.success() => Ok(()),
-        Ok(status) => Err(format!("error: `cargo {}` failed ({status})", arguments.join(" "))),
+        Ok(status) => Err(format!("error: cargo failed ({status}); its messages are above")),
         Err(error) => Err(format!("error: cargo did not start: {error}")),
     }
 }

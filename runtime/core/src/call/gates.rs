@@ -31,11 +31,7 @@ impl Fields {
 }
 
 /// Fills in what comes from labels, over whatever the caller put there, and validates the whole.
-pub fn complete(
-    tool: &ToolSpec,
-    arguments: Json,
-    labels: &Labels,
-) -> Result<Json, CallError> {
+pub fn complete(tool: &ToolSpec, arguments: Json, labels: &Labels) -> Result<Json, CallError> {
     let contract = tool.contract();
     let label = |name: &str| {
         labels.get(name).filter(|value| !value.is_empty()).ok_or_else(|| {

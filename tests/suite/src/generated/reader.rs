@@ -1,0 +1,68 @@
+// @generated as reader.rs by `cargo xtask gen` from `test_design`. Do not edit.
+
+//! The agent `reader`.
+//!
+//! Has two tools called `find`.
+
+use toolwright::registry::Wanted;
+use toolwright::{
+    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+};
+
+/// Its name in a runtime.
+pub const NAME: &str = "reader";
+
+/// The ids of the compiled tools that the model finds through search.
+pub const DEFERRED: &[&str] = &["wiki.get-item", "tickets.find"];
+
+/// What it is told, and which tools it has.
+pub fn definition() -> Agent {
+    let mut agent = Agent::new(NAME);
+    agent.description = String::from("Has two tools called `find`.");
+    agent.instructions = String::from("");
+    agent = agent.uses(Use::toolset(super::wiki::NAME).defer(["get-item"]));
+    agent = agent.uses(Use::toolset(super::tickets::NAME).defer(["find"]));
+    agent
+}
+
+/// A handler or a service for each toolset that it uses and no agent answers.
+pub struct Handlers<
+    WikiProvider: super::wiki::Provider,
+    TicketsProvider: super::tickets::Provider,
+> {
+    /// Runs the toolset `wiki`.
+    pub wiki: WikiProvider,
+    /// Runs the toolset `tickets`.
+    pub tickets: TicketsProvider,
+}
+
+/// Adds the agent to a runtime that is being set up.
+pub fn register<
+    WikiProvider: super::wiki::Provider,
+    TicketsProvider: super::tickets::Provider,
+>(
+    builder: &mut RuntimeBuilder,
+    planner: impl Planner,
+    handlers: Handlers<WikiProvider, TicketsProvider>,
+) -> Result<(), RegisterError> {
+    let services = [
+        super::wiki::Provider::into_service(handlers.wiki)?,
+        super::tickets::Provider::into_service(handlers.tickets)?,
+    ];
+    builder.register(definition(), planner, services)
+}
+
+/// Starts runs of this agent.
+#[derive(Clone, Debug)]
+pub struct Client(Runtime);
+
+impl Client {
+    /// A client for a runtime that the agent is registered in.
+    pub fn new(runtime: &Runtime) -> Self {
+        Self(runtime.clone())
+    }
+    /// A run on a user's message. Await it to run it.
+    pub fn run(&self, message: impl Into<String>) -> Run {
+        self.0.run(NAME, message)
+    }
+}

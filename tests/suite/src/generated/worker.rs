@@ -1,0 +1,56 @@
+// @generated as worker.rs by `cargo xtask gen` from `test_design`. Do not edit.
+
+//! The agent `worker`.
+//!
+//! Has every tool.
+
+use toolwright::registry::Wanted;
+use toolwright::{
+    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+};
+
+/// Its name in a runtime.
+pub const NAME: &str = "worker";
+
+/// The ids of the compiled tools that the model finds through search.
+pub const DEFERRED: &[&str] = &["lab.now"];
+
+/// What it is told, and which tools it has.
+pub fn definition() -> Agent {
+    let mut agent = Agent::new(NAME);
+    agent.description = String::from("Has every tool.");
+    agent.instructions = String::from("Work.");
+    agent = agent.uses(Use::toolset(super::lab::NAME).defer(["now"]));
+    agent
+}
+
+/// A handler or a service for each toolset that it uses and no agent answers.
+pub struct Handlers<LabProvider: super::lab::Provider> {
+    /// Runs the toolset `lab`.
+    pub lab: LabProvider,
+}
+
+/// Adds the agent to a runtime that is being set up.
+pub fn register<LabProvider: super::lab::Provider>(
+    builder: &mut RuntimeBuilder,
+    planner: impl Planner,
+    handlers: Handlers<LabProvider>,
+) -> Result<(), RegisterError> {
+    let services = [super::lab::Provider::into_service(handlers.lab)?];
+    builder.register(definition(), planner, services)
+}
+
+/// Starts runs of this agent.
+#[derive(Clone, Debug)]
+pub struct Client(Runtime);
+
+impl Client {
+    /// A client for a runtime that the agent is registered in.
+    pub fn new(runtime: &Runtime) -> Self {
+        Self(runtime.clone())
+    }
+    /// A run on a user's message. Await it to run it.
+    pub fn run(&self, message: impl Into<String>) -> Run {
+        self.0.run(NAME, message)
+    }
+}

@@ -1,0 +1,9 @@
+//! The generated code and the handlers that the tests and benchmarks run.
+
+/// What `cargo xtask gen` makes of `tests/design`.
+pub mod generated;
+mod lab;
+mod project;
+
+pub use lab::{Call, Lab};
+pub use project::Project;

@@ -1,0 +1,15 @@
+//! The DSL, the generator and the runtime, as a user meets them.
+
+mod catalogs;
+mod checkpoints;
+mod generated;
+mod generator;
+mod local;
+mod projects;
+mod rules;
+mod runs;
+
+/// The engine that `runs` is tried on.
+async fn start(builder: toolwright::RuntimeBuilder) -> toolwright::Runtime {
+    builder.build().unwrap()
+}

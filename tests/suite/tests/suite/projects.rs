@@ -1,0 +1,121 @@
+//! A user's project from declaration to run, built by real Cargo.
+
+use test_suite::Project;
+
+const DESIGN: &str = r#"#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct Name {
+    pub name: String,
+}
+
+toolwright::toolset! {
+    pub Greeter = "greeter" {
+        /// Greet someone.
+        tool greet(Name) -> String;
+    }
+}
+
+toolwright::agent! { pub Host = "host" { use Greeter; } }
+toolwright::design! { Host }
+"#;
+
+const APP: &str = r##"#![deny(warnings)]
+mod generated;
+
+use generated::{greeter, host};
+use toolwright::{BoxError, Context, Json, Runtime, ScriptedPlanner, ToolError};
+
+struct Polite;
+
+impl greeter::Handler for Polite {
+    async fn greet(&self, _: &Context, args: design::Name) -> Result<String, ToolError> {
+        Ok(format!("Hello, {}", args.name))
+    }
+}
+
+#[tokio::main]
+async fn main() -> Result<(), BoxError> {
+    let arguments = Json::from_text(r#"{"name": "world"}"#);
+    let planner = ScriptedPlanner::new().call(greeter::Tool::Greet, arguments);
+    let (mut builder, handlers) = (Runtime::builder(), host::Handlers { greeter: Polite });
+    host::register(&mut builder, planner.answer("Done."), handlers).map_err(|e| e.to_string())?;
+    let outcome = host::Client::new(&builder.build()?).run("Go.").await?;
+    println!("{:?}", outcome.messages);
+    Ok(())
+}
+"##;
+
+const REMEDY: &str = "run `cargo xtask gen`";
+
+fn project(name: &str) -> Project {
+    let project = Project::new(name);
+    project.write("design/src/lib.rs", DESIGN);
+    project.write("app/src/main.rs", APP);
+    project
+}
+
+#[test]
+fn stale_output_never_runs() {
+    let project = project("stale");
+    let fails_with = |command, words| {
+        let printed = project.cargo("app", command).unwrap_err();
+        assert!(printed.contains(words), "{printed}");
+    };
+    project.ok("xtask", "run -- gen");
+    assert!(project.ok("app", "run").contains("Hello, world"));
+    project.ok("app", "fmt");
+    project.ok("xtask", "run -- gen --check");
+
+    project.edit(
+        "design/src/lib.rs",
+        "pub name: String,",
+        "#[schemars(length(min = 1))] pub name: String,",
+    );
+    fails_with("run", REMEDY);
+    assert!(project.cargo("xtask", "run -- gen --check").unwrap_err().contains("greeter.json"));
+
+    project.edit("design/src/lib.rs", "use Greeter;", "use Greeter { Deferred() }");
+    fails_with("build", REMEDY);
+
+    std::fs::remove_dir_all(project.path("app/src/generated")).unwrap();
+    project.ok("xtask", "run -- gen");
+    assert!(project.ok("app", "run").contains("Hello, world"));
+
+    project.edit("app/src/main.rs", "greeter: Polite", "greeter: ()");
+    fails_with("build", "does not run the toolset `greeter`");
+    project.edit("app/src/main.rs", "greeter: ()", "");
+    fails_with("build", "missing field `greeter`");
+}
+
+#[test]
+fn a_changed_schema_file_is_a_compile_error() {
+    let project = Project::new("imported");
+    project.write("design/tools.json", r#"[{"name": "a", "inputSchema": {}}]"#);
+    let design = r#"toolwright::toolset! { pub T = from_schemas("t", "tools.json"); } toolwright::design! { T }"#;
+    project.write("design/src/lib.rs", design);
+    project.write("app/src/main.rs", "mod generated;\nfn main() {}\n");
+    project.ok("xtask", "run -- gen");
+    project.ok("app", "build");
+    project.edit("design/tools.json", "{}", r#"{"required": ["x"]}"#);
+    assert!(project.cargo("app", "build").unwrap_err().contains(REMEDY));
+}
+
+#[test]
+fn the_generator_works_from_a_build_script_and_the_macros_under_another_crate_name() {
+    let project = project("script");
+    let script = r#"fn main() -> Result<(), toolwright_codegen::Error> {
+        let folder = std::env::var("OUT_DIR").unwrap() + "/generated";
+        toolwright_codegen::Generator::new(design::Design, folder).write().map(drop)
+    }"#;
+    project.write("app/build.rs", script);
+    let include = r#"mod generated { include!(concat!(env!("OUT_DIR"), "/generated/mod.rs")); }"#;
+    project.edit("app/src/main.rs", "mod generated;", include);
+    let renamed = format!(
+        "tw = {{ package = 'toolwright', path = '{}/../../runtime/core' }}",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    project.edit("design/Cargo.toml", "toolwright.workspace = true", &renamed);
+    project.edit("design/src/lib.rs", "toolwright::", "tw::");
+    assert!(project.ok("app", "run").contains("Hello, world"));
+    project.edit("design/src/lib.rs", "use Greeter;", "use Greeter { Deferred() }");
+    assert!(project.ok("app", "run").contains("Hello, world"));
+}
