@@ -2,6 +2,7 @@
 
 mod index;
 mod lexicon;
+mod likeness;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -9,6 +10,7 @@ mod tokens;
 mod vocabulary;
 
 pub use index::{Hit, Index};
+pub use likeness::likeness;
 pub use terms::Terms;
 
 /// Stored [`Terms`] of any other version must be computed again.
