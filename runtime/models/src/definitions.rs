@@ -67,7 +67,13 @@ impl Definitions {
     fn rewrite(&self, tool: &ToolSpec) -> Definition {
         let (contract, name) = (tool.contract(), wire_name(tool.id()));
         let form = Form::new(tool.model_schema(), self.dialect);
-        let examples = contract.examples.iter().map(|example| form.present(example.clone().into()));
+        // An open schema lets an example name an argument that the model must not see.
+        let examples = contract.examples.iter().cloned().map(|mut example| {
+            if let Some(fields) = example.as_object_mut() {
+                fields.retain(|name, _| tool.hidden_arguments().all(|hidden| hidden != name));
+            }
+            form.present(example.into())
+        });
         let mut description = match contract.description.trim() {
             "" => contract.title.as_ref().unwrap_or(&contract.name).clone(),
             described => described.to_owned(),

@@ -299,6 +299,24 @@ async fn compaction_keeps_whole_exchanges_with_their_searches() {
 }
 
 #[tokio::test]
+async fn reasoning_that_the_provider_dropped_is_reported() {
+    for provider in Provider::all() {
+        let transformation = Some(match provider.protocol {
+            Protocol::OpenAi => {
+                json!({"type": "reasoning", "id": "rs", "action": "removed", "reason": "prefix_mismatch"})
+            }
+            Protocol::Anthropic => {
+                json!({"type": "thinking_dropped", "path": "messages.1.content.0", "reason": "prefix_binding_mismatch"})
+            }
+            Protocol::Chat => continue,
+        });
+        let mut talk = provider.talk().await;
+        talk.turn([Reply { transformation, ..done() }]).await.unwrap();
+        assert_eq!(talk.notices(), ["reasoning_dropped"]);
+    }
+}
+
+#[tokio::test]
 async fn a_damaged_record_is_refused_before_sending() {
     for provider in Provider::all() {
         let mut talk = provider.talk().await;

@@ -34,6 +34,8 @@ pub struct Reply {
     /// In the protocol's own words; by default, whatever fits the parts.
     pub stop: Option<&'static str>,
     pub fault: Option<Fault>,
+    /// What the provider says that it did to the request's history.
+    pub transformation: Option<Value>,
 }
 
 #[derive(Clone)]
@@ -103,6 +105,7 @@ impl Reply {
         }
         let status = if self.stop.is_some() { "incomplete" } else { "completed" };
         let response = json!({
+            "input_transformations": Vec::from_iter(&self.transformation),
             "id": "resp", "object": "response", "created_at": 1, "model": "m", "status": status,
             "incomplete_details": self.stop.map(|reason| json!({"reason": reason})),
             "output": output, "tools": [], "tool_choice": "auto", "parallel_tool_calls": true,
@@ -122,6 +125,9 @@ impl Reply {
     ) -> (String, Vec<Value>) {
         let usage = json!({"input_tokens": 50, "cache_creation_input_tokens": 10, "cache_read_input_tokens": 40, "output_tokens": 1});
         let mut message = json!({"id": "msg", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage});
+        if let Some(transformation) = &self.transformation {
+            message["input_transformations"] = json!([transformation]);
+        }
         let mut events =
             vec![json!({"type": "message_start", "message": message}), json!({"type": "ping"})];
         let (mut content, mut stop) = (Vec::new(), "end_turn");
