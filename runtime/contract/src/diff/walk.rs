@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jsonschema::canonical::{self, Containment};
 use serde_json::{Value, json};
 
-use super::shape::{ANYTHING, Budget, Case, Condition, Id, Rule, Shape};
+use super::shape::{ANYTHING, Budget, Case, Condition, Id, NOTHING, Rule, Shape};
 
 const MAX_STEPS: usize = 400_000;
 const MAX_DEPTH: usize = 64;
@@ -216,13 +216,15 @@ impl<'a> Walk<'a> {
                 gaps.push(gap(Fault::Undeclared(name)));
                 continue;
             }
-            let is_sent = self.traffic == Traffic::Arguments && declares(self.sender, sent, name);
             // A key that a map only requires has the map's own node, and was never declared.
-            let was_declared = is_sent && sent.fields[name] != sent.rest;
+            let is_own = |node| ![NOTHING, sent.rest].contains(node);
+            let is_dropped = self.traffic == Traffic::Arguments
+                && sent.fields.get(name).is_some_and(is_own)
+                && !taken.fields.contains_key(name);
+            // No value shows it if a map lets it pass, or if its `enum` was yet to be filled in.
             let passes = |node: &Id| !self.receiver.nodes[*node].is_empty();
-            if was_declared
-                && !taken.fields.contains_key(name)
-                && taken.field(name).iter().all(passes)
+            if is_dropped
+                && (taken.field(name).iter().all(passes) || !declares(self.sender, sent, name))
             {
                 gaps.push(gap(Fault::Ignored(name)));
             }

@@ -76,15 +76,18 @@ fn fields_may_come_but_not_go_whether_or_not_the_object_is_closed() {
 }
 
 #[test]
-fn an_argument_that_only_a_map_still_lets_pass_was_removed() {
+fn a_removed_argument_is_breaking_even_if_no_value_shows_it() {
     let text = json!({"type": "string"});
     let map = |mut schema: Value| {
         schema["additionalProperties"] = text.clone();
         schema
     };
     let (named, bare) = (record(json!({"a": text}), &[]), map(json!({"type": "object"})));
-    for old in [named.clone(), map(named)] {
-        let report = inputs(&old, &bare);
+    let unfilled = record(json!({"a": {"enum": []}}), &["a"]);
+    for (old, new) in
+        [(&named, &bare), (&map(named.clone()), &bare), (&unfilled, &json!({"type": "object"}))]
+    {
+        let report = inputs(old, new);
         assert_eq!(
             (report.verdict(), said(&report)[0]),
             (Verdict::Breaking, "argument `a` was removed")
