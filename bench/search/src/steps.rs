@@ -28,9 +28,10 @@ pub fn run() -> Result<()> {
     let runtime = builder.build()?;
     let executor = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let one_run = || {
-        let (outcome, time) =
-            timed(|| executor.block_on(runtime.run("clerk", "How many?").into_future()));
-        outcome.map(|_| time).map_err(Box::new)
+        let (outcome, time) = timed(|| {
+            executor.block_on(runtime.run("clerk", "How many?").into_future()).map_err(Box::new)
+        });
+        outcome.map(|_| time)
     };
     let first = one_run()?;
     let mut later = (0..RUNS).map(|_| one_run()).collect::<std::result::Result<Vec<_>, _>>()?;
