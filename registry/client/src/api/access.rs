@@ -1,0 +1,138 @@
+//! Tokens, the audit log and what an admin decides.
+
+use std::{collections::BTreeMap, fmt};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use toolwright::Labels;
+
+use super::Timestamp;
+
+/// What a token may do. Each role may do all that the one before it may.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// Reads, validates and calls.
+    #[default]
+    Agent,
+    /// Publishes, and changes or deprecates its own toolsets.
+    Developer,
+    /// Deprecates or takes offline anything, and manages tokens and the policy.
+    Admin,
+}
+
+/// A credential. Debug output leaves it out.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Secret(String);
+
+impl Secret {
+    /// The credential itself.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<T: Into<String>> From<T> for Secret {
+    fn from(text: T) -> Self {
+        Self(text.into())
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<secret>")
+    }
+}
+
+/// A request for an access token.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NewToken {
+    /// Who it acts as. All tokens of one principal own the same toolsets and calls.
+    pub principal: String,
+    /// What it may do.
+    pub role: Role,
+    /// Labels that every call with it carries, and that no call can change.
+    #[serde(default)]
+    pub labels: Labels,
+}
+
+impl NewToken {
+    /// A token that fixes no labels.
+    pub fn new(principal: impl Into<String>, role: Role) -> Self {
+        Self { principal: principal.into(), role, labels: Labels::new() }
+    }
+}
+
+/// An access token, without its secret.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Token {
+    /// What to revoke it by.
+    pub id: String,
+    /// Who it acts as.
+    pub principal: String,
+    /// What it may do.
+    pub role: Role,
+    /// The labels that it fixes.
+    pub labels: Labels,
+    /// When it was made.
+    pub created_at: Timestamp,
+    /// When it was revoked.
+    pub revoked_at: Option<Timestamp>,
+}
+
+/// A new access token.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct IssuedToken {
+    /// What the registry keeps.
+    #[serde(flatten)]
+    pub token: Token,
+    /// What to send as the bearer token. It is never shown again.
+    pub secret: Secret,
+}
+
+/// The rules that an admin sets for all replicas.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Policy {
+    /// Whether tools may be published without a capability name.
+    pub optional_capabilities: bool,
+    /// URLs under which several owners may publish.
+    pub shared_endpoints: Vec<String>,
+    /// Words that people search with, each with the name that it stands for.
+    pub vocabulary: BTreeMap<String, String>,
+}
+
+/// Which part of the audit log to read.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct AuditQuery {
+    /// Gives up to 1,000 entries after the one with this number.
+    pub after: u64,
+}
+
+/// One change.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct AuditEntry {
+    /// Its place in the log, from 1.
+    pub number: u64,
+    /// When it was made.
+    pub at: Timestamp,
+    /// Who made it; none if the registry itself did.
+    pub principal: Option<String>,
+    /// What was done, such as `deprecated`.
+    pub action: String,
+    /// What it was done to, such as `orders@1.0.0`.
+    pub subject: String,
+}

@@ -1,0 +1,127 @@
+//! Calls, and checks of their arguments.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use toolwright::{Json, Labels, Output, Page};
+
+use super::{ApiError, exact};
+
+/// One call. Sending it again gives the first one's result and runs nothing.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Call {
+    /// A UUIDv7 that the caller makes.
+    pub id: String,
+    /// The tool's id, `toolset.tool`.
+    pub tool: String,
+    /// The registration token that resolving the toolset gave.
+    pub token: String,
+    /// The arguments.
+    #[serde(with = "exact")]
+    #[schemars(with = "Value")]
+    pub arguments: Json,
+    /// Facts that the application sets, such as the tenant.
+    #[serde(default)]
+    pub labels: Labels,
+    /// Whether a person has approved this call.
+    #[serde(default)]
+    pub approved: bool,
+    /// Shortens the time that the call may take.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<u64>,
+}
+
+impl Call {
+    /// A call with a fresh id.
+    pub fn new(
+        tool: impl Into<String>,
+        token: impl Into<String>,
+        arguments: impl Into<Json>,
+    ) -> Self {
+        Self {
+            id: uuid::Uuid::now_v7().to_string(),
+            tool: tool.into(),
+            token: token.into(),
+            arguments: arguments.into().or_empty_object(),
+            labels: Labels::new(),
+            approved: false,
+            timeout_ms: None,
+        }
+    }
+}
+
+/// What a tool gave back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Answer {
+    /// The result.
+    #[serde(with = "exact")]
+    #[schemars(with = "Value")]
+    pub result: Json,
+    /// For a paged tool: `returned`, `truncated`, and perhaps `total`, `nextCursor` and `hint`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Value>")]
+    pub page: Option<Page>,
+    /// Data for the application, never for a model.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "exact::optional")]
+    #[schemars(with = "Option<Value>")]
+    pub server_data: Option<Json>,
+    /// What the caller should know, such as a deprecation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl From<Output> for Answer {
+    fn from(output: Output) -> Self {
+        let Output { value: result, page, server_data, .. } = output;
+        Self { result, page, server_data, warnings: Vec::new() }
+    }
+}
+
+impl From<Answer> for Output {
+    fn from(answer: Answer) -> Self {
+        let mut output = Self::new(answer.result);
+        (output.page, output.server_data) = (answer.page, answer.server_data);
+        output
+    }
+}
+
+/// Arguments to check, with no call.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Validate {
+    /// The tool's id, `toolset.tool`.
+    pub tool: String,
+    /// The toolset's version; the latest if left out.
+    #[serde(default)]
+    pub version: Option<String>,
+    /// The arguments.
+    #[serde(with = "exact")]
+    #[schemars(with = "Value")]
+    pub arguments: Json,
+    /// The labels that the call would carry.
+    #[serde(default)]
+    pub labels: Labels,
+}
+
+impl Validate {
+    /// A check against the latest version.
+    pub fn new(tool: impl Into<String>, arguments: impl Into<Json>) -> Self {
+        let arguments = arguments.into().or_empty_object();
+        Self { tool: tool.into(), version: None, arguments, labels: Labels::new() }
+    }
+}
+
+/// Whether arguments would be admitted.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Validation {
+    /// Whether they would.
+    pub valid: bool,
+    /// What a call would be refused with.
+    pub error: Option<ApiError>,
+}

@@ -1,0 +1,293 @@
+//! One method for each route of the API.
+
+use std::{net::IpAddr, time::Duration};
+
+use futures_util::{Stream, StreamExt, stream};
+use reqwest::{
+    Certificate, Method, RequestBuilder, Response, StatusCode, Url,
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, IF_NONE_MATCH},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use sse_stream::SseStream;
+use toolwright_contract::names;
+
+use crate::{Error, api::*};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// For all but calls, which the registry bounds, and subscriptions.
+const TIMEOUT: Duration = Duration::from_secs(120);
+/// The registry sends a comment every 15 seconds, so a longer silence is a dead connection.
+const LONGEST_SILENCE: Duration = Duration::from_secs(50);
+/// How often a listing starts over when the catalog changes under it.
+const LISTING_ATTEMPTS: usize = 5;
+
+/// A registry's API under one access token. A clone is cheap and shares its connections.
+#[derive(Clone, Debug)]
+pub struct Client {
+    http: reqwest::Client,
+    listening: reqwest::Client,
+    base: Url,
+    authorization: HeaderValue,
+}
+
+impl Client {
+    /// A client that trusts the system's certificate authorities.
+    pub fn new(url: &str, token: &str) -> Result<Self, Error> {
+        Self::build(url, token, None)
+    }
+
+    /// A client that trusts only the authorities in this PEM text.
+    pub fn with_ca(url: &str, token: &str, ca_pem: &[u8]) -> Result<Self, Error> {
+        let found = Certificate::from_pem_bundle(ca_pem).ok().filter(|found| !found.is_empty());
+        let unusable =
+            || Error::Invalid("the CA file holds no certificate; give one in PEM".into());
+        Self::build(url, token, Some(found.ok_or_else(unusable)?))
+    }
+
+    fn build(url: &str, token: &str, roots: Option<Vec<Certificate>>) -> Result<Self, Error> {
+        names::check_url(url).map_err(invalid)?;
+        let base = Url::parse(url).map_err(invalid)?;
+        let mut authorization = HeaderValue::try_from(format!("Bearer {}", token.trim()))
+            .map_err(|_| invalid("the access token has characters that no token has"))?;
+        authorization.set_sensitive(true);
+        let host = base.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let is_local = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+        // Plain HTTP needs no authorities, and loading the system's takes time.
+        let roots = roots.or((base.scheme() == "http").then(Vec::new));
+        let builder = || {
+            let mut builder = reqwest::Client::builder()
+                .redirect(reqwest::redirect::Policy::none())
+                .connect_timeout(CONNECT_TIMEOUT)
+                .pool_idle_timeout(Duration::from_secs(20));
+            if let Some(roots) = roots.clone() {
+                builder = builder.tls_certs_only(roots);
+            }
+            if is_local { builder.no_proxy() } else { builder }
+        };
+        let http = builder().build().map_err(Error::of_transport)?;
+        let listening = builder().read_timeout(LONGEST_SILENCE).build();
+        Ok(Self { http, listening: listening.map_err(Error::of_transport)?, base, authorization })
+    }
+
+    /// Publishes a version, or edits how one runs.
+    pub async fn publish(&self, request: &Publish) -> Result<Published, Error> {
+        self.send(Method::POST, &["toolsets"], request).await
+    }
+
+    /// One page of registrations, by name and then newest first.
+    pub async fn list_page(&self, query: &ListQuery) -> Result<Paged<Summary>, Error> {
+        self.get(&["toolsets"], query).await
+    }
+
+    /// Every page of a listing, as one.
+    pub async fn list(&self, query: &ListQuery) -> Result<Paged<Summary>, Error> {
+        self.complete(query, self.list_page(query).await?).await
+    }
+
+    /// Like [`list`](Self::list), or none if the catalog is still at `revision`.
+    pub async fn list_if_changed(
+        &self,
+        query: &ListQuery,
+        revision: &str,
+    ) -> Result<Option<Paged<Summary>>, Error> {
+        let request = self.query(&["toolsets"], query)?;
+        let response = succeed(request.header(IF_NONE_MATCH, format!("\"{revision}\""))).await?;
+        if response.status() == StatusCode::NOT_MODIFIED {
+            return Ok(None);
+        }
+        self.complete(query, decode(response).await?).await.map(Some)
+    }
+
+    async fn complete(
+        &self,
+        query: &ListQuery,
+        mut all: Paged<Summary>,
+    ) -> Result<Paged<Summary>, Error> {
+        let (mut query, mut attempts) = (query.clone(), 1);
+        while let Some(cursor) = all.next_cursor.take() {
+            query.cursor = Some(cursor);
+            match self.list_page(&query).await {
+                Ok(page) => {
+                    all.items.extend(page.items);
+                    all.next_cursor = page.next_cursor;
+                }
+                Err(e) if e.code() == Some(Code::StaleCursor) && attempts < LISTING_ATTEMPTS => {
+                    (query.cursor, attempts) = (None, attempts + 1);
+                    all = self.list_page(&query).await?;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(all)
+    }
+
+    /// The contract and the registration token to call a toolset with.
+    pub async fn resolve(&self, name: &str, want: &Want) -> Result<Registration, Error> {
+        self.get(&["toolsets", name], want).await
+    }
+
+    /// One version, or else the latest, whatever its status and health.
+    pub async fn show(&self, name: &str, version: Option<&str>) -> Result<Registration, Error> {
+        self.get(&["toolsets", name, version.unwrap_or("latest")], &()).await
+    }
+
+    /// Deprecates a version or one of its tools.
+    pub async fn deprecate(
+        &self,
+        name: &str,
+        version: &str,
+        request: &Deprecate,
+    ) -> Result<Summary, Error> {
+        self.send(Method::POST, &["toolsets", name, version, "deprecate"], request).await
+    }
+
+    /// Who depends on a version, and who called it lately.
+    pub async fn impact(&self, name: &str, version: &str) -> Result<Impact, Error> {
+        self.get(&["toolsets", name, version, "impact"], &()).await
+    }
+
+    /// Takes a version offline now, for good.
+    pub async fn take_offline(&self, name: &str, version: &str) -> Result<Summary, Error> {
+        self.send(Method::POST, &["toolsets", name, version, "offline"], &()).await
+    }
+
+    /// The deprecated versions, in the order in which they go offline.
+    pub async fn sunsets(&self) -> Result<Vec<Summary>, Error> {
+        self.get(&["sunsets"], &()).await
+    }
+
+    /// One page of tools, the best first.
+    pub async fn discover(&self, request: &Discover) -> Result<Paged<Found>, Error> {
+        self.send(Method::POST, &["discover"], request).await
+    }
+
+    /// Checks arguments, and calls nothing.
+    pub async fn validate(&self, request: &Validate) -> Result<Validation, Error> {
+        self.send(Method::POST, &["validate"], request).await
+    }
+
+    /// Calls a tool.
+    pub async fn call(&self, call: &Call) -> Result<Answer, Error> {
+        decode(succeed(self.json(Method::POST, &["calls"], call)?).await?).await
+    }
+
+    /// The outcome of an earlier call of this principal, once there is one.
+    pub async fn outcome(&self, call_id: &str) -> Result<Answer, Error> {
+        decode(succeed(self.request(Method::GET, &["calls", call_id])).await?).await
+    }
+
+    /// The catalog's revision now, and then each change. It ends when the connection does.
+    pub async fn subscribe(
+        &self,
+    ) -> Result<impl Stream<Item = Result<Change, Error>> + Send + Unpin + use<>, Error> {
+        let request = self.listening.get(self.url(&["events"]));
+        let response = succeed(request.header(AUTHORIZATION, &self.authorization)).await?;
+        let events = SseStream::new(reqwest::Body::from(response)).flat_map(|event| {
+            stream::iter(match event {
+                Ok(event) => event.data.map(|data| parse(data.as_bytes())),
+                Err(error) => Some(Err(Error::Interrupted(error.to_string()))),
+            })
+        });
+        Ok(Box::pin(events))
+    }
+
+    /// The rules that the admin has set.
+    pub async fn policy(&self) -> Result<Policy, Error> {
+        self.get(&["policy"], &()).await
+    }
+
+    /// Replaces those rules.
+    pub async fn set_policy(&self, policy: &Policy) -> Result<Policy, Error> {
+        self.send(Method::PUT, &["policy"], policy).await
+    }
+
+    /// Makes an access token.
+    pub async fn create_token(&self, request: &NewToken) -> Result<IssuedToken, Error> {
+        self.send(Method::POST, &["tokens"], request).await
+    }
+
+    /// Every access token, revoked ones included.
+    pub async fn tokens(&self) -> Result<Vec<Token>, Error> {
+        self.get(&["tokens"], &()).await
+    }
+
+    /// Revokes an access token, on every replica at once.
+    pub async fn revoke_token(&self, id: &str) -> Result<Token, Error> {
+        self.send(Method::DELETE, &["tokens", id], &()).await
+    }
+
+    /// Up to 1,000 entries of the audit log, after the one numbered `after`.
+    pub async fn audit(&self, after: u64) -> Result<Vec<AuditEntry>, Error> {
+        self.get(&["audit"], &AuditQuery { after }).await
+    }
+
+    fn url(&self, path: &[&str]) -> Url {
+        let mut url = self.base.clone();
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().push("v1").extend(path);
+        }
+        url
+    }
+
+    fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        self.http.request(method, self.url(path)).header(AUTHORIZATION, &self.authorization)
+    }
+
+    fn query(&self, path: &[&str], query: &impl Serialize) -> Result<RequestBuilder, Error> {
+        let (mut url, query) = (self.url(path), serde_urlencoded::to_string(query));
+        url.set_query(Some(&*query.map_err(invalid)?).filter(|query| !query.is_empty()));
+        Ok(self.http.get(url).header(AUTHORIZATION, &self.authorization).timeout(TIMEOUT))
+    }
+
+    fn json(
+        &self,
+        method: Method,
+        path: &[&str],
+        body: &impl Serialize,
+    ) -> Result<RequestBuilder, Error> {
+        let body = serde_json::to_vec(body)
+            .map_err(|error| invalid(format!("the request holds broken JSON: {error}")))?;
+        Ok(self.request(method, path).header(CONTENT_TYPE, "application/json").body(body))
+    }
+
+    async fn get<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: &impl Serialize,
+    ) -> Result<T, Error> {
+        decode(succeed(self.query(path, query)?).await?).await
+    }
+
+    async fn send<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &[&str],
+        body: &impl Serialize,
+    ) -> Result<T, Error> {
+        decode(succeed(self.json(method, path, body)?.timeout(TIMEOUT)).await?).await
+    }
+}
+
+fn invalid(cause: impl ToString) -> Error {
+    Error::Invalid(cause.to_string())
+}
+
+async fn succeed(request: RequestBuilder) -> Result<Response, Error> {
+    let response = request.send().await.map_err(Error::of_transport)?;
+    let status = response.status();
+    if status.is_success() || status == StatusCode::NOT_MODIFIED {
+        return Ok(response);
+    }
+    Err(match decode::<ErrorReply>(response).await {
+        Ok(reply) => reply.error.into(),
+        Err(_) => Error::Unexpected(format!("HTTP {status}")),
+    })
+}
+
+async fn decode<T: DeserializeOwned>(response: Response) -> Result<T, Error> {
+    parse(&response.bytes().await.map_err(Error::of_transport)?)
+}
+
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {
+    serde_json::from_slice(body).map_err(|error| Error::Unexpected(error.to_string()))
+}

@@ -1,0 +1,114 @@
+//! What is stored of a call, and what a repeat of it is told.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tokio::time::{Instant, sleep};
+use toolwright::{Labels, Ran};
+use toolwright_client::api::{Answer, Code};
+
+use super::unsure;
+use crate::{
+    error::{Result, internal},
+    keeper::{LIFE_TERM, life_lease},
+    provider::outcome_unknown,
+    registry::Core,
+    settings::millis,
+    store::{CallKey, StoredCall, Tally},
+};
+
+/// How long to keep trying to store an outcome, which outlasts a restart of Redis.
+const SETTLING: Duration = Duration::from_secs(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(200);
+
+/// Stored at admission. The arguments are not.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct CallRecord {
+    pub digest: String,
+    pub labels: Labels,
+    pub registration: String,
+    /// Milliseconds from admission to the deadline.
+    pub within: u64,
+    pub replica: String,
+    /// Tells the request that was admitted from its repeats.
+    pub attempt: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The instance that the call was last sent to.
+    pub destination: Option<String>,
+    pub answer: Result<Answer>,
+}
+
+impl CallRecord {
+    pub fn of(stored: &StoredCall) -> Result<Self> {
+        serde_json::from_str(&stored.record).map_err(unreadable)
+    }
+}
+
+fn unreadable(error: serde_json::Error) -> toolwright_client::api::ApiError {
+    internal(format!("a call's record is unreadable: {:?}", error.classify()))
+        .with_ran(Ran::Unknown)
+}
+
+/// Stores an outcome before its caller is told.
+pub async fn settle(core: &Core, key: &CallKey, outcome: Outcome, tally: &Tally) -> Result<Answer> {
+    let is_violation = outcome.answer.as_ref().is_err_and(|e| e.code == Code::ContractViolation);
+    let text = serde_json::to_string(&outcome).map_err(unreadable)?;
+    let give_up = Instant::now() + SETTLING;
+    while let Err(error) = core.store.settle(key, &text, is_violation.then_some(tally)).await {
+        if Instant::now() > give_up {
+            tracing::error!(%error, call = key.name, "a call's outcome could not be stored");
+            let warning = "this result could not be stored; a repeat will say `outcome_unknown`";
+            return outcome.answer.map(|mut answer| {
+                answer.warnings.push(warning.into());
+                answer
+            });
+        }
+        sleep(LONGEST_PAUSE).await;
+    }
+    outcome.answer
+}
+
+pub async fn repeat(
+    core: &Core,
+    key: &CallKey,
+    ours: &CallRecord,
+    stored: StoredCall,
+) -> Result<Answer> {
+    let first = CallRecord::of(&stored)?;
+    if (&first.digest, &first.labels) != (&ours.digest, &ours.labels) {
+        refuse!(
+            CallIdReused,
+            "this id was used with another tool, arguments or labels; use a new one"
+        )
+    }
+    await_outcome(core, key, stored).await
+}
+
+/// Waits while the replica that admitted the call lives and the call's time is not up.
+///
+/// Giving up stores nothing: if that replica was only slow, its result is still kept.
+pub async fn await_outcome(core: &Core, key: &CallKey, mut stored: StoredCall) -> Result<Answer> {
+    let record = CallRecord::of(&stored)?;
+    let (mut pause, mut alive_until) = (Duration::from_millis(2), stored.admitted_at + LIFE_TERM);
+    let mut is_abandoned = false;
+    loop {
+        if let Some(outcome) = &stored.outcome {
+            return serde_json::from_str::<Outcome>(outcome).map_err(unreadable)?.answer;
+        }
+        if is_abandoned {
+            return Err(outcome_unknown("the registry stopped before it had stored a result"));
+        }
+        if stored.now >= alive_until {
+            let lease = core.store.lease(&life_lease(&record.replica), "", 0).await;
+            let lease = lease.map_err(unsure)?;
+            (is_abandoned, alive_until) = (lease.is_ours, lease.until);
+        }
+        is_abandoned |= stored.now > stored.admitted_at + record.within + millis(SETTLING);
+        sleep(pause).await;
+        pause = LONGEST_PAUSE.min(pause * 2);
+        stored = core.store.call(key).await.map_err(unsure)?.ok_or_else(super::expired)?;
+    }
+}

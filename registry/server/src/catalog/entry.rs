@@ -1,0 +1,107 @@
+//! One registration.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+use toolwright::{ToolSpec, ToolsetSpec};
+use toolwright_client::api::{Instance, Runner, Status, Timestamp};
+use toolwright_contract::{names::parse_duration, search::likeness};
+
+use crate::health::{self, Standing, Streaks};
+
+/// All of a registration but its contract and its health, which have rows of their own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    pub name: String,
+    pub version: String,
+    pub description: String,
+    pub owner: String,
+    pub token: String,
+    /// The fingerprint of the tools, as it was when they were published.
+    pub fingerprint: String,
+    pub runner: Runner,
+    pub published_at: Timestamp,
+    pub status: Status,
+    pub offline_at: Option<Timestamp>,
+    /// Tools deprecated after publishing, with their replacements.
+    pub deprecated_tools: BTreeMap<String, String>,
+}
+
+impl Record {
+    pub fn id(&self) -> String {
+        format!("{}@{}", self.name, self.version)
+    }
+
+    pub fn probe_interval(&self) -> Duration {
+        duration_or(&self.runner.probe_interval, 30)
+    }
+
+    pub fn probe_timeout(&self) -> Duration {
+        duration_or(&self.runner.probe_timeout, 5)
+    }
+
+    pub fn probed_urls(&self) -> BTreeSet<&String> {
+        let of =
+            |at| health::probed(self.runner.kind, at).into_iter().chain(at.tool_health.values());
+        self.runner.instances.iter().flat_map(of).collect()
+    }
+}
+
+fn duration_or(text: &Option<String>, seconds: u64) -> Duration {
+    text.as_ref().and_then(|t| parse_duration(t).ok()).unwrap_or(Duration::from_secs(seconds))
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub record: Record,
+    pub record_revision: u64,
+    /// Changes when the token or the runner does, and so when a probe is due at once.
+    pub runner_revision: u64,
+    pub version: Version,
+    pub contract: ToolsetSpec,
+    pub streaks: Streaks,
+    pub streaks_revision: u64,
+    pub(super) likenesses: Arc<OnceLock<Vec<Vec<String>>>>,
+}
+
+impl Entry {
+    pub fn is_offline(&self) -> bool {
+        self.record.status == Status::Offline
+    }
+
+    pub fn replacement<'a>(&'a self, tool: &'a ToolSpec) -> Option<&'a String> {
+        let declared = tool.contract().deprecated.as_ref().map(|notice| &notice.replacement);
+        self.record.deprecated_tools.get(tool.id().name()).or(declared)
+    }
+
+    pub fn standing_at(&self, instance: &Instance, tool: Option<&str>) -> Standing {
+        Standing::at(&self.streaks, self.record.runner.kind, instance, tool)
+    }
+
+    /// What probes alone say of one tool, or of the instances as wholes.
+    pub fn probed_standing(&self, tool: Option<&str>) -> Standing {
+        Standing::of_parts(self.record.runner.instances.iter().map(|at| self.standing_at(at, tool)))
+    }
+
+    /// For each tool, the keys that its near-duplicates share.
+    pub fn likenesses(&self) -> &[Vec<String>] {
+        self.likenesses.get_or_init(|| self.contract.tools().iter().map(likenesses).collect())
+    }
+
+    pub fn deprecation_warning(&self) -> Option<String> {
+        let date = self.record.offline_at.filter(|_| self.record.status == Status::Deprecated)?;
+        let id = self.record.id();
+        Some(format!("{id} is deprecated and goes offline at {date}; move to a newer version"))
+    }
+}
+
+pub fn likenesses(tool: &ToolSpec) -> Vec<String> {
+    let name = likeness(tool.id().name()).or_else(|| likeness(&tool.id().to_string()));
+    name.into_iter().chain(tool.contract().capability.as_deref().and_then(likeness)).collect()
+}

@@ -1,0 +1,50 @@
+//! Why a registry does not start, and how inner faults reach a caller.
+
+use std::fmt;
+
+use toolwright_client::api::{ApiError, Code};
+
+use crate::store::StoreError;
+
+pub(crate) type Result<T, E = ApiError> = std::result::Result<T, E>;
+
+/// Why a registry does not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// The store cannot be opened or read.
+    #[error("cannot open the store: {0}")]
+    Store(String),
+    /// An entry of the allowed addresses cannot be read.
+    #[error("{0:?} is not a host or a range; write one such as `api.internal` or `10.0.0.0/8`")]
+    Allowed(String),
+    /// The certificate or its key cannot be used.
+    #[error("cannot serve TLS: {0}; give a certificate chain and its private key, both in PEM")]
+    Tls(String),
+    /// The client for providers cannot be made.
+    #[error("cannot prepare connections to providers: {0}; install the system's CA certificates")]
+    Connections(String),
+}
+
+impl From<StoreError> for ApiError {
+    fn from(error: StoreError) -> Self {
+        tracing::debug!(%error, "the store failed a request");
+        Self::new(Code::Unavailable, "the registry cannot use its store; try again shortly")
+    }
+}
+
+pub(crate) fn invalid(cause: impl fmt::Display) -> ApiError {
+    ApiError::new(Code::InvalidRequest, cause)
+}
+
+pub(crate) fn internal(cause: impl fmt::Display) -> ApiError {
+    tracing::error!(%cause, "internal error");
+    ApiError::new(Code::Internal, "the registry failed; its log has the cause")
+}
+
+/// Runs work that would hold up other requests on a thread of its own.
+pub(crate) async fn aside<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(internal)?
+}

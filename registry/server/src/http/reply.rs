@@ -1,0 +1,43 @@
+//! Answers and errors as HTTP responses.
+
+use axum::{
+    http::{
+        StatusCode,
+        header::{CONTENT_TYPE, WWW_AUTHENTICATE},
+    },
+    response::{IntoResponse, Response},
+};
+use serde::Serialize;
+use toolwright_client::api::{ApiError, Code, ErrorReply};
+
+use crate::error::{Result, internal};
+
+pub fn json(value: &impl Serialize) -> Result<Response> {
+    let body = serde_json::to_vec(value).map_err(internal)?;
+    Ok(([(CONTENT_TYPE, "application/json")], body).into_response())
+}
+
+pub fn error(error: ApiError) -> Response {
+    let challenge = (error.code == Code::Unauthenticated).then_some([(WWW_AUTHENTICATE, "Bearer")]);
+    (status(error.code), challenge, json(&ErrorReply { error }).unwrap_or_default()).into_response()
+}
+
+fn status(code: Code) -> StatusCode {
+    use Code::*;
+    match code {
+        InvalidRequest => StatusCode::BAD_REQUEST,
+        Unauthenticated => StatusCode::UNAUTHORIZED,
+        Forbidden | ApprovalRequired => StatusCode::FORBIDDEN,
+        NotFound | UnknownTool => StatusCode::NOT_FOUND,
+        VersionExists | BreakingChange | Taken | VersionMismatch | StaleCursor
+        | AdmissionConflict | CallNotAdmitted | CallIdReused => StatusCode::CONFLICT,
+        Offline | CallIdExpired => StatusCode::GONE,
+        TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        InvalidContract | BadDependency | AddressNotAllowed | InvalidArguments | MissingLabel
+        | ToolFailed => StatusCode::UNPROCESSABLE_ENTITY,
+        Overloaded => StatusCode::TOO_MANY_REQUESTS,
+        ProviderUnavailable | ContractViolation | OutcomeUnknown => StatusCode::BAD_GATEWAY,
+        Down | Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}

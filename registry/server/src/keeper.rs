@@ -1,0 +1,192 @@
+//! A replica's background work: following the store, probing, sweeping, and showing that it lives.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use futures_util::future::join_all;
+use serde_json::json;
+use tokio::{
+    sync::Notify,
+    task::JoinSet,
+    time::{sleep, timeout},
+};
+
+use crate::{
+    catalog::{Catalog, Entry, row},
+    error::Result,
+    health::{self, Finding, Streaks},
+    limits,
+    registry::Core,
+    settings::millis,
+    store::{Commit, SWEEP_BATCH},
+};
+
+/// How soon a lost notice, a due probe or an offline date is noticed.
+const TICK: Duration = Duration::from_millis(100);
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// How long after its last heartbeat a replica with calls in flight is taken for dead.
+pub const LIFE_TERM: u64 = 4000;
+const SWEEP_EVERY: u64 = 10_000;
+/// What a probe's lease allows beyond the probe, for storing its finding.
+const PROBE_MARGIN: u64 = 1000;
+
+pub fn life_lease(replica: &str) -> String {
+    format!("replica/{replica}")
+}
+
+pub fn start(core: &Arc<Core>) {
+    let (weak, store, mut changed) =
+        (Arc::downgrade(core), core.store.clone(), core.catalog.subscribe());
+    tokio::spawn(async move {
+        let wake = Notify::new();
+        let listen = async {
+            loop {
+                if let Err(error) = store.watch(&wake).await {
+                    tracing::debug!(%error, "no change notices; polling");
+                }
+                sleep(HEARTBEAT).await;
+            }
+        };
+        let follow = async {
+            while changed.changed().await.is_ok() {
+                wake.notify_one();
+            }
+        };
+        tokio::select! {
+            () = keep(&weak, &wake) => {}
+            () = beat(&weak) => {}
+            () = follow => {}
+            () = listen => {}
+        }
+    });
+}
+
+async fn beat(core: &Weak<Core>) {
+    while let Some(core) = core.upgrade() {
+        if !core.calls.is_empty() {
+            // A missed beat makes a repeat say `outcome_unknown` early, which is safe.
+            drop(core.store.lease(&life_lease(&core.replica), &core.replica, LIFE_TERM).await);
+        }
+        drop(core);
+        sleep(HEARTBEAT).await;
+    }
+}
+
+async fn keep(core: &Weak<Core>, wake: &Notify) {
+    let (mut prober, mut next_sweep, mut is_cut_off) = (Prober::default(), 0, false);
+    while let Some(core) = core.upgrade() {
+        let current = core.current().await;
+        match (std::mem::replace(&mut is_cut_off, current.is_err()), is_cut_off) {
+            (false, true) => {
+                let cause = core.store.changes(&core.cached().position).await.err();
+                tracing::error!(cause = cause.map(|error| error.0), "the store is unavailable");
+            }
+            (true, false) => tracing::info!("the store is available again"),
+            _ => {}
+        }
+        if let Ok((catalog, now)) = current {
+            prober.start_due(&core, &catalog, now);
+            if now >= next_sweep {
+                let swept = core.store.sweep(millis(core.settings.call_retention)).await;
+                let has_more = swept.is_ok_and(|removed| removed == SWEEP_BATCH);
+                next_sweep = if has_more { now } else { now + SWEEP_EVERY };
+                if has_more {
+                    wake.notify_one();
+                }
+            }
+        }
+        drop(core);
+        drop(timeout(TICK, wake.notified()).await);
+    }
+}
+
+#[derive(Default)]
+struct Prober {
+    /// By registration: the revision of its runner, and when to try for its lease next.
+    due: HashMap<String, (u64, u64)>,
+    rounds: JoinSet<(String, u64, u64)>,
+}
+
+impl Prober {
+    fn start_due(&mut self, core: &Arc<Core>, catalog: &Catalog, now: u64) {
+        while let Some(done) = self.rounds.try_join_next() {
+            if let Ok((token, revision, next)) = done {
+                self.due.entry(token).and_modify(|due| {
+                    *due = if due.0 == revision { (revision, next) } else { *due };
+                });
+            }
+        }
+        for entry in catalog.live().filter(|_| !core.closing.is_cancelled()) {
+            let (token, revision) = (&entry.record.token, entry.runner_revision);
+            let is_waiting = |due: &(u64, u64)| due.0 == revision && due.1 > now;
+            if self.due.get(token).is_some_and(is_waiting) {
+                continue;
+            }
+            if self.rounds.len() >= limits::PROBES_IN_FLIGHT {
+                break;
+            }
+            self.due.insert(token.clone(), (revision, u64::MAX));
+            if !entry.record.probed_urls().is_empty() {
+                let (core, entry) = (core.clone(), entry.clone());
+                self.rounds.spawn(async move {
+                    let next = round(&core, &entry).await.unwrap_or(now + millis(HEARTBEAT));
+                    (entry.record.token.clone(), revision, next)
+                });
+            }
+        }
+    }
+}
+
+/// Probes a registration unless another replica has it. Gives the time to try again.
+async fn round(core: &Core, entry: &Entry) -> Result<u64> {
+    let record = &entry.record;
+    let (interval, within) = (millis(record.probe_interval()), record.probe_timeout());
+    // Named by how it runs, so that an edit is probed at once.
+    let runner = toolwright_contract::names::hash(&json!(record.runner).to_string());
+    let name = format!("probe/{}/{runner:x}", record.token);
+    let term = interval.max(millis(within) + PROBE_MARGIN);
+    let lease = core.store.lease(&name, &core.replica, term).await?;
+    if !lease.is_ours {
+        return Ok(lease.until);
+    }
+    let probe = |url: String| async move {
+        let finding = core.providers.probe(&record.runner, &url, within).await;
+        core.metrics.probed(&finding);
+        if let Finding::Inconclusive(cause) = &finding {
+            tracing::warn!(registration = record.id(), cause, "a probe could not be made");
+        }
+        (url, finding)
+    };
+    let findings = join_all(record.probed_urls().into_iter().cloned().map(probe)).await;
+    store_findings(core, entry, findings).await?;
+    Ok(lease.until - term + interval)
+}
+
+/// Health has a row of its own, so this can undo no other change.
+async fn store_findings(core: &Core, probed: &Entry, found: Vec<(String, Finding)>) -> Result<()> {
+    let (catalog, _) = core.current().await?;
+    let entry = catalog.find(&probed.record.name, &probed.record.version);
+    let Some(entry) = entry.filter(|entry| entry.record.runner == probed.record.runner) else {
+        return Ok(());
+    };
+    let streaks = found.into_iter().filter_map(|(url, finding)| {
+        health::advance(entry.streaks.get(&url), finding).map(|streak| (url, streak))
+    });
+    let streaks: Streaks = streaks.collect();
+    if streaks != entry.streaks {
+        let key = row::key(row::HEALTH, &entry.record.id());
+        let conditions = vec![(key.clone(), entry.streaks_revision)];
+        let writes = vec![(key, json!(streaks).to_string())];
+        core.store.commit(Commit { conditions, writes, audit: Vec::new() }).await?;
+        let (catalog, _) = core.current().await?;
+        if let Some(entry) = catalog.find(&entry.record.name, &entry.record.version) {
+            let summary = catalog.summary(entry);
+            let (registration, reason) = (entry.record.id(), summary.health_reason);
+            tracing::info!(registration, health = %summary.health, reason, "health changed");
+        }
+    }
+    Ok(())
+}

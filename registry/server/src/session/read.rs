@@ -1,0 +1,158 @@
+//! Listing, resolving and following the catalog.
+
+use std::sync::Arc;
+
+use futures_util::{Stream, stream};
+use toolwright_client::api::{
+    ApiError, Change, Code, Health, ListQuery, Paged, Registration, Role, Status, Summary, Want,
+};
+use toolwright_contract::{names, selection::suggestion};
+
+use super::Session;
+use crate::{
+    catalog::{Catalog, Entry},
+    error::{Result, invalid},
+};
+
+impl Session {
+    /// Names the state of the catalog. It changes whenever a listing might.
+    pub async fn revision(&self) -> Result<String> {
+        Ok(self.catalog(Role::Agent).await?.revision())
+    }
+
+    /// One page of registrations, by name and then newest first.
+    pub async fn list(&self, query: ListQuery) -> Result<Paged<Summary>> {
+        let pager = self.pager(query.cursor.as_deref(), query.limit).await?;
+        let catalog = &pager.catalog;
+        let is_wanted = |entry: &Entry| {
+            let has_status = match entry.record.status {
+                _ if query.latest => catalog.is_latest(entry),
+                Status::Active => true,
+                Status::Deprecated => query.deprecated,
+                Status::Offline => query.offline,
+            };
+            has_status
+                && query.name.as_ref().is_none_or(|name| *name == entry.record.name)
+                && query.owner.as_ref().is_none_or(|owner| *owner == entry.record.owner)
+        };
+        let entries = catalog.entries.iter().enumerate().skip(pager.start);
+        let found = entries.filter(|(_, e)| is_wanted(e)).map(|(at, e)| (at, catalog.summary(e)));
+        let is_shown = |summary: &Summary| {
+            query.down || summary.health != Health::Down || summary.status == Status::Offline
+        };
+        Ok(pager.page(found.filter(|(_, summary)| is_shown(summary)), |summary| summary))
+    }
+
+    /// The contract and the registration token to call a toolset with.
+    pub async fn resolve(&self, name: &str, want: Want) -> Result<Registration> {
+        let catalog = self.catalog(Role::Agent).await?;
+        let entry = wanted(&catalog, name, &want)?;
+        let registration = self.registration(&catalog, entry);
+        if let Summary { health: Health::Down, health_reason: Some(reason), .. } =
+            &registration.summary
+        {
+            refuse!(Down, "{} is down: {reason}; try again later", entry.record.id())
+        }
+        Ok(registration)
+    }
+
+    /// One version, or else the latest, whatever its status and health.
+    pub async fn show(&self, name: &str, version: Option<&str>) -> Result<Registration> {
+        let catalog = self.catalog(Role::Agent).await?;
+        Ok(self.registration(&catalog, shown(&catalog, name, version)?))
+    }
+
+    fn registration(&self, catalog: &Catalog, entry: &Entry) -> Registration {
+        let mut registration = catalog.registration(entry);
+        if self.manages(&entry.record) {
+            let runner = registration.runner.insert(entry.record.runner.clone());
+            runner.headers.values_mut().for_each(|value| *value = Default::default());
+        }
+        registration
+    }
+
+    /// The catalog's revision now, and then each change, until the token is revoked or the
+    /// replica shuts down. A slow reader gets several changes in one notice.
+    pub async fn subscribe(&self) -> Result<impl Stream<Item = Change> + Send + use<>> {
+        self.catalog(Role::Agent).await?;
+        let mut catalogs = self.core.catalog.subscribe();
+        catalogs.mark_changed();
+        let start = (self.clone(), catalogs, None::<Arc<Catalog>>);
+        Ok(stream::unfold(start, async |(session, mut catalogs, told)| {
+            loop {
+                session.core.closing.run_until_cancelled(catalogs.changed()).await?.ok()?;
+                let now = catalogs.borrow_and_update().clone();
+                session.check(&now, Role::Agent).ok()?;
+                if told.as_ref().is_none_or(|told| told.revision() != now.revision()) {
+                    let toolsets = told.map(|told| changed(&told, &now)).unwrap_or_default();
+                    let change = build!(Change { revision: now.revision(), toolsets });
+                    return Some((change, (session, catalogs, Some(now))));
+                }
+            }
+        }))
+    }
+}
+
+fn changed(before: &Catalog, now: &Catalog) -> Vec<String> {
+    let is_new = |entry: &&Arc<Entry>| {
+        before.position.epoch != now.position.epoch
+            || entry.record_revision.max(entry.streaks_revision) > before.position.revision
+    };
+    let mut names: Vec<_> = now.entries.iter().filter(is_new).map(|e| &e.record.name).collect();
+    names.dedup();
+    names.into_iter().cloned().collect()
+}
+
+/// The version named, or else the latest, or else the highest offline one.
+pub fn shown<'a>(
+    catalog: &'a Catalog,
+    name: &str,
+    version: Option<&str>,
+) -> Result<&'a Arc<Entry>> {
+    let Some(highest) = catalog.versions(name).first() else {
+        names::check_toolset(name).map_err(invalid)?;
+        let hint = suggestion(catalog.live().map(|entry| &*entry.record.name), name);
+        refuse!(NotFound, "no toolset is called `{name}`{hint}")
+    };
+    let Some(version) = version else { return Ok(catalog.latest(name).unwrap_or(highest)) };
+    names::check_version(version).map_err(invalid)?;
+    catalog.find(name, version).ok_or_else(|| no_such_version(catalog, name, version))
+}
+
+fn no_such_version(catalog: &Catalog, name: &str, wanted: &str) -> ApiError {
+    let versions: Vec<_> = catalog.versions(name).iter().map(|e| &*e.record.version).collect();
+    let newest = versions[..versions.len().min(8)].join(", ");
+    let message = format!("`{name}` has no version {wanted}; its newest are {newest}");
+    ApiError::new(Code::NotFound, message)
+}
+
+fn wanted<'a>(catalog: &'a Catalog, name: &str, want: &Want) -> Result<&'a Arc<Entry>> {
+    let mut entry = shown(catalog, name, None)?;
+    match (&want.version, &want.pin) {
+        (Some(_), Some(_)) => refuse!(InvalidRequest, "give `version` or `pin`, not both"),
+        (Some(version), _) if *version != entry.record.version && !entry.is_offline() => {
+            names::check_version(version).map_err(invalid)?;
+            refuse!(
+                VersionMismatch,
+                "the latest version of `{name}` is {}, not {version}; move to it, or use a pin",
+                entry.record.version
+            )
+        }
+        (_, Some(pin)) => {
+            names::check_pin(pin).map_err(invalid)?;
+            let pin = semver::VersionReq::parse(pin).map_err(invalid)?;
+            let meeting = catalog.versions(name).iter().filter(|e| pin.matches(&e.version));
+            let best = meeting.min_by_key(|entry| entry.is_offline());
+            entry = best.ok_or_else(|| no_such_version(catalog, name, &pin.to_string()))?;
+        }
+        _ => {}
+    }
+    check_not_offline(entry).map(|()| entry)
+}
+
+pub(super) fn check_not_offline(entry: &Entry) -> Result<()> {
+    if entry.is_offline() {
+        refuse!(Offline, "{} is offline for good; use another version", entry.record.id())
+    }
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! The rules for how a toolset runs, and whose an endpoint is.
+
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use reqwest::Url;
+use toolwright::ToolsetSpec;
+use toolwright_client::api::{ApiError, Code, Kind, Runner};
+use toolwright_contract::names;
+
+use crate::{
+    Allowed,
+    catalog::Catalog,
+    error::{Result, invalid},
+    limits,
+    provider::{self, place},
+};
+
+const SHORTEST_PROBE_INTERVAL: Duration = Duration::from_millis(100);
+/// A name that takes longer to resolve is judged when it is used.
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
+
+pub async fn check(runner: &Runner, contract: &ToolsetSpec, allowed: &Allowed) -> Result<()> {
+    if !matches!(runner.kind, Kind::Http | Kind::Grpc) {
+        refuse!(InvalidRequest, "this registry cannot run that kind; use `http` or `grpc`")
+    }
+    if !(1..=limits::INSTANCES).contains(&runner.instances.len()) {
+        refuse!(InvalidRequest, "give the runner 1 to {} instances to call", limits::INSTANCES)
+    }
+    let size = runner.headers.iter().map(|(name, value)| name.len() + value.expose().len());
+    if size.sum::<usize>() > limits::HEADER_BYTES {
+        refuse!(TooLarge, "the headers are past {} bytes; shorten them", limits::HEADER_BYTES)
+    }
+    provider::headers(runner).map_err(invalid)?;
+    let duration = |text: &Option<String>| text.as_deref().map(names::parse_duration).transpose();
+    duration(&runner.probe_timeout).map_err(invalid)?;
+    let interval = duration(&runner.probe_interval).map_err(invalid)?;
+    if interval.is_some_and(|interval| interval < SHORTEST_PROBE_INTERVAL) {
+        refuse!(InvalidRequest, "the probe interval is under {SHORTEST_PROBE_INTERVAL:?}; raise it")
+    }
+    if runner.kind == Kind::Http && [".", ".."].iter().any(|name| contract.tool(name).is_some()) {
+        refuse!(InvalidContract, "a tool called `.` or `..` has no URL; rename it")
+    }
+    let mut urls = urls(runner, contract)?;
+    urls.dedup_by(|a, b| a.host() == b.host());
+    let checks = try_join_all(urls.iter().map(|url| allowed.check(url)));
+    match tokio::time::timeout(LOOKUP_TIMEOUT, checks).await {
+        Ok(Err(refusal)) => Err(ApiError::new(Code::AddressNotAllowed, refusal)),
+        _ => Ok(()),
+    }
+}
+
+fn urls(runner: &Runner, contract: &ToolsetSpec) -> Result<Vec<Url>> {
+    let mut health = std::collections::BTreeSet::new();
+    for instance in &runner.instances {
+        if let Some(name) = instance.tool_health.keys().find(|name| contract.tool(name).is_none()) {
+            refuse!(InvalidRequest, "there is a health URL for {name:?}, and no such tool")
+        }
+        health.extend(instance.health.iter().chain(instance.tool_health.values()));
+    }
+    if runner.kind == Kind::Grpc && !health.is_empty() {
+        refuse!(InvalidRequest, "gRPC is probed by its health service; remove the health URL")
+    }
+    if health.len() > limits::HEALTH_URLS {
+        refuse!(TooLarge, "there are over {} health URLs; let tools share", limits::HEALTH_URLS)
+    }
+    let parse = |url: &String, query_from: Option<usize>| {
+        names::check_url(&url[..query_from.unwrap_or(url.len())]).map_err(invalid)?;
+        Url::parse(url).map_err(|error| invalid(format!("{url:?} is not a URL: {error}")))
+    };
+    let bases = runner.instances.iter().map(|instance| parse(&instance.url, None));
+    bases.chain(health.into_iter().map(|url| parse(url, url.find('?')))).collect()
+}
+
+/// Or anyone could publish another's endpoint without its labels and confirmations.
+pub fn check_endpoints(catalog: &Catalog, runner: &Runner, principal: &str) -> Result<()> {
+    let place_of = |url: &String| Url::parse(url).map(|url| place(&url)).ok();
+    let shared: Vec<_> = catalog.policy.shared_endpoints.iter().filter_map(place_of).collect();
+    let ours: Vec<_> = runner.instances.iter().filter_map(|at| place_of(&at.url)).collect();
+    let clashes = |ours: &Vec<String>, theirs: &Vec<String>| {
+        let inner = if ours.len() > theirs.len() { ours } else { theirs };
+        (ours.starts_with(theirs) || theirs.starts_with(ours))
+            && !shared.iter().any(|shared| inner.starts_with(shared))
+    };
+    for record in catalog.live().map(|entry| &entry.record).filter(|r| r.owner != principal) {
+        let mut theirs = record.runner.instances.iter().filter_map(|at| place_of(&at.url));
+        if theirs.any(|theirs| ours.iter().any(|ours| clashes(ours, &theirs))) {
+            refuse!(
+                Taken,
+                "that endpoint is in use by `{}`; use your own, or ask an admin to add it to the \
+                 policy's `sharedEndpoints`",
+                record.owner
+            )
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! What one replica is started with.
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use toolwright_client::api::Secret;
+
+use crate::Allowed;
+
+/// Where the catalog and the calls are kept.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Storage {
+    /// In this process, until it ends.
+    Memory,
+    /// In SQLite, in this folder.
+    Folder(PathBuf),
+    /// In the Redis at this URL, which any number of replicas can share.
+    Redis(Secret),
+}
+
+/// What one replica is started with.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Where the catalog and the calls are kept.
+    pub storage: Storage,
+    /// Where providers may be. Loopback alone by default.
+    pub allowed: Allowed,
+    /// Authorities to trust for providers besides the system's, in PEM.
+    pub provider_ca: Option<Vec<u8>>,
+    /// How long a call may take if its tool does not say. 30 seconds by default.
+    pub call_timeout: Duration,
+    /// How long a call's record is kept, from the time in its id. A day by default.
+    pub call_retention: Duration,
+    /// How long shutting down waits for requests and calls. 30 seconds by default.
+    pub shutdown_grace: Duration,
+    /// The clock.
+    pub clock: Clock,
+}
+
+impl Settings {
+    /// The defaults, on this storage.
+    pub fn new(storage: Storage) -> Self {
+        Self {
+            storage,
+            allowed: Allowed::default(),
+            provider_ca: None,
+            call_timeout: Duration::from_secs(30),
+            call_retention: Duration::from_secs(24 * 60 * 60),
+            shutdown_grace: Duration::from_secs(30),
+            clock: Clock::default(),
+        }
+    }
+}
+
+/// The store's clock, which a test can put forward. Clones move together.
+#[derive(Clone, Debug, Default)]
+pub struct Clock(Arc<AtomicU64>);
+
+impl Clock {
+    /// Puts the clock forward.
+    pub fn advance(&self, by: Duration) {
+        self.0.fetch_add(millis(by), Ordering::Relaxed);
+    }
+
+    /// How far it has been put forward.
+    pub fn lead(&self) -> Duration {
+        Duration::from_millis(self.0.load(Ordering::Relaxed))
+    }
+}
+
+/// Capped at a century, so that sums of times cannot overflow and stay exact in Lua.
+pub(crate) fn millis(time: Duration) -> u64 {
+    time.as_millis().min(100 * 366 * 24 * 60 * 60 * 1000) as u64
+}

@@ -1,0 +1,173 @@
+//! What the registry needs of a store. Each method is one atomic, durable step.
+//!
+//! A store knows no rule of the registry. It holds rows of text, each with the revision that wrote
+//! it, so that a replica can ask what has changed and can write on condition that nothing has.
+//! Rows are never deleted. All times are milliseconds on the store's clock.
+
+mod redis;
+mod sqlite;
+#[cfg(test)]
+mod tests;
+
+use async_trait::async_trait;
+use tokio::sync::Notify;
+
+use crate::{Clock, Storage};
+
+/// The most call records that one sweep removes.
+pub const SWEEP_BATCH: usize = 1000;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StoreError(pub String);
+
+pub type Stored<T> = Result<T, StoreError>;
+
+#[async_trait]
+pub trait Store: Send + Sync {
+    /// The rows written after `since`, or all if the store's history does not contain it.
+    async fn changes(&self, since: &Position) -> Stored<Changes>;
+
+    /// Writes everything, or nothing and gives false if a condition fails.
+    async fn commit(&self, commit: Commit) -> Stored<bool>;
+
+    /// Entries of the audit log with their numbers, which count from 1.
+    async fn audit(&self, after: u64, limit: usize) -> Stored<Vec<(u64, String)>>;
+
+    /// Looks the call up, and records it if it is new and its conditions hold.
+    async fn admit(&self, admission: Admission) -> Stored<Admitted>;
+
+    async fn call(&self, key: &CallKey) -> Stored<Option<StoredCall>>;
+
+    /// Stores a call's first outcome, and with it counts a contract violation against `violator`.
+    async fn settle(&self, key: &CallKey, outcome: &str, violator: Option<&Tally>) -> Stored<()>;
+
+    async fn usage(&self, registration: &str) -> Stored<Vec<Usage>>;
+
+    /// Takes or renews a lease unless another holder has it. A `term` of zero gives it up.
+    async fn lease(&self, name: &str, holder: &str, term: u64) -> Stored<Lease>;
+
+    /// Removes calls whose ids are older than `retention`, and never admits such an id again.
+    async fn sweep(&self, retention: u64) -> Stored<usize>;
+
+    /// Signals other replicas' commits until the connection is lost. Polling makes up for gaps.
+    async fn watch(&self, _changed: &Notify) -> Stored<()> {
+        std::future::pending().await
+    }
+
+    /// The store's settings that put the registry's promises at risk.
+    async fn weaknesses(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+pub async fn open(storage: &Storage, clock: &Clock) -> Stored<Box<dyn Store>> {
+    Ok(match storage {
+        Storage::Memory => Box::new(sqlite::Sqlite::open(None, clock.clone())?),
+        Storage::Folder(path) => Box::new(sqlite::Sqlite::open(Some(path), clock.clone())?),
+        Storage::Redis(url) => Box::new(redis::Redis::open(url.expose(), clock.clone()).await?),
+    })
+}
+
+/// A point in a store's history. The epoch is random, and new whenever the store starts empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    pub epoch: String,
+    pub revision: u64,
+}
+
+#[derive(Debug)]
+pub struct Changes {
+    pub position: Position,
+    pub now: u64,
+    /// Whether `rows` replaces all that the reader has.
+    pub is_whole: bool,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Row {
+    pub key: String,
+    pub revision: u64,
+    pub value: String,
+}
+
+/// Keys, each with the revision that it must have. A missing row's is zero.
+pub type Conditions = Vec<(String, u64)>;
+
+#[derive(Debug, Default)]
+pub struct Commit {
+    pub conditions: Conditions,
+    pub writes: Vec<(String, String)>,
+    pub audit: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallKey {
+    /// The time in the call's id.
+    pub created: u64,
+    pub name: String,
+}
+
+/// Whose use of which registration a call counts as.
+#[derive(Clone, Debug)]
+pub struct Tally {
+    pub registration: String,
+    pub principal: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Admission {
+    pub key: CallKey,
+    pub retention: u64,
+    pub conditions: Conditions,
+    /// The registration's offline date.
+    pub before: Option<u64>,
+    pub record: String,
+    pub entry: CallEntry,
+}
+
+#[derive(Clone, Debug)]
+pub enum CallEntry {
+    ToSend(Tally),
+    /// Recorded with this outcome, and never sent.
+    Refused(String),
+}
+
+#[derive(Debug)]
+pub enum Admitted {
+    At(u64),
+    Known(StoredCall),
+    /// A condition failed, or the offline date has come.
+    Stale,
+    /// The id is unknown, and older than the records.
+    Expired,
+}
+
+#[derive(Debug)]
+pub struct StoredCall {
+    pub record: String,
+    pub admitted_at: u64,
+    pub outcome: Option<String>,
+    pub now: u64,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub principal: String,
+    pub calls: u64,
+    pub last_call: u64,
+    pub violations: u64,
+}
+
+#[derive(Debug)]
+pub struct Lease {
+    pub is_ours: bool,
+    pub until: u64,
+}
+
+fn unknown_format(what: &str, found: impl std::fmt::Display, ours: u32) -> StoreError {
+    StoreError(format!(
+        "its {what} has version {found} and this build reads {ours}; use the build that wrote it"
+    ))
+}

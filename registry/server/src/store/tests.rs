@@ -1,0 +1,174 @@
+//! The conformance suite, which every store passes.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use registry_testkit::RedisServer;
+
+use super::*;
+
+const HOUR: u64 = 60 * 60 * 1000;
+
+macro_rules! on_both_stores {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use super::*;
+
+            #[tokio::test]
+            async fn sqlite() {
+                let (folder, clock) = (tempfile::tempdir().unwrap(), Clock::default());
+                let store = open(&Storage::Folder(folder.path().into()), &clock).await.unwrap();
+                $test(&*store, &clock).await;
+            }
+
+            #[tokio::test]
+            async fn redis() {
+                let (Some(server), clock) = (RedisServer::start(), Clock::default()) else { return };
+                let store = open(&Storage::Redis(server.url().into()), &clock).await.unwrap();
+                $test(&*store, &clock).await;
+            }
+        }
+    )*};
+}
+
+on_both_stores!(
+    changes_are_told_from_any_position,
+    a_failed_condition_writes_nothing,
+    one_of_many_admissions_is_taken,
+    admission_checks_its_conditions,
+    the_first_outcome_stays,
+    a_swept_id_is_never_admitted_again,
+    a_lease_has_one_holder,
+);
+
+async fn everything(store: &dyn Store) -> Changes {
+    store.changes(&Position::default()).await.unwrap()
+}
+
+async fn put(store: &dyn Store, key: &str, expected: u64, value: &str) -> bool {
+    let (conditions, writes) = (vec![(key.into(), expected)], vec![(key.into(), value.into())]);
+    store.commit(Commit { conditions, writes, audit: vec![value.into()] }).await.unwrap()
+}
+
+fn tally() -> Tally {
+    Tally { registration: "orders@1.0.0".into(), principal: "bot".into() }
+}
+
+async fn admission(store: &dyn Store) -> Admission {
+    Admission {
+        key: CallKey { created: everything(store).await.now, name: "id:bot".into() },
+        retention: HOUR,
+        conditions: Vec::new(),
+        before: None,
+        record: "record".into(),
+        entry: CallEntry::ToSend(tally()),
+    }
+}
+
+async fn changes_are_told_from_any_position(store: &dyn Store, _: &Clock) {
+    let text = "'; DROP TABLE catalog; --\r\n订单\0";
+    assert!(everything(store).await.rows.is_empty());
+    assert!(put(store, "a", 0, "one").await && put(store, "b", 0, "two").await);
+    let seen = everything(store).await;
+    assert!(seen.is_whole && seen.rows.len() == 2);
+    assert!(put(store, text, 0, text).await);
+    let next = store.changes(&seen.position).await.unwrap();
+    assert_eq!(next.rows, [Row { key: text.into(), revision: 3, value: text.into() }]);
+    assert!(!next.is_whole && store.changes(&next.position).await.unwrap().rows.is_empty());
+    let ahead = store.changes(&Position { revision: 9, ..next.position }).await.unwrap();
+    assert!(ahead.is_whole && ahead.rows.len() == 3);
+    assert_eq!(store.audit(1, 1).await.unwrap(), [(2, "two".into())]);
+    assert_eq!(store.audit(u64::MAX, 10).await.unwrap(), []);
+}
+
+async fn a_failed_condition_writes_nothing(store: &dyn Store, _: &Clock) {
+    everything(store).await;
+    let results = join_all(["a", "b", "c", "d"].map(|value| put(store, "key", 0, value))).await;
+    assert_eq!(results.iter().filter(|won| **won).count(), 1);
+    assert_eq!(everything(store).await.position.revision, 1);
+    assert_eq!(store.audit(0, 10).await.unwrap().len(), 1);
+    assert!(put(store, "key", 1, "next").await);
+}
+
+async fn one_of_many_admissions_is_taken(store: &dyn Store, _: &Clock) {
+    let admission = admission(store).await;
+    let results = join_all((0..20).map(|_| store.admit(admission.clone()))).await;
+    let is_known = |found: &&Stored<Admitted>| matches!(found, Ok(Admitted::Known(call)) if call.record == "record" && call.outcome.is_none());
+    assert_eq!(results.iter().filter(|found| matches!(found, Ok(Admitted::At(_)))).count(), 1);
+    assert_eq!(results.iter().filter(is_known).count(), 19);
+    assert_eq!(store.usage("orders@1.0.0").await.unwrap()[0].calls, 1);
+}
+
+async fn admission_checks_its_conditions(store: &dyn Store, clock: &Clock) {
+    let mut admission = admission(store).await;
+    (admission.retention, admission.before) = (9 * HOUR, Some(admission.key.created + HOUR));
+    admission.conditions = vec![("key".into(), 1)];
+    assert!(matches!(store.admit(admission.clone()).await, Ok(Admitted::Stale)));
+    assert!(store.call(&admission.key).await.unwrap().is_none());
+    put(store, "key", 0, "").await;
+    assert!(matches!(store.admit(admission.clone()).await, Ok(Admitted::At(_))));
+    clock.advance(Duration::from_millis(HOUR));
+    assert!(matches!(store.admit(admission.clone()).await, Ok(Admitted::Known(_))));
+    admission.key.name = "later:bot".into();
+    assert!(matches!(store.admit(admission).await, Ok(Admitted::Stale)));
+}
+
+async fn the_first_outcome_stays(store: &dyn Store, _: &Clock) {
+    let mut admission = admission(store).await;
+    store.admit(admission.clone()).await.unwrap();
+    for outcome in ["first", "second"] {
+        store.settle(&admission.key, outcome, Some(&tally())).await.unwrap();
+    }
+    assert_eq!(store.call(&admission.key).await.unwrap().unwrap().outcome.unwrap(), "first");
+    (admission.key.name, admission.entry) = ("refused:bot".into(), CallEntry::Refused("no".into()));
+    store.admit(admission.clone()).await.unwrap();
+    assert_eq!(store.call(&admission.key).await.unwrap().unwrap().outcome.unwrap(), "no");
+    let usage = store.usage("orders@1.0.0").await.unwrap();
+    assert!(matches!(usage[..], [Usage { calls: 1, violations: 1, .. }]), "{usage:?}");
+}
+
+async fn a_swept_id_is_never_admitted_again(store: &dyn Store, clock: &Clock) {
+    let mut admission = admission(store).await;
+    store.admit(admission.clone()).await.unwrap();
+    assert_eq!(store.sweep(HOUR).await.unwrap(), 0);
+    clock.advance(Duration::from_millis(HOUR + 1));
+    assert_eq!(store.sweep(HOUR).await.unwrap(), 1);
+    store.settle(&admission.key, "late", None).await.unwrap();
+    assert!(store.call(&admission.key).await.unwrap().is_none());
+    admission.retention = 100 * HOUR;
+    assert!(matches!(store.admit(admission).await, Ok(Admitted::Expired)));
+}
+
+async fn a_lease_has_one_holder(store: &dyn Store, clock: &Clock) {
+    let ours = store.lease("job", "a", HOUR).await.unwrap();
+    let theirs = store.lease("job", "b", HOUR).await.unwrap();
+    assert!(ours.is_ours && !theirs.is_ours && ours.until == theirs.until);
+    assert!(store.lease("job", "a", HOUR).await.unwrap().is_ours);
+    clock.advance(Duration::from_millis(HOUR));
+    assert!(store.lease("job", "b", 0).await.unwrap().is_ours);
+    assert!(store.lease("job", "a", HOUR).await.unwrap().is_ours);
+}
+
+#[tokio::test]
+async fn a_newer_sqlite_schema_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let db = rusqlite::Connection::open(folder.path().join("registry.sqlite")).unwrap();
+    db.pragma_update(None, "user_version", 2).unwrap();
+    let refusal = open(&Storage::Folder(folder.path().into()), &Clock::default()).await.err();
+    assert!(refusal.unwrap().0.contains("has version 2"));
+}
+
+#[tokio::test]
+async fn redis_tells_of_weak_settings_lost_data_and_a_newer_layout() {
+    let Some(server) = RedisServer::start() else { return };
+    let store = open(&Storage::Redis(server.url().into()), &Clock::default()).await.unwrap();
+    assert_eq!(store.weaknesses().await, [""; 0]);
+    server.command("CONFIG SET appendfsync everysec");
+    server.command("CONFIG SET maxmemory-policy allkeys-lru");
+    assert_eq!(store.weaknesses().await.len(), 2);
+    let before = everything(&*store).await.position;
+    server.command("FLUSHALL");
+    assert!(store.changes(&before).await.unwrap().is_whole);
+    server.command("HSET toolwright:meta layout 2");
+    assert!(store.changes(&before).await.unwrap_err().0.contains("has version 2"));
+}
