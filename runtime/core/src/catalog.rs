@@ -29,7 +29,7 @@ pub trait Ranker: Send + Sync + 'static {
 pub(crate) enum Route {
     Service,
     Agent { agent: String },
-    Registry { registry: String, token: String },
+    Registry { registry: String, token: String, runs_once: bool },
 }
 
 /// A tool as one agent has it. An accepted call keeps a copy, and needs no catalog after that.
@@ -48,6 +48,12 @@ pub(crate) struct Offer {
 }
 
 impl Offer {
+    /// Whether an interrupted call may be sent again under its id.
+    pub(crate) fn may_repeat(&self) -> bool {
+        self.spec.contract().is_idempotent()
+            || matches!(self.route, Route::Registry { runs_once: true, .. })
+    }
+
     /// A paging partner is allowed along with a tool that it continues.
     pub(crate) fn is_permitted(&self, policy: &Policy) -> bool {
         let id = self.spec.id();

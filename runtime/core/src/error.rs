@@ -70,8 +70,9 @@ impl std::error::Error for RunError {}
 /// Why a run gave no answer.
 ///
 /// The first five end it for good and are saved with it. After any other, a saved run can resume.
+/// An error inside one can be downcast unless it has come from another process.
 #[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum RunErrorKind {
@@ -94,56 +95,74 @@ pub enum RunErrorKind {
         "the outcome of {tool} (call {call_id}) is unknown, and it is not idempotent; check what happened, then go on with `continue_after_unknown_outcome`: {error}"
     )]
     OutcomeUnknown { tool: ToolId, call_id: String, error: Box<CallError> },
-    /// The planner failed. Downcast the error for its type.
+    /// The planner failed.
     #[error("the planner failed: {0}")]
-    #[serde(skip)]
-    Planner(Arc<dyn std::error::Error + Send + Sync>),
-    /// A registry could not be read. Downcast the error for its type.
+    Planner(#[serde(with = "as_text")] Arc<dyn std::error::Error + Send + Sync>),
+    /// A registry could not be read.
     #[error("registry `{registry}` could not be read: {error}")]
-    #[serde(skip)]
-    Registry { registry: String, error: Arc<dyn std::error::Error + Send + Sync> },
+    Registry {
+        registry: String,
+        #[serde(with = "as_text")]
+        error: Arc<dyn std::error::Error + Send + Sync>,
+    },
     /// Two sources offer one tool id.
     #[error("two of the agent's sources offer {0}; use only one of them")]
-    #[serde(skip)]
     DuplicateTool(ToolId),
     /// A checkpoint could not be saved or loaded.
     #[error(transparent)]
     #[serde(skip)]
     Checkpoint(#[from] CheckpointError),
+    /// The engine that runs were handed to failed, or could not be reached.
+    #[error("the engine failed: {0}")]
+    Engine(#[serde(with = "as_text")] Arc<dyn std::error::Error + Send + Sync>),
+    /// The run is more than its engine can store.
+    #[error(
+        "the run takes {bytes} bytes compressed, and its engine stores {limit}; shorten its history, or have its tools return pages"
+    )]
+    TooLarge { bytes: usize, limit: usize },
     /// The runtime has no such agent.
     #[error("no agent `{0}` is registered; register it before building the runtime")]
-    #[serde(skip)]
     UnknownAgent(String),
     /// A saved call is to a tool that its agent no longer exports in that form.
     #[error("agent `{0}` no longer exports the tool as it was called; plan the call again")]
-    #[serde(skip)]
     ExportChanged(String),
     /// The history has a call without a result.
     #[error(
         "the history has no result for call {0}; if its run is waiting, decide or cancel it first"
     )]
-    #[serde(skip)]
     UnansweredCall(String),
     /// The store has no such run.
     #[error("no such run is saved; it has ended or been forgotten, or was saved to another store")]
-    #[serde(skip)]
     UnknownRun,
     /// A new run was given the id of a saved one.
     #[error("a run of this id is already saved; resume it, or choose another id")]
-    #[serde(skip)]
     RunExists,
     /// Another decision came first.
     #[error("this call has already been decided")]
-    #[serde(skip)]
     AlreadyDecided,
     /// The decision is for no call that the run waits on.
     #[error(
         "the run waits on no call with this id, arguments and fingerprint; ask `Runtime::approvals` for those it does"
     )]
-    #[serde(skip)]
     NotWaiting,
     /// The run is acting on another decision.
     #[error("the run is not waiting just now; decide when it is, or resume it if its process died")]
-    #[serde(skip)]
     Busy,
+}
+
+/// An error crosses between processes as its message.
+mod as_text {
+    use std::{error::Error, sync::Arc};
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    type Shared = Arc<dyn Error + Send + Sync>;
+
+    pub fn serialize<S: Serializer>(error: &Shared, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(error)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Shared, D::Error> {
+        String::deserialize(from).map(|message| super::BoxError::from(message).into())
+    }
 }

@@ -26,6 +26,19 @@ pub struct Event {
     pub kind: EventKind,
 }
 
+impl Event {
+    /// Adds `next` to this event, if both are pieces of text.
+    pub(crate) fn absorb(&mut self, next: &Self) -> bool {
+        let (EventKind::Text { text }, EventKind::Text { text: more }) =
+            (&mut self.kind, &next.kind)
+        else {
+            return false;
+        };
+        text.push_str(more);
+        true
+    }
+}
+
 /// What happened.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

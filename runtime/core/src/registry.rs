@@ -66,11 +66,14 @@ pub struct Registration {
     pub toolset: ToolsetSpec,
     /// Names this registration in calls, and is never reused.
     pub token: String,
+    /// The registry runs each call id once and answers a repeat from its records, so a call that a
+    /// crash cut off is sent again. False by default.
+    pub runs_once: bool,
 }
 
 impl Registration {
     /// A registration from its parts.
     pub fn new(toolset: ToolsetSpec, token: impl Into<String>) -> Self {
-        Self { toolset, token: token.into() }
+        Self { toolset, token: token.into(), runs_once: false }
     }
 }

@@ -8,6 +8,7 @@ mod source;
 pub use crate::{
     call::gates::{complete, release},
     chain::wire,
+    run::remote as engine,
 };
 pub use declared::*;
 pub use generated::*;

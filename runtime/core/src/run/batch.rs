@@ -106,7 +106,7 @@ impl<E: Engine> Driver<'_, E> {
         let call = &mut self.run.batch[at];
         let Some(accepted) = call.accepted.clone() else { return };
         match (&call.stage, self.run.decisions.get(&call.id)) {
-            (Stage::Started, _) if !accepted.offer.spec.contract().is_idempotent() => {
+            (Stage::Started, _) if !accepted.offer.may_repeat() => {
                 return self.end(at, Stage::Ended(Err(CallError::interrupted())));
             }
             (Stage::NeedsApproval, Some(false)) => {

@@ -14,11 +14,14 @@ use crate::{
 };
 
 /// Takes a run as far as it goes. `within` is what its parent has left.
-pub(super) async fn drive<E: Engine>(engine: &E, run: RunState, within: Duration) -> Driven {
+pub async fn drive<E: Engine>(engine: &E, run: RunState, within: Duration) -> Driven {
     let allowed = run.limits.time_budget.min(run.spent.time.saturating_add(within));
     let mut driver = Driver { engine, last_tick: engine.now(), allowed, run };
     let result = driver.go().await;
     let run = driver.run;
+    if result.is_ok() && run.is_running() {
+        return (run, result);
+    }
     engine.emit(&run, || match (&result, &run.phase) {
         (Err(error), _) | (_, Phase::Failed(error)) => {
             EventKind::Ended { error: Some(error.to_string()) }
@@ -38,9 +41,11 @@ pub(super) struct Driver<'a, E> {
 
 impl<E: Engine> Driver<'_, E> {
     async fn go(&mut self) -> Result<(), RunErrorKind> {
-        self.engine.emit(&self.run, || EventKind::Started { resumed: self.run.revision > 0 });
-        while matches!(self.run.phase, Phase::Running) {
+        let resumed = std::mem::replace(&mut self.run.has_begun, true);
+        self.engine.emit(&self.run, || EventKind::Started { resumed });
+        while self.run.is_running() {
             self.run.phase = match self.run.batch.is_empty() {
+                true if self.engine.wants_a_break() => break,
                 true => self.plan().await?,
                 false => self.work().await?,
             };

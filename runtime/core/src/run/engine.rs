@@ -5,28 +5,40 @@
 
 use std::{sync::Arc, time::Duration};
 
+use serde::{Deserialize, Serialize};
+
 use super::state::{Accepted, RunState};
 use crate::{CallError, EventKind, Labels, Output, RunErrorKind, Turn};
 
 /// A planner's turn, with a verdict on each of its calls.
-pub(crate) struct Planned {
-    pub turn: Turn,
-    pub verdicts: Vec<Result<Accepted, CallError>>,
+#[derive(Serialize, Deserialize)]
+pub struct Planned {
+    pub(crate) turn: Turn,
+    pub(crate) verdicts: Vec<Result<Accepted, CallError>>,
     /// The step was told that no call budget is left.
-    pub was_last: bool,
+    pub(crate) was_last: bool,
 }
 
 /// One call on its way to its tool.
-pub(crate) struct Dispatch {
+#[derive(Serialize, Deserialize)]
+pub struct Dispatch {
     pub run_id: String,
     pub agent: String,
     pub call_id: String,
     pub labels: Arc<Labels>,
-    pub accepted: Arc<Accepted>,
+    pub(crate) accepted: Arc<Accepted>,
     pub within: Duration,
 }
 
-pub(crate) trait Engine {
+impl Dispatch {
+    /// Whether sending the call again, under its id, does no harm.
+    pub fn may_repeat(&self) -> bool {
+        self.accepted.offer.may_repeat()
+    }
+}
+
+#[allow(async_fn_in_trait)]
+pub trait Engine {
     /// Reads the catalog, asks the planner, and judges its calls against that same catalog.
     async fn plan(&self, run: &RunState, within: Duration) -> Result<Planned, RunErrorKind>;
 
@@ -45,8 +57,13 @@ pub(crate) trait Engine {
 
     fn is_cancelled(&self) -> bool;
 
+    /// Asked between steps. If so, the run comes back still running, to be driven again.
+    fn wants_a_break(&self) -> bool {
+        false
+    }
+
     fn emit(&self, run: &RunState, event: impl FnOnce() -> EventKind);
 }
 
 /// A run that has gone as far as it can, and the error that stopped it short of an end or a wait.
-pub(crate) type Driven = (RunState, Result<(), RunErrorKind>);
+pub type Driven = (RunState, Result<(), RunErrorKind>);

@@ -14,48 +14,112 @@ use tracing::{Instrument, info_span};
 use super::{
     accept, driver,
     engine::{Dispatch, Driven, Engine, Planned},
-    paging,
-    state::{Accepted, Phase, RunState},
+    paging, remote,
+    request::{Claim, Request},
+    state::{Accepted, RunState},
 };
 use crate::{
     BoxFuture, CallError, Cancellation, Catalog, Context, ErrorCode, Event, EventKind, Executor,
     Output, Progress, Ran, RunErrorKind, Runtime, Step,
     call::{Values, gates, new_id},
     catalog::Route,
-    checkpoint,
+    checkpoint::{self, CheckpointError},
 };
 
 /// How long a handler may take to wind down after it is told to stop.
 const GRACE: Duration = Duration::from_millis(250);
 
-pub(super) type Listener = Arc<dyn Fn(Event) + Send + Sync>;
+/// Takes a run's events.
+pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;
 
 /// Serves one run and the child runs below it.
 pub(super) struct Local {
-    pub runtime: Runtime,
-    pub cancellation: Cancellation,
+    runtime: Runtime,
+    cancellation: Cancellation,
     pub values: Values,
     pub listener: Option<Listener>,
     /// Whether somebody could load these runs, so that every step must be saved.
-    pub is_tracked: AtomicBool,
-    pub origin: Instant,
+    is_tracked: AtomicBool,
+    origin: Instant,
 }
 
 impl Local {
+    pub(super) fn new(runtime: &Runtime, cancellation: Cancellation) -> Self {
+        Self {
+            runtime: runtime.clone(),
+            cancellation,
+            values: runtime.0.values.clone(),
+            listener: None,
+            is_tracked: runtime.0.is_durable.into(),
+            origin: Instant::now(),
+        }
+    }
+
+    /// Carries out a request here. A run that was saved only to wait is forgotten when it ends.
+    pub(super) async fn carry_out(&self, request: Request) -> Result<Driven, RunErrorKind> {
+        let (run, within) = match request {
+            Request::New { run, lacks_limits, within } => {
+                (self.create(*run, lacks_limits).await?, within)
+            }
+            Request::Saved { id, claim } => (self.take_over(&id, &claim).await?, Duration::MAX),
+        };
+        let (run, mut result) =
+            if run.is_running() { self.drive(run, within).await } else { (run, Ok(())) };
+        let has_ended = !run.is_running() && !run.is_waiting();
+        if has_ended && !self.runtime.0.is_durable && run.revision > 0 {
+            result = result.and(self.runtime.forget(&run.id).await.map_err(Into::into));
+        }
+        Ok((run, result))
+    }
+
+    async fn create(
+        &self,
+        mut run: RunState,
+        lacks_limits: bool,
+    ) -> Result<RunState, RunErrorKind> {
+        if lacks_limits {
+            run.limits = remote::limits(&self.runtime, &run.role())?;
+        }
+        if self.runtime.0.store.load(&run.id).await.map_err(CheckpointError::from)?.is_some() {
+            return Err(RunErrorKind::RunExists);
+        }
+        match self.save(&mut run).await {
+            Err(RunErrorKind::Checkpoint(CheckpointError::Conflict)) => {
+                Err(RunErrorKind::RunExists)
+            }
+            other => other.map(|()| run),
+        }
+    }
+
+    /// Loads a run and, if it is to go on, claims it by saving it. Of two claims one wins, and
+    /// the other looks again at what the winner saved.
+    async fn take_over(&self, id: &str, claim: &Claim) -> Result<RunState, RunErrorKind> {
+        let store = &*self.runtime.0.store;
+        self.is_tracked.store(true, Ordering::Relaxed);
+        for _ in 0..16 {
+            let mut run = checkpoint::load(store, id).await?.ok_or(RunErrorKind::UnknownRun)?;
+            self.runtime.agent(&run.agent)?;
+            if !claim.apply(&mut run)? {
+                return Ok(run);
+            }
+            match checkpoint::save(store, &mut run).await {
+                Err(CheckpointError::Conflict) => {}
+                saved => return Ok(saved.map(|()| run)?),
+            }
+        }
+        Err(CheckpointError::Conflict.into())
+    }
+
     /// Boxed, because a child run comes back here.
-    pub(super) fn drive(&self, run: RunState, within: Duration) -> BoxFuture<'_, Driven> {
+    fn drive(&self, run: RunState, within: Duration) -> BoxFuture<'_, Driven> {
         let span = info_span!("invoke_agent", gen_ai.agent.name = run.agent, run.id = run.id);
         Box::pin(driver::drive(self, run, within).instrument(span))
     }
 
     fn progress(&self, run: &RunState) -> Progress {
         let Some(listener) = self.listener.clone() else { return Progress::default() };
-        let (run_id, agent) = (run.id.clone(), run.agent.clone());
-        let parent = run.parent.as_ref().map(|parent| parent.run_id.clone());
-        Progress::new(move |kind| {
-            let (run_id, agent, parent_run_id) = (run_id.clone(), agent.clone(), parent.clone());
-            listener(Event { run_id, agent, parent_run_id, kind });
-        })
+        let run = run.outline();
+        Progress::new(move |kind| listener(run.event(kind)))
     }
 
     async fn ask_planner(&self, run: &RunState) -> Result<Planned, RunErrorKind> {
@@ -91,17 +155,10 @@ impl Local {
 
     async fn saved_or_fresh(&self, fresh: &RunState) -> Result<RunState, RunErrorKind> {
         let Some(mut saved) = checkpoint::load(&*self.runtime.0.store, &fresh.id).await? else {
-            let agent = &self.runtime.agent(&fresh.agent)?.definition;
-            if !fresh.answers.as_ref().is_some_and(|tool| agent.answers(tool)) {
-                return Err(RunErrorKind::ExportChanged(agent.name.clone()));
-            }
-            return Ok(RunState { limits: agent.limits, ..fresh.clone() });
+            let limits = remote::limits(&self.runtime, &fresh.role())?;
+            return Ok(RunState { limits, ..fresh.clone() });
         };
-        saved.decisions.clone_from(&fresh.decisions);
-        saved.continue_after_unknown = fresh.continue_after_unknown;
-        if matches!(saved.phase, Phase::Waiting) {
-            saved.phase = Phase::Running;
-        }
+        saved.catch_up(fresh);
         Ok(saved)
     }
 }
@@ -114,7 +171,7 @@ async fn execute(
 ) -> Result<Output, CallError> {
     let (tool, arguments) = (&call.offer.spec, call.arguments.clone());
     let gone = || CallError::not_admitted(tool);
-    if let Route::Registry { registry, token } = &call.offer.route {
+    if let Route::Registry { registry, token, .. } = &call.offer.route {
         let registry = runtime.0.registries.get(registry).ok_or_else(gone)?;
         return gates::release(tool, registry.call(token, tool, arguments, cx).await?);
     }
@@ -182,18 +239,13 @@ impl Engine for Local {
 
     async fn child(&self, fresh: RunState, within: Duration) -> Driven {
         match self.saved_or_fresh(&fresh).await {
-            Ok(mut run) => {
-                let own_limit = run.answers.as_ref().and_then(crate::ToolSpec::timeout);
-                run.limits.time_budget =
-                    run.limits.time_budget.min(own_limit.unwrap_or(Duration::MAX));
-                self.drive(run, within).await
-            }
+            Ok(run) => self.drive(run, within).await,
             Err(error) => (fresh, Err(error)),
         }
     }
 
     async fn save(&self, run: &mut RunState) -> Result<(), RunErrorKind> {
-        if matches!(run.phase, Phase::Waiting) {
+        if run.is_waiting() {
             self.is_tracked.store(true, Ordering::Relaxed);
         }
         if self.is_tracked.load(Ordering::Relaxed) {
@@ -215,6 +267,8 @@ impl Engine for Local {
     }
 
     fn emit(&self, run: &RunState, event: impl FnOnce() -> EventKind) {
-        self.progress(run).report(event);
+        if let Some(listener) = &self.listener {
+            listener(run.event(event()));
+        }
     }
 }

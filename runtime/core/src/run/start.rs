@@ -2,19 +2,19 @@
 
 use std::{any::Any, collections::BTreeSet, sync::Arc, time::Duration};
 
-use tokio::{sync::mpsc, time::Instant};
+use tokio::sync::mpsc;
 
 use super::{
     Decision, Outcome, Status,
-    engine::{Driven, Engine},
+    engine::Driven,
     local::{Listener, Local},
+    request::{Claim, Request, Settings},
     state::{Phase, RunState},
 };
 use crate::{
     BoxFuture, Cancellation, Context, Event, Events, Labels, Limits, Message, Policy, RunError,
     RunErrorKind, Runtime, ToolSpec,
     call::{Values, new_id},
-    checkpoint::{self, CheckpointError},
 };
 
 pub(crate) enum Begin {
@@ -32,10 +32,7 @@ pub struct Run {
     id: String,
     history: Vec<Message>,
     labels: Labels,
-    instructions: Option<String>,
-    policy: Option<Arc<Policy>>,
-    limits: Option<Limits>,
-    continue_after_unknown: bool,
+    settings: Settings,
     cancellation: Cancellation,
     values: Values,
     listener: Option<Listener>,
@@ -50,10 +47,7 @@ impl Run {
             id: new_id(),
             history: Vec::new(),
             labels: Labels::new(),
-            instructions: None,
-            policy: None,
-            limits: None,
-            continue_after_unknown: false,
+            settings: Settings::default(),
             cancellation: Cancellation::new(),
             values: runtime.0.values.clone(),
             listener: None,
@@ -78,24 +72,28 @@ impl Run {
     }
 
     /// Replaces the agent's instructions.
-    pub fn instructions(self, instructions: impl Into<String>) -> Self {
-        Self { instructions: Some(instructions.into()), ..self }
+    pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
+        self.settings.instructions = Some(instructions.into());
+        self
     }
 
     /// Narrows the agent's tools.
-    pub fn policy(self, policy: Policy) -> Self {
-        Self { policy: Some(policy.into()), ..self }
+    pub fn policy(mut self, policy: Policy) -> Self {
+        self.settings.policy = Some(policy.into());
+        self
     }
 
     /// Replaces the agent's limits.
-    pub fn limits(self, limits: Limits) -> Self {
-        Self { limits: Some(limits), ..self }
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.settings.limits = Some(limits);
+        self
     }
 
     /// Shows an unknown outcome to the planner, where it would otherwise end the run. The model
     /// may then repeat the call. This also reopens a saved run that ended that way.
-    pub fn continue_after_unknown_outcome(self) -> Self {
-        Self { continue_after_unknown: true, ..self }
+    pub fn continue_after_unknown_outcome(mut self) -> Self {
+        self.settings.continue_after_unknown = true;
+        self
     }
 
     /// Lets this signal stop the run and its child runs.
@@ -136,93 +134,38 @@ impl Run {
         Self { labels, cancellation, within: left.unwrap_or(Duration::MAX), ..self }
     }
 
-    pub(super) async fn drive(mut self) -> Driven {
-        let is_durable = self.runtime.0.is_durable;
-        let engine = Local {
-            runtime: self.runtime.clone(),
-            cancellation: self.cancellation.clone(),
-            values: std::mem::take(&mut self.values),
-            listener: self.listener.take(),
-            is_tracked: (is_durable || matches!(self.begin, Begin::Saved(_))).into(),
-            origin: Instant::now(),
-        };
-        let mut run = RunState { id: self.id.clone(), ..RunState::default() };
-        let mut result = match &self.begin {
+    pub(super) async fn drive(self) -> Driven {
+        let Self { runtime, id, settings, cancellation, listener, within, .. } = self;
+        let mut run = RunState { id: id.clone(), ..RunState::default() };
+        let request = match self.begin {
             Begin::New { agent, message, answers } => {
-                run.answers.clone_from(answers);
-                run.agent.clone_from(agent);
-                run.messages = std::mem::take(&mut self.history);
-                run.messages.push(message.clone());
-                run.labels = std::mem::take(&mut self.labels).into();
-                self.create(&engine, &mut run).await
+                (run.agent, run.answers, run.labels) = (agent, answers, self.labels.into());
+                run.messages = self.history;
+                run.messages.push(message);
+                settings.apply(&mut run);
+                if let Some(open) = first_unanswered(&run.messages).map(String::from) {
+                    return (run, Err(RunErrorKind::UnansweredCall(open)));
+                }
+                Request::New { run: run.into(), lacks_limits: settings.limits.is_none(), within }
             }
             Begin::Saved(decision) => {
-                self.take_over(decision.as_deref()).await.map(|saved| run = saved)
+                let (decision, cancels) =
+                    (decision.map(|boxed| *boxed), cancellation.is_cancelled());
+                Request::Saved {
+                    id: id.clone(),
+                    claim: Claim { decision, settings, cancels }.into(),
+                }
             }
         };
-        if result.is_ok() && matches!(run.phase, Phase::Running) {
-            (run, result) = engine.drive(run, self.within).await;
-        }
-        let has_ended = matches!(run.phase, Phase::Finished(_) | Phase::Failed(_));
-        if has_ended && !is_durable && run.revision > 0 {
-            result = result.and(self.runtime.forget(&run.id).await.map_err(Into::into));
-        }
-        (run, result)
-    }
-
-    fn apply_settings(&self, run: &mut RunState) {
-        run.instructions = self.instructions.clone().or(run.instructions.take());
-        run.policy = self.policy.as_ref().unwrap_or(&run.policy).clone();
-        run.limits = self.limits.unwrap_or(run.limits);
-        run.continue_after_unknown |= self.continue_after_unknown;
-    }
-
-    async fn create(&self, engine: &Local, run: &mut RunState) -> Result<(), RunErrorKind> {
-        run.limits = self.runtime.agent(&run.agent)?.definition.limits;
-        self.apply_settings(run);
-        if let Some(id) = first_unanswered(&run.messages) {
-            return Err(RunErrorKind::UnansweredCall(id.into()));
-        }
-        if self.runtime.0.store.load(&run.id).await.map_err(CheckpointError::from)?.is_some() {
-            return Err(RunErrorKind::RunExists);
-        }
-        match engine.save(run).await {
-            Err(RunErrorKind::Checkpoint(CheckpointError::Conflict)) => {
-                Err(RunErrorKind::RunExists)
+        let driven = match &runtime.0.host {
+            Some(host) => host.run(request, cancellation, listener).await,
+            None => {
+                let mut engine = Local::new(&runtime, cancellation);
+                (engine.values, engine.listener) = (self.values, listener);
+                engine.carry_out(request).await
             }
-            other => other,
-        }
-    }
-
-    /// Loads a run and, if it is to go on, claims it by saving it. Of two claims one wins, and
-    /// the other looks again at what the winner saved.
-    async fn take_over(&self, decision: Option<&Decision>) -> Result<RunState, RunErrorKind> {
-        let store = &*self.runtime.0.store;
-        for _ in 0..16 {
-            let saved = checkpoint::load(store, &self.id).await?;
-            let mut run =
-                saved.filter(|run| run.parent.is_none()).ok_or(RunErrorKind::UnknownRun)?;
-            self.runtime.agent(&run.agent)?;
-            if let Some(decision) = decision {
-                record(&mut run, decision)?;
-            }
-            let goes_on = match &run.phase {
-                Phase::Running => true,
-                Phase::Waiting => decision.is_some() || self.cancellation.is_cancelled(),
-                Phase::Failed(RunErrorKind::OutcomeUnknown { .. }) => self.continue_after_unknown,
-                Phase::Finished(_) | Phase::Failed(_) => false,
-            };
-            if !goes_on {
-                return Ok(run);
-            }
-            run.phase = Phase::Running;
-            self.apply_settings(&mut run);
-            match checkpoint::save(store, &mut run).await {
-                Err(CheckpointError::Conflict) => {}
-                saved => return Ok(saved.map(|()| run)?),
-            }
-        }
-        Err(CheckpointError::Conflict.into())
+        };
+        driven.unwrap_or_else(|refusal| (RunState { id, ..RunState::default() }, Err(refusal)))
     }
 }
 
@@ -236,21 +179,6 @@ impl IntoFuture for Run {
             report(run, result)
         })
     }
-}
-
-fn record(run: &mut RunState, decision: &Decision) -> Result<(), RunErrorKind> {
-    let call_id = &decision.approval.call_id;
-    if run.decisions.contains_key(call_id) {
-        return Err(RunErrorKind::AlreadyDecided);
-    }
-    if matches!(run.phase, Phase::Running) {
-        return Err(RunErrorKind::Busy);
-    }
-    if !run.approvals().contains(&decision.approval) {
-        return Err(RunErrorKind::NotWaiting);
-    }
-    run.decisions.insert(call_id.clone(), decision.approved);
-    Ok(())
 }
 
 fn first_unanswered(messages: &[Message]) -> Option<&str> {

@@ -6,36 +6,37 @@ use serde::{Deserialize, Serialize};
 
 use super::{Approval, ServerData, Status};
 use crate::{
-    CallError, Json, Labels, Limits, Message, Output, Policy, RunErrorKind, ToolCall, ToolResult,
-    ToolSpec, Usage, catalog::Offer,
+    CallError, Event, EventKind, Json, Labels, Limits, Message, Output, Policy, RunErrorKind,
+    ToolCall, ToolResult, ToolSpec, Usage, catalog::Offer,
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct RunState {
+pub struct RunState {
     pub id: String,
-    pub agent: String,
-    pub parent: Option<Parent>,
+    pub(crate) agent: String,
+    pub(crate) parent: Option<Parent>,
     /// The exported tool whose result this run must give.
-    pub answers: Option<ToolSpec>,
-    pub instructions: Option<String>,
-    pub labels: Arc<Labels>,
-    pub policy: Arc<Policy>,
+    pub(crate) answers: Option<ToolSpec>,
+    pub(crate) instructions: Option<String>,
+    pub(crate) labels: Arc<Labels>,
+    pub(crate) policy: Arc<Policy>,
     pub limits: Limits,
-    pub continue_after_unknown: bool,
-    pub phase: Phase,
-    pub messages: Vec<Message>,
+    pub(crate) continue_after_unknown: bool,
+    pub(crate) phase: Phase,
+    pub(crate) messages: Vec<Message>,
     /// The last turn's calls, until all have ended.
-    pub batch: Vec<Call>,
+    pub(crate) batch: Vec<Call>,
     /// By call id, for this run and those below it.
-    pub decisions: BTreeMap<String, bool>,
-    pub spent: Spent,
-    pub server_data: Vec<ServerData>,
-    pub children: Vec<String>,
+    pub(crate) decisions: BTreeMap<String, bool>,
+    pub(crate) spent: Spent,
+    pub(crate) server_data: Vec<ServerData>,
+    pub(crate) children: Vec<String>,
+    pub(crate) has_begun: bool,
     /// Whether a tool that is not idempotent has been started.
-    pub has_acted: bool,
+    pub(crate) has_acted: bool,
     /// The store's count of saves.
     #[serde(skip)]
-    pub revision: u64,
+    pub(crate) revision: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -117,6 +118,53 @@ impl Call {
 }
 
 impl RunState {
+    pub fn is_running(&self) -> bool {
+        matches!(self.phase, Phase::Running)
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        matches!(self.phase, Phase::Waiting)
+    }
+
+    pub fn stop_waiting(&mut self) {
+        if self.is_waiting() {
+            self.phase = Phase::Running;
+        }
+    }
+
+    /// Sets a saved child run going, with what its parent has learned since: `fresh` has that.
+    pub fn catch_up(&mut self, fresh: &Self) {
+        self.decisions.clone_from(&fresh.decisions);
+        self.continue_after_unknown = fresh.continue_after_unknown;
+        self.stop_waiting();
+    }
+
+    /// The run without its bulk: enough to say what became of it, and to refuse a claim on it.
+    pub fn outline(&self) -> Self {
+        let (id, agent, parent) = (self.id.clone(), self.agent.clone(), self.parent.clone());
+        let (decisions, has_acted) = (self.decisions.clone(), self.has_acted);
+        Self { id, agent, parent, decisions, has_acted, ..Self::default() }
+    }
+
+    /// The outline of a run that its engine cannot keep, and that so ends with this error.
+    pub fn abandoned(&self, error: RunErrorKind) -> Self {
+        Self { phase: Phase::Failed(error), ..self.outline() }
+    }
+
+    /// A run that went on elsewhere and did not come back, so that it may have done anything.
+    pub fn lost(self) -> Self {
+        Self { has_acted: true, ..self }
+    }
+
+    pub fn is_child(&self) -> bool {
+        self.parent.is_some()
+    }
+
+    pub fn event(&self, kind: EventKind) -> Event {
+        let parent_run_id = self.parent.as_ref().map(|parent| parent.run_id.clone());
+        Event { run_id: self.id.clone(), agent: self.agent.clone(), parent_run_id, kind }
+    }
+
     pub(crate) fn root_id(&self) -> &str {
         self.parent.as_ref().map_or(&self.id, |parent| &parent.root_id)
     }
@@ -130,7 +178,7 @@ impl RunState {
     }
 
     /// The undecided calls of this run and of those below it.
-    pub(crate) fn approvals(&self) -> Vec<Approval> {
+    pub fn approvals(&self) -> Vec<Approval> {
         let of_call = |call: &Call| match (&call.stage, &call.accepted) {
             (Stage::Child(below), _) => below.clone(),
             (Stage::NeedsApproval, Some(accepted)) => vec![Approval {

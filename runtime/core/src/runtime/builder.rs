@@ -12,6 +12,7 @@ use crate::{
     catalog::Route,
     checkpoint::{MemoryStore, Store},
     registry::Registry,
+    run::remote::Host,
 };
 
 /// Sets up a [`Runtime`].
@@ -22,6 +23,7 @@ pub struct RuntimeBuilder {
     exports: HashMap<String, (String, ToolsetSpec)>,
     registries: HashMap<String, Arc<dyn Registry>>,
     store: Option<Arc<dyn Store>>,
+    host: Option<Box<dyn Host>>,
     ranker: Option<Arc<dyn Ranker>>,
     values: Values,
 }
@@ -32,6 +34,13 @@ impl RuntimeBuilder {
     #[must_use]
     pub fn checkpoints(self, store: impl Store) -> Self {
         Self { store: Some(Arc::new(store)), ..self }
+    }
+
+    /// Hands every run to another engine, such as `toolwright_temporal::Temporal`, which keeps
+    /// them too: a checkpoint store is then not used.
+    #[must_use]
+    pub fn engine(self, engine: impl Host) -> Self {
+        Self { host: Some(Box::new(engine)), ..self }
     }
 
     /// Ranks searches with this, in place of the built-in keyword ranking.
@@ -104,6 +113,7 @@ impl RuntimeBuilder {
             registries: self.registries,
             is_durable: self.store.is_some(),
             store: self.store.unwrap_or_else(|| Arc::new(MemoryStore::new())),
+            host: self.host,
             ranker: self.ranker,
             values: self.values,
         })))

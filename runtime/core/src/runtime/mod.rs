@@ -14,10 +14,10 @@ use crate::{
     call::Values,
     checkpoint::{self, CheckpointError, Store},
     registry::Registry,
-    run::{Begin, Exported},
+    run::{Begin, Exported, remote::Host},
 };
 
-/// Runs agents in this process. A clone is cheap.
+/// Runs agents, in this process unless it was given another engine. A clone is cheap.
 #[derive(Clone)]
 pub struct Runtime(pub(crate) Arc<Shared>);
 
@@ -27,6 +27,8 @@ pub(crate) struct Shared {
     pub store: Arc<dyn Store>,
     /// The application chose the store. Otherwise only runs that wait are saved, until they end.
     pub is_durable: bool,
+    /// Where runs go, if not to this process.
+    pub host: Option<Box<dyn Host>>,
     pub ranker: Option<Arc<dyn Ranker>>,
     pub values: Values,
 }
@@ -71,6 +73,9 @@ impl Runtime {
 
     /// The calls that a saved run waits on.
     pub async fn approvals(&self, run_id: &str) -> Result<Vec<Approval>, RunErrorKind> {
+        if let Some(host) = &self.0.host {
+            return host.approvals(run_id).await;
+        }
         let run = checkpoint::load(&*self.0.store, run_id).await?;
         Ok(run.ok_or(RunErrorKind::UnknownRun)?.approvals())
     }
@@ -88,7 +93,10 @@ impl Runtime {
 
     /// Deletes the checkpoints of a run and of its child runs.
     pub async fn forget(&self, run_id: &str) -> Result<(), CheckpointError> {
-        checkpoint::forget(&*self.0.store, run_id).await
+        match &self.0.host {
+            Some(host) => Ok(host.forget(run_id).await?),
+            None => checkpoint::forget(&*self.0.store, run_id).await,
+        }
     }
 
     pub(crate) fn agent(&self, name: &str) -> Result<&Registered, RunErrorKind> {

@@ -63,8 +63,9 @@ impl Sources {
         }
         let mut all = self.compiled.offers().to_vec();
         for (live, registrations) in self.live.iter().zip(&offered) {
-            for Registration { toolset, token } in registrations.iter() {
-                let route = Route::Registry { registry: live.name.clone(), token: token.clone() };
+            for Registration { toolset, token, runs_once } in registrations.iter() {
+                let (registry, token) = (live.name.clone(), token.clone());
+                let route = Route::Registry { registry, token, runs_once: *runs_once };
                 let offers = offers(&live.used, toolset, &route).into_iter();
                 // Only the application's own code may end a run or go around its call budget.
                 all.extend(offers.filter(|offer| offer.spec.contract().control.is_none()));
