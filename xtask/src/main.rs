@@ -44,7 +44,9 @@ fn demo(root: &Path, generator: &Generator) -> Result<(), String> {
 }
 
 fn test(root: &Path, filters: &[&str]) -> Result<(), String> {
-    let arguments = [&["test", "--no-fail-fast", "--"], filters].concat();
+    let arguments =
+        [&["test", "--workspace", "--exclude", "bench-*", "--no-fail-fast", "--"], filters]
+            .concat();
     run(cargo(root, &arguments).envs(peers::provide(root)?))
 }
 

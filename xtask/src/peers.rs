@@ -13,12 +13,20 @@ struct Peer {
     debian_package: Option<&'static str>,
 }
 
-const PEERS: [Peer; 1] = [Peer {
-    program: "redis-server",
-    variable: "TOOLWRIGHT_REDIS",
-    conda_package: "redis-server",
-    debian_package: Some("redis-server"),
-}];
+const PEERS: [Peer; 2] = [
+    Peer {
+        program: "redis-server",
+        variable: "TOOLWRIGHT_REDIS",
+        conda_package: "redis-server",
+        debian_package: Some("redis-server"),
+    },
+    Peer {
+        program: "temporal",
+        variable: "TOOLWRIGHT_TEMPORAL",
+        conda_package: "temporalio-cli",
+        debian_package: None,
+    },
+];
 
 /// The variable and the path of each program that could be had.
 pub fn provide(root: &Path) -> Result<Vec<(&'static str, PathBuf)>, String> {

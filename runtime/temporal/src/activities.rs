@@ -1,0 +1,81 @@
+//! The steps that touch the world. A step's failure is its value: an activity itself fails only
+//! when it is cut off.
+
+use std::{sync::Arc, time::Duration};
+
+use temporalio_macros::activities;
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+use toolwright::{
+    __private::engine::{self, Dispatch, Planned, Role, RunState},
+    CallError, Cancellation, ErrorCode, Event, Limits, Output, Ran, RunErrorKind, Runtime,
+};
+
+use crate::payload::Packed;
+
+pub struct Steps {
+    pub runtime: Runtime,
+    pub heartbeat: Duration,
+}
+
+#[activities]
+impl Steps {
+    #[activity(name = "toolwright.limits")]
+    pub async fn limits(
+        self: Arc<Self>,
+        _cx: ActivityContext,
+        role: Packed<Role>,
+    ) -> Result<Packed<Result<Limits, RunErrorKind>>, ActivityError> {
+        Ok(Packed::new(&engine::limits(&self.runtime, &role.open()?))?)
+    }
+
+    #[activity(name = "toolwright.plan")]
+    pub async fn plan(
+        self: Arc<Self>,
+        cx: ActivityContext,
+        input: Packed<(RunState, Duration)>,
+    ) -> Result<Packed<(Result<Planned, RunErrorKind>, Vec<Event>)>, ActivityError> {
+        let ((run, within), stop) = (input.open()?, Cancellation::new());
+        let planning = engine::plan(&self.runtime, &run, within, stop.clone());
+        let planned = self.attend(&cx, &stop, planning).await?;
+        Ok(Packed::for_step(&planned).or_else(|error| Packed::new(&(Err(error), Vec::new())))?)
+    }
+
+    #[activity(name = "toolwright.call")]
+    pub async fn call(
+        self: Arc<Self>,
+        cx: ActivityContext,
+        input: Packed<Dispatch>,
+    ) -> Result<Packed<Result<Output, CallError>>, ActivityError> {
+        let stop = Cancellation::new();
+        let calling = engine::call(&self.runtime, input.open()?, stop.clone());
+        let outcome = self.attend(&cx, &stop, calling).await?;
+        let too_large = |why| {
+            let message = "the tool ran, but its result is too large to keep; ask it for less";
+            CallError::new(ErrorCode::ContractViolation, Ran::Yes, message).with_detail(why)
+        };
+        Ok(Packed::for_step(&outcome).or_else(|why| Packed::new(&Err(too_large(why))))?)
+    }
+}
+
+impl Steps {
+    /// Tells Temporal that this worker is alive, which is also how it hears of a cancellation.
+    async fn attend<T>(
+        &self,
+        cx: &ActivityContext,
+        stop: &Cancellation,
+        work: impl Future<Output = T>,
+    ) -> Result<T, ActivityError> {
+        let mut work = std::pin::pin!(work);
+        loop {
+            tokio::select! {
+                done = &mut work => return Ok(done),
+                () = tokio::time::sleep(self.heartbeat) => cx.record_heartbeat(()).await?,
+                () = cx.cancelled() => break,
+            }
+        }
+        stop.cancel();
+        work.await;
+        // The run itself may not be cancelled: Temporal also says this to a worker that it gave up on.
+        Err(std::io::Error::other("the step was cut off").into())
+    }
+}

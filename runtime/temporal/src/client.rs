@@ -1,0 +1,208 @@
+//! A runtime's requests, as requests to Temporal.
+
+use std::fmt;
+
+use temporalio_client::{
+    Client, NamespacedClient, WorkflowExecutionInfo, WorkflowExecutionStatus, WorkflowHandle,
+    errors::{WorkflowInteractionError, WorkflowUpdateError},
+    grpc::WorkflowService,
+    tonic::{self, Code},
+};
+use temporalio_common::protos::temporal::api::{
+    common::v1::{Payloads, WorkflowExecution, WorkflowType},
+    enums::v1::WorkflowIdReusePolicy,
+    taskqueue::v1::TaskQueue,
+    workflowservice::v1::{DeleteWorkflowExecutionRequest, StartWorkflowExecutionRequest},
+};
+use toolwright::{
+    __private::engine::{Claim, Driven, Host, Listener, Request},
+    Approval, BoxError, Cancellation, RunErrorKind, async_trait,
+};
+
+use crate::{
+    Error, Settings,
+    follow::end_of,
+    payload::Packed,
+    workflow::{Leg, Run},
+};
+
+pub(crate) type Execution = WorkflowHandle<Client, Run>;
+
+/// A connection to Temporal. Give it to `RuntimeBuilder::engine`. A clone is cheap.
+#[derive(Clone)]
+pub struct Temporal {
+    pub(crate) client: Client,
+    pub(crate) settings: Settings,
+}
+
+/// Where a run is.
+enum Found {
+    Open(Execution),
+    /// It waits or has ended, and stays so.
+    Still(Box<Leg>),
+}
+
+impl Temporal {
+    /// The execution of this id, or else the run's latest.
+    pub(crate) fn execution(&self, run_id: &str, id: Option<String>) -> Execution {
+        let info =
+            WorkflowExecutionInfo::builder().namespace(self.client.namespace()).workflow_id(run_id);
+        Execution::new(self.client.clone(), info.maybe_run_id(id).build())
+    }
+
+    /// Starts a run, or goes on after its closed execution `last`. All who go on after the same
+    /// one send the same request id, and so get the same new execution.
+    async fn start(&self, leg: &Leg, last: Option<&str>) -> Result<Execution, RunErrorKind> {
+        let reuse = last.map_or(WorkflowIdReusePolicy::RejectDuplicate, |_| {
+            WorkflowIdReusePolicy::AllowDuplicate
+        });
+        let request = StartWorkflowExecutionRequest {
+            namespace: self.client.namespace(),
+            workflow_id: leg.run.id.clone(),
+            workflow_type: Some(WorkflowType { name: "toolwright.run".into() }),
+            task_queue: Some(TaskQueue {
+                name: self.settings.task_queue.clone(),
+                ..TaskQueue::default()
+            }),
+            input: Some(Payloads { payloads: vec![Packed::new(leg)?.0] }),
+            workflow_task_timeout: self.settings.lost_after.try_into().ok(),
+            request_id: last.map_or_else(|| uuid::Uuid::now_v7().to_string(), Into::into),
+            workflow_id_reuse_policy: reuse.into(),
+            ..Default::default()
+        };
+        let mut service = self.client.connection().clone();
+        match service.start_workflow_execution(tonic::Request::new(request)).await {
+            Ok(started) => Ok(self.execution(&leg.run.id, Some(started.into_inner().run_id))),
+            Err(status) if status.code() == Code::AlreadyExists => Err(RunErrorKind::RunExists),
+            Err(status) => Err(Error::request(status).into()),
+        }
+    }
+
+    /// The run's latest execution, and whether it is open.
+    async fn latest(&self, run_id: &str) -> Result<(Execution, bool), RunErrorKind> {
+        match self.execution(run_id, None).describe(Default::default()).await {
+            Ok(found) => {
+                let is_open = found.status() == WorkflowExecutionStatus::Running;
+                Ok((self.execution(run_id, Some(found.run_id().into())), is_open))
+            }
+            Err(WorkflowInteractionError::NotFound(_)) => Err(RunErrorKind::UnknownRun),
+            Err(error) => Err(Error::request(error).into()),
+        }
+    }
+
+    /// Looks again whenever an execution closes between the finding and the asking.
+    async fn claim(&self, run_id: &str, claim: &Claim) -> Result<Found, RunErrorKind> {
+        loop {
+            let (execution, is_open) = self.latest(run_id).await?;
+            if !is_open {
+                let (mut leg, None) = end_of(&execution).await? else { continue };
+                if !claim.apply(&mut leg.run)? {
+                    return Ok(Found::Still(leg.into()));
+                }
+                (leg.is_cancelled, leg.error) = (claim.cancels, None);
+                match self.start(&leg, execution.run_id()).await {
+                    Err(RunErrorKind::RunExists) => continue,
+                    started => return started.map(Found::Open),
+                }
+            }
+            if claim.cancels {
+                return Ok(Found::Open(execution));
+            }
+            if !claim.decides() {
+                let leg = state(&execution).await?;
+                return Ok(if leg.run.is_waiting() {
+                    Found::Still(leg.into())
+                } else {
+                    Found::Open(execution)
+                });
+            }
+            match execution
+                .execute_update(Run::claim, Packed::new(claim)?, Default::default())
+                .await
+            {
+                Ok(verdict) => return verdict.map(|_| Found::Open(execution)),
+                Err(WorkflowUpdateError::NotFound(_)) => {}
+                Err(error) => return Err(Error::request(error).into()),
+            }
+        }
+    }
+}
+
+async fn state(execution: &Execution) -> Result<Leg, Error> {
+    execution.query(Run::state, (), Default::default()).await.map_err(Error::request)?.open()
+}
+
+#[async_trait]
+impl Host for Temporal {
+    async fn run(
+        &self,
+        request: Request,
+        cancellation: Cancellation,
+        listener: Option<Listener>,
+    ) -> Result<Driven, RunErrorKind> {
+        let (run_id, found) = match request {
+            Request::New { run, lacks_limits, within } => {
+                let (id, is_cancelled) = (run.id.clone(), cancellation.is_cancelled());
+                let lost_after = self.settings.lost_after;
+                let leg = Leg {
+                    run: *run,
+                    lacks_limits,
+                    within,
+                    is_cancelled,
+                    lost_after,
+                    ..Leg::default()
+                };
+                match self.start(&leg, None).await {
+                    Ok(execution) => (id, Found::Open(execution)),
+                    Err(refusal) => return Ok((leg.run, Err(refusal))),
+                }
+            }
+            Request::Saved { id, claim } => (id.clone(), self.claim(&id, &claim).await?),
+        };
+        let mut leg = match found {
+            Found::Still(leg) => *leg,
+            Found::Open(execution) => {
+                let cancel = async {
+                    cancellation.cancelled().await;
+                    match self.execution(&run_id, None).cancel(Default::default()).await {
+                        Ok(()) | Err(WorkflowInteractionError::NotFound(_)) => {
+                            std::future::pending().await
+                        }
+                        Err(error) => Err(Error::request(error)),
+                    }
+                };
+                tokio::select! { ended = self.follow(execution, listener) => ended, failed = cancel => failed }?
+            }
+        };
+        let result = leg.error.take().map_or(Ok(()), Err);
+        Ok((leg.run, result))
+    }
+
+    async fn approvals(&self, run_id: &str) -> Result<Vec<Approval>, RunErrorKind> {
+        match self.latest(run_id).await? {
+            (execution, true) => Ok(state(&execution).await?.run.approvals()),
+            (_, false) => Ok(Vec::new()),
+        }
+    }
+
+    async fn forget(&self, run_id: &str) -> Result<(), BoxError> {
+        let request = DeleteWorkflowExecutionRequest {
+            namespace: self.client.namespace(),
+            workflow_execution: Some(WorkflowExecution {
+                workflow_id: run_id.into(),
+                run_id: String::new(),
+            }),
+        };
+        let mut service = self.client.connection().clone();
+        match service.delete_workflow_execution(tonic::Request::new(request)).await {
+            Err(status) if status.code() != Code::NotFound => Err(Error::request(status).into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for Temporal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Temporal").field(&self.settings).finish()
+    }
+}
