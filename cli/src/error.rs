@@ -1,7 +1,13 @@
 //! Why a command stopped, and the exit status that says so.
 
-use std::{io, path::PathBuf, process::ExitCode};
+use std::{
+    fmt::Display,
+    io,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
+use toolwright_client::api::ApiError;
 use toolwright_contract::listing::ReadError;
 
 #[derive(Debug, thiserror::Error)]
@@ -14,14 +20,37 @@ pub enum Error {
     NoQuery { path: PathBuf, line: usize },
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
+    #[error("{}: {cause}", .path.display())]
+    BadFile { path: PathBuf, cause: String },
+    #[error("{0}")]
+    Misuse(String),
+    #[error(transparent)]
+    Registry(#[from] toolwright_client::Error),
+    #[error(transparent)]
+    Start(#[from] toolwright_registry::StartError),
+    #[error("cannot listen on {address}: {source}; give a free HOST:PORT with --listen")]
+    CannotListen { address: String, source: io::Error },
+    #[error("nothing was done, as you answered")]
+    Declined,
+}
+
+impl From<ApiError> for Error {
+    fn from(error: ApiError) -> Self {
+        Self::Registry(error.into())
+    }
 }
 
 impl Error {
+    pub fn bad_file(path: &Path, cause: impl Display) -> Self {
+        Self::BadFile { path: path.into(), cause: cause.to_string() }
+    }
+
     pub fn status(&self) -> ExitCode {
         match self {
             Self::Unreadable { source, .. } if source.kind() != io::ErrorKind::InvalidData => {
                 ExitCode::from(2)
             }
+            Self::Misuse(_) => ExitCode::from(2),
             _ => ExitCode::FAILURE,
         }
     }

@@ -4,6 +4,7 @@ mod check;
 mod diff;
 mod error;
 mod files;
+mod registry;
 mod search;
 
 use std::{io::ErrorKind, process::ExitCode};
@@ -22,6 +23,8 @@ enum Command {
     Search(search::Args),
     /// Say whether a change to a contract breaks its callers
     Diff(diff::Args),
+    #[command(flatten)]
+    Registry(Box<registry::Command>),
 }
 
 fn main() -> ExitCode {
@@ -30,12 +33,13 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(&args, out),
         Command::Search(args) => search::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),
+        Command::Registry(command) => registry::run(*command, out),
     };
     match outcome {
         Ok(status) => status,
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::FAILURE,
         Err(error) => {
-            eprintln!("error: {error}");
+            eprintln!("error: {}", registry::plain(&error));
             error.status()
         }
     }

@@ -1,2 +1,51 @@
-//! Benchmarks.
-fn main() {}
+//! Measures the registry on each store: discovery, listing and memory with 10,000 tools, and
+//! brokered calls beside a bare proxy. The registry and the proxy are processes of their own.
+
+mod calls;
+mod catalog;
+mod servers;
+
+use std::time::{Duration, Instant};
+
+use registry_testkit::RedisServer;
+use servers::Server;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+#[tokio::main]
+async fn main() -> Result {
+    if let [role, target] = &Vec::from_iter(std::env::args().skip(1))[..] {
+        return servers::be(role, target).await;
+    }
+    let (folder, redis) = (tempfile::tempdir()?, RedisServer::start());
+    println!("one sync to disk: {:.2?}", sync_time(folder.path())?);
+    let provider = servers::provider().await?;
+    let proxy = Server::start("proxy", &provider)?;
+    let sqlite = ("sqlite", folder.path().display().to_string());
+    for (store, target) in [sqlite].into_iter().chain(redis.iter().map(|it| ("redis", it.url()))) {
+        println!("\n{store}");
+        let registry = Server::start(store, &target)?;
+        catalog::measure(&registry, &provider).await?;
+        calls::measure(&registry, &proxy, &provider).await?;
+        println!("  most resident: {}", registry.peak_memory());
+        catalog::compile_validators(&registry).await?;
+        println!("  with every tool's input validator compiled: {}", registry.peak_memory());
+    }
+    Ok(())
+}
+
+fn sync_time(folder: &std::path::Path) -> Result<Duration> {
+    let (mut file, mut times) = (std::fs::File::create(folder.join("sync"))?, Vec::new());
+    for _ in 0..200 {
+        let start = Instant::now();
+        std::io::Write::write_all(&mut file, &[1; 4096])?;
+        file.sync_data()?;
+        times.push(start.elapsed());
+    }
+    Ok(percentile(&mut times, 50))
+}
+
+fn percentile<T: PartialOrd + Copy>(values: &mut [T], percent: usize) -> T {
+    values.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+    values[values.len() * percent / 100]
+}

@@ -1,12 +1,15 @@
 //! The `toolwright` binary, run as a user runs it.
 
 mod check;
+mod crashes;
 mod diff;
+mod registry;
 mod search;
+mod server;
 
 use std::{
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Output},
 };
 
 use serde_json::Value;
@@ -16,6 +19,16 @@ struct Ran {
     status: i32,
     stdout: String,
     stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        Self {
+            status: output.status.code().unwrap(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
 }
 
 impl Ran {
@@ -31,12 +44,7 @@ fn toolwright(args: &[&str], files: &[(&str, &str)]) -> Ran {
         std::fs::write(folder.path().join(name), content).unwrap();
     }
     let mut command = Command::new(env!("CARGO_BIN_EXE_toolwright"));
-    let output = command.args(args).current_dir(&folder).output().unwrap();
-    Ran {
-        status: output.status.code().unwrap(),
-        stdout: String::from_utf8(output.stdout).unwrap(),
-        stderr: String::from_utf8(output.stderr).unwrap(),
-    }
+    command.args(args).current_dir(&folder).output().unwrap().into()
 }
 
 /// A file of the public catalogs, which only ignored tests read.

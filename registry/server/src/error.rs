@@ -1,6 +1,10 @@
 //! Why a registry does not start, and how inner faults reach a caller.
 
-use std::fmt;
+use std::{
+    fmt,
+    sync::atomic::{AtomicU64, Ordering},
+    time::UNIX_EPOCH,
+};
 
 use toolwright_client::api::{ApiError, Code};
 
@@ -28,7 +32,12 @@ pub enum StartError {
 
 impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
-        tracing::debug!(%error, "the store failed a request");
+        // An outage fails every request, so it is logged once in ten seconds.
+        static LOGGED: AtomicU64 = AtomicU64::new(0);
+        let period = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() / 10;
+        if LOGGED.swap(period, Ordering::Relaxed) != period {
+            tracing::error!(%error, "the store failed");
+        }
         Self::new(Code::Unavailable, "the registry cannot use its store; try again shortly")
     }
 }

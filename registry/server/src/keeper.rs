@@ -79,13 +79,8 @@ async fn keep(core: &Weak<Core>, wake: &Notify) {
     let (mut prober, mut next_sweep, mut is_cut_off) = (Prober::default(), 0, false);
     while let Some(core) = core.upgrade() {
         let current = core.current().await;
-        match (std::mem::replace(&mut is_cut_off, current.is_err()), is_cut_off) {
-            (false, true) => {
-                let cause = core.store.changes(&core.cached().position).await.err();
-                tracing::error!(cause = cause.map(|error| error.0), "the store is unavailable");
-            }
-            (true, false) => tracing::info!("the store is available again"),
-            _ => {}
+        if std::mem::replace(&mut is_cut_off, current.is_err()) && current.is_ok() {
+            tracing::info!("the store is available again");
         }
         if let Ok((catalog, now)) = current {
             prober.start_due(&core, &catalog, now);

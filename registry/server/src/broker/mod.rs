@@ -4,6 +4,7 @@
 mod deliver;
 mod identity;
 mod records;
+mod repeats;
 
 use std::{sync::Arc, time::Duration};
 
@@ -71,13 +72,14 @@ impl Session {
         let id: ToolId = request.tool.parse().map_err(invalid)?;
         let tool = find_tool(shown(&catalog, id.toolset(), request.version.as_deref())?, &id)?;
         let labels = self.labels(request.labels)?;
-        let error = toolwright::__private::complete(tool, request.arguments, &labels).err();
-        Ok(build!(Validation { valid: error.is_none(), error: error.map(Into::into) }))
+        let error = complete(tool, request.arguments, &labels).err();
+        Ok(build!(Validation { valid: error.is_none(), error }))
     }
 
     async fn broker(&self, mut call: Call) -> Result<Answer> {
-        let (core, key);
-        (core, (call.id, key)) = (&self.core, identity::key(self.principal(), &call.id)?);
+        let (call_id, key) = identity::key(self.principal(), &call.id)?;
+        call.id = call_id;
+        let core = &self.core;
         let id: ToolId = call.tool.parse().map_err(invalid)?;
         call.labels = self.labels(std::mem::take(&mut call.labels))?;
         self.check_not_from_the_future(&key)?;
@@ -103,8 +105,10 @@ impl Session {
             let registration = &accepted.entry.record;
             let tally =
                 Tally { registration: registration.id(), principal: self.principal().into() };
-            let row = row::key(row::REGISTRATION, &tally.registration);
-            conditions.push((row, accepted.entry.record_revision));
+            conditions.extend([
+                (row::key(row::REGISTRATION, &tally.registration), accepted.entry.record_revision),
+                (row::key(row::HEALTH, &tally.registration), accepted.entry.streaks_revision),
+            ]);
             (record.registration, record.within) =
                 (tally.registration.clone(), millis(accepted.within));
             let before = registration.offline_at.map(|date| date.as_millis());
@@ -172,8 +176,7 @@ impl Session {
             )
         };
         let tool = find_tool(entry, id)?;
-        let arguments =
-            toolwright::__private::complete(tool, call.arguments.clone(), &call.labels)?;
+        let arguments = complete(tool, call.arguments.clone(), &call.labels)?;
         if tool.contract().confirmation.is_some() && !call.approved {
             refuse!(ApprovalRequired, "{id} needs a person's approval; ask, then set `approved`")
         }
@@ -213,6 +216,15 @@ impl Session {
         }
         Ok(())
     }
+}
+
+/// The arguments to send: validated, and with what comes from labels.
+fn complete(tool: &ToolSpec, arguments: Json, labels: &Labels) -> Result<Json> {
+    let arguments = toolwright::__private::complete(tool, arguments, labels)?;
+    if repeats::has_repeated_key(&arguments) {
+        refuse!(InvalidArguments, "an object in the arguments has a key twice; give it once")
+    }
+    Ok(arguments)
 }
 
 pub fn check_labels(labels: &Labels) -> Result<()> {

@@ -212,8 +212,12 @@ fn tool_failed(message: &str) -> Failure {
 }
 
 fn violation(how: &str) -> Failure {
+    Failure::Final(contract_violation(how))
+}
+
+pub fn contract_violation(how: &str) -> ApiError {
     let message = format!("the tool ran, but {how}; its provider must mend that");
-    Failure::Final(ApiError::new(Code::ContractViolation, message).with_ran(Ran::Yes))
+    ApiError::new(Code::ContractViolation, message).with_ran(Ran::Yes)
 }
 
 fn too_large() -> Failure {

@@ -50,6 +50,7 @@ async fn each_reply_says_whether_the_tool_ran() {
         (401, plain, "", Code::ProviderUnavailable, Ran::No, 1),
         (307, ("location", &elsewhere.url), "", Code::OutcomeUnknown, Ran::Unknown, 1),
         (200, plain, "<html>", Code::ContractViolation, Ran::Yes, 1),
+        (200, plain, r#"{"state": 1, "state": ""}"#, Code::ContractViolation, Ran::Yes, 1),
         (200, plain, &huge, Code::ContractViolation, Ran::Yes, 1),
     ] {
         let (status, before) =

@@ -1,0 +1,116 @@
+//! `toolwright token`, `policy` and `audit`.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::json;
+use toolwright_client::{Client, api};
+
+use super::{Report, or_dash, pair, table};
+use crate::{error::Error, files::read_text};
+
+#[derive(clap::Args)]
+pub struct Token {
+    #[command(subcommand)]
+    action: TokenAction,
+}
+
+#[derive(clap::Subcommand)]
+enum TokenAction {
+    /// Make a token, and print it
+    Create {
+        /// The principal that it acts as
+        name: String,
+        /// What it may do
+        #[arg(long, value_parser = roles())]
+        role: api::Role,
+        /// A label that every call with it carries
+        #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+        label: Vec<(String, String)>,
+    },
+    /// List the tokens
+    List,
+    /// Revoke a token
+    Revoke {
+        /// Its id, from `token list`
+        id: String,
+    },
+}
+
+fn roles() -> impl TypedValueParser<Value = api::Role> {
+    let names = PossibleValuesParser::new(["agent", "developer", "admin"]);
+    names.try_map(|name| serde_json::from_value(name.into()))
+}
+
+pub(super) async fn token(
+    args: Token,
+    client: &Client,
+    report: &mut Report<'_>,
+) -> Result<(), Error> {
+    match args.action {
+        TokenAction::Create { name, role, label } => {
+            let mut request = api::NewToken::new(name, role);
+            request.labels.extend(label);
+            let issued = client.create_token(&request).await?;
+            report.say(&issued, issued.secret.expose())
+        }
+        TokenAction::List => {
+            let tokens = client.tokens().await?;
+            let rows = tokens.iter().map(|it| {
+                let (role, created) = (it.role.to_string(), it.created_at.to_string());
+                [it.id.clone(), it.principal.clone(), role, created, or_dash(it.revoked_at)]
+            });
+            report.say(&tokens, table(["ID", "PRINCIPAL", "ROLE", "CREATED", "REVOKED"], rows))
+        }
+        TokenAction::Revoke { id } => {
+            let token = client.revoke_token(&id).await?;
+            report.say(&token, format!("revoked {id} of `{}`", token.principal))
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Policy {
+    /// A JSON file to replace the policy with
+    file: Option<PathBuf>,
+}
+
+pub(super) async fn policy(
+    args: Policy,
+    client: &Client,
+    report: &mut Report<'_>,
+) -> Result<(), Error> {
+    let policy = match args.file {
+        Some(path) => {
+            let policy = serde_json::from_str(read_text(&path)?.trim_start_matches('\u{feff}'));
+            client.set_policy(&policy.map_err(|cause| Error::bad_file(&path, cause))?).await?
+        }
+        None => client.policy().await?,
+    };
+    report.say(&policy, format!("{:#}", json!(policy)))
+}
+
+#[derive(clap::Args)]
+pub struct Audit {
+    /// Start after the entry of this number
+    #[arg(long, default_value_t = 0)]
+    after: u64,
+}
+
+/// A line an entry, since the log can be long.
+pub(super) async fn audit(
+    args: Audit,
+    client: &Client,
+    report: &mut Report<'_>,
+) -> Result<(), Error> {
+    let mut entries = client.audit(args.after).await?;
+    while let Some(last) = entries.last().map(|entry| entry.number) {
+        for entry in &entries {
+            let api::AuditEntry { number, at, principal, action, subject, .. } = entry;
+            let principal = or_dash(principal.as_ref());
+            report.say(entry, format!("{number}  {at}  {principal}  {action}  {subject}"))?;
+        }
+        entries = client.audit(last).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,143 @@
+//! `toolwright list`, `discover` and `show`.
+
+use toolwright_client::{Client, api};
+
+use super::{Report, or_dash, split_version, table, warn};
+use crate::error::Error;
+
+#[derive(clap::Args)]
+pub struct List {
+    /// Only this toolset
+    name: Option<String>,
+    /// Only this principal's
+    #[arg(long)]
+    owner: Option<String>,
+    /// Deprecated versions too
+    #[arg(long)]
+    deprecated: bool,
+    /// Versions that are down too
+    #[arg(long)]
+    down: bool,
+    /// Every version, offline ones too
+    #[arg(long)]
+    all: bool,
+}
+
+pub(super) async fn list(
+    args: List,
+    client: &Client,
+    report: &mut Report<'_>,
+) -> Result<(), Error> {
+    let mut query = api::ListQuery::default();
+    (query.name, query.owner, query.limit) = (args.name, args.owner, Some(1000));
+    (query.deprecated, query.down) = (args.deprecated || args.all, args.down || args.all);
+    query.offline = args.all;
+    let listing = client.list(&query).await?;
+    let rows = listing.items.iter().map(|it| {
+        let (id, tools) = (format!("{}@{}", it.name, it.version), it.tool_count.to_string());
+        [id, it.status.to_string(), it.health.to_string(), tools, it.owner.clone()]
+    });
+    report.say(&listing, table(["TOOLSET", "STATUS", "HEALTH", "TOOLS", "OWNER"], rows))
+}
+
+#[derive(clap::Args)]
+pub struct Discover {
+    /// Words to rank the tools by
+    text: Vec<String>,
+    /// The first part of the capability name
+    #[arg(long)]
+    domain: Option<String>,
+    /// Its second part
+    #[arg(long)]
+    action: Option<String>,
+    /// Its third part
+    #[arg(long)]
+    target: Option<String>,
+    /// A tag that tools must have
+    #[arg(long)]
+    tag: Vec<String>,
+    /// A tag that moves tools up
+    #[arg(long, value_name = "TAG")]
+    prefer: Vec<String>,
+    /// Only this principal's
+    #[arg(long)]
+    owner: Option<String>,
+    /// Deprecated versions and tools too
+    #[arg(long)]
+    deprecated: bool,
+    /// Tools that are down too
+    #[arg(long)]
+    down: bool,
+    /// How many to show
+    #[arg(long, default_value_t = 100)]
+    limit: usize,
+    /// Where the page before said to go on
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
+pub(super) async fn discover(
+    args: Discover,
+    client: &Client,
+    report: &mut Report<'_>,
+) -> Result<(), Error> {
+    let mut query = api::Discover::default();
+    (query.domain, query.action, query.target) = (args.domain, args.action, args.target);
+    (query.text, query.tags, query.preferred_tags) =
+        (Some(args.text.join(" ")), args.tag, args.prefer);
+    (query.owner, query.deprecated, query.down) = (args.owner, args.deprecated, args.down);
+    (query.limit, query.cursor) = (Some(args.limit), args.cursor);
+    let page = client.discover(&query).await?;
+    let rows = page.items.iter().map(|it| {
+        let (id, capability) =
+            (format!("{}.{}", it.toolset, it.tool.name), it.tool.capability.as_ref());
+        [
+            id,
+            it.version.clone(),
+            or_dash(capability),
+            it.tool.health.to_string(),
+            it.description.clone(),
+        ]
+    });
+    let found = table(["TOOL", "VERSION", "CAPABILITY", "HEALTH", "DESCRIPTION"], rows);
+    let more = page.next_cursor.as_ref().map(|at| format!("\nthere are more: add --cursor {at}"));
+    report.say(&page, found + &more.unwrap_or_default())
+}
+
+#[derive(clap::Args)]
+pub struct Show {
+    /// The toolset; without a version, its latest
+    #[arg(value_name = "NAME[@VERSION]")]
+    toolset: String,
+}
+
+pub(super) async fn show(
+    args: Show,
+    client: &Client,
+    report: &mut Report<'_>,
+) -> Result<(), Error> {
+    let (name, version) = split_version(&args.toolset);
+    let shown = client.show(name, version).await?;
+    let it = &shown.summary;
+    warn(&it.warnings);
+    let urls = shown.runner.iter().flat_map(|runner| &runner.instances).map(|at| &at.url);
+    let facts = [
+        ("owner", it.owner.clone()),
+        ("status", it.status.to_string()),
+        ("offline at", or_dash(it.offline_at)),
+        ("health", it.health.to_string()),
+        ("reason", or_dash(it.health_reason.as_ref())),
+        ("runs by", urls.fold(it.kind.to_string(), |text, url| format!("{text} {url}"))),
+        ("fingerprint", it.fingerprint.clone()),
+        ("token", it.token.clone()),
+    ];
+    let facts = facts.iter().filter(|(_, value)| value != "-");
+    let facts: String = facts.map(|(name, value)| format!("{name:12} {value}\n")).collect();
+    let rows = shown.tools.iter().map(|tool| {
+        let note = tool.replacement.as_ref().map(|by| format!("deprecated; use {by}"));
+        let note = note.or(tool.health_reason.clone()).unwrap_or_default();
+        [tool.name.clone(), or_dash(tool.capability.as_ref()), tool.health.to_string(), note]
+    });
+    let tools = table(["TOOL", "CAPABILITY", "HEALTH", "NOTE"], rows);
+    report.say(&shown, format!("{}@{}  {}\n{facts}\n{tools}", it.name, it.version, it.description))
+}
