@@ -17,6 +17,8 @@ pub mod diff;
 #[cfg(feature = "validate")]
 pub mod fingerprint;
 #[cfg(feature = "validate")]
+mod headroom;
+#[cfg(feature = "validate")]
 pub mod search;
 #[cfg(feature = "validate")]
 mod spec;

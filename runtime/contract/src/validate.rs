@@ -6,7 +6,7 @@ use jsonschema::{ValidationError, error::ValidationErrorKind as Kind, json::Json
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{schema, selection::suggestion};
+use crate::{headroom::Headroom, schema, selection::suggestion};
 
 /// More than this would cost tokens and teach nothing.
 const MAX_REPORTED: usize = 10;
@@ -58,7 +58,7 @@ impl From<Violation> for Violations {
 }
 
 /// A compiled schema. It never fetches a `$ref`, and treats `format` as a description.
-pub struct Validator(jsonschema::Validator<JsonText>);
+pub struct Validator(jsonschema::Validator<JsonText>, Headroom);
 
 impl Validator {
     /// Compiles a schema, or says where it is faulty.
@@ -70,7 +70,7 @@ impl Validator {
             return Err(Violation::new("", "it is larger than 256 KiB; split the tool"));
         }
         let options = jsonschema::options_for().offline().should_validate_formats(false);
-        options.build(schema).map(Self).map_err(|error| {
+        options.build(schema).map(|built| Self(built, Headroom::of(schema))).map_err(|error| {
             let remedy = match error.kind() {
                 Kind::Referencing(_) => "every `$ref` must point inside the schema",
                 _ => "mend it to fit its JSON Schema draft",
@@ -80,8 +80,12 @@ impl Validator {
         })
     }
 
-    /// Validates JSON text. `schema` is what this was compiled from, and supplies the help.
+    /// Validates JSON text. `schema` supplies the help and the suggested names.
     pub fn check(&self, schema: &Value, text: &str) -> Result<(), Violations> {
+        self.1.run(text, || self.check_here(schema, text))
+    }
+
+    fn check_here(&self, schema: &Value, text: &str) -> Result<(), Violations> {
         let document = JsonText::parse(text.as_bytes())
             .map_err(|error| Violation::new("", format!("not well-formed JSON: {error}")))?;
         if self.0.is_valid(document.root()) {
