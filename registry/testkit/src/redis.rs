@@ -27,7 +27,7 @@ impl RedisServer {
             let message = format!("no redis-server ({cause}); install it, or set TOOLWRIGHT_REDIS");
             assert!(std::env::var("CI").as_deref() != Ok("true"), "{message}");
             // Not `eprintln!`, which a passing test's harness would hide.
-            writeln!(std::io::stderr(), "SKIPPED on Redis: {message}").unwrap();
+            drop(writeln!(std::io::stderr(), "SKIPPED on Redis: {message}"));
             return None;
         }
         // Another test may take the port between its choice and its use.
