@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use toolwright_contract::Violations;
 
-use crate::Violation;
+use crate::{ChainError, RunError, RunErrorKind, Violation};
 
 /// The kind of a failed call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,13 +151,22 @@ impl ToolError {
 impl<E: std::error::Error + 'static> From<E> for ToolError {
     fn from(error: E) -> Self {
         let error: &(dyn std::error::Error + 'static) = &error;
-        // A handler that calls another tool is as unsure as that call left it.
-        if error.downcast_ref().is_some_and(|inner: &CallError| inner.ran == Ran::Unknown) {
-            return Self::outcome_unknown(error);
+        let causes = || std::iter::successors(Some(error), |error| error.source());
+        let cause = causes().map(ToString::to_string).collect::<Vec<_>>().join(": ");
+        if causes().any(leaves_doubt) {
+            Self::outcome_unknown(cause)
+        } else {
+            Self::internal(cause)
         }
-        let causes = std::iter::successors(Some(error), |error| error.source());
-        Self::internal(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
     }
+}
+
+/// A handler that calls a tool, a chain or an agent is as unsure as that left it.
+fn leaves_doubt(error: &(dyn std::error::Error + 'static)) -> bool {
+    let step = error.downcast_ref().map(|chain: &ChainError| &*chain.error);
+    let run = error.downcast_ref().map(|run: &RunError| &run.kind);
+    error.downcast_ref().or(step).is_some_and(CallError::is_unsettled)
+        || matches!(run, Some(RunErrorKind::OutcomeUnknown { .. }))
 }
 
 impl From<ToolError> for CallError {

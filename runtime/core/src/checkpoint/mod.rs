@@ -4,7 +4,7 @@ mod memory;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -103,7 +103,7 @@ pub(crate) async fn save(store: &dyn Store, run: &mut RunState) -> Result<(), Ch
 /// Deletes a run after its children, so that an interruption leaves nothing out of reach.
 pub(crate) async fn forget(store: &dyn Store, id: &str) -> Result<(), CheckpointError> {
     let mut family = vec![id.to_owned()];
-    let mut next = 0;
+    let (mut seen, mut next) = (HashSet::from([id.to_owned()]), 0);
     while let Some(id) = family.get(next) {
         next += 1;
         let children = match load(store, id).await {
@@ -111,8 +111,7 @@ pub(crate) async fn forget(store: &dyn Store, id: &str) -> Result<(), Checkpoint
             Err(CheckpointError::Damaged(_)) => Vec::new(),
             Err(other) => return Err(other),
         };
-        let new: Vec<_> = children.into_iter().filter(|child| !family.contains(child)).collect();
-        family.extend(new);
+        family.extend(children.into_iter().filter(|child| seen.insert(child.clone())));
     }
     for id in family.iter().rev() {
         store.delete(id).await?;

@@ -11,10 +11,12 @@ use super::{
     exported, paging,
     state::{Accepted, Parent, Phase, RunState, Stage},
 };
-use crate::{CallError, ErrorCode, EventKind, Json, Output, RunErrorKind, catalog::Route};
+use crate::{CallError, ErrorCode, EventKind, Json, Output, Ran, RunErrorKind, catalog::Route};
 
 enum Job {
     Tool(Dispatch),
+    /// A call that may have taken effect before a crash, sent again to learn its outcome.
+    Resend(Dispatch),
     Child(Box<RunState>, Duration),
 }
 
@@ -26,6 +28,11 @@ enum Done {
 async fn perform<E: Engine>(engine: &E, at: usize, job: Job) -> (usize, Done) {
     let done = match job {
         Job::Tool(call) => Done::Tool(engine.call(call).await),
+        Job::Resend(call) => Done::Tool(engine.call(call).await.map_err(|error| match error.ran {
+            // That this attempt did not run says nothing of the first.
+            Ran::No => CallError::interrupted().with_detail(error),
+            _ => error,
+        })),
         Job::Child(fresh, within) => Done::Child(engine.child(*fresh, within).await.into()),
     };
     (at, done)
@@ -59,7 +66,7 @@ impl<E: Engine> Driver<'_, E> {
             self.run.batch.iter_mut().zip(before).for_each(|(call, stage)| call.stage = stage);
             return Err(error);
         }
-        for (at, _) in jobs.iter().filter(|(at, _)| matches!(before[*at], Stage::Ready)) {
+        for (at, _) in jobs.iter().filter(|(at, _)| !matches!(before[*at], Stage::Child(_))) {
             let call = &self.run.batch[*at];
             self.engine.emit(&self.run, || EventKind::CallStarted {
                 call_id: call.id.clone(),
@@ -70,8 +77,14 @@ impl<E: Engine> Driver<'_, E> {
         self.perform_all(jobs).await
     }
 
-    /// Ends the child runs that still wait, since this run is about to end.
+    /// Ends the calls that a crash cut off and the child runs that still wait, since
+    /// this run is about to end.
     pub(super) async fn abandon_batch(&mut self) -> Result<(), RunErrorKind> {
+        for at in 0..self.run.batch.len() {
+            if matches!(self.run.batch[at].stage, Stage::Started) {
+                self.end(at, Stage::Ended(Err(CallError::interrupted())));
+            }
+        }
         let mut jobs = Vec::new();
         for (at, call) in self.run.batch.iter().enumerate() {
             if let (Stage::Child(_), Some(accepted)) = (&call.stage, &call.accepted) {
@@ -105,18 +118,19 @@ impl<E: Engine> Driver<'_, E> {
     fn review(&mut self, at: usize) {
         let call = &mut self.run.batch[at];
         let Some(accepted) = call.accepted.clone() else { return };
+        let is_permitted = accepted.offer.is_permitted(&self.run.policy);
         match (&call.stage, self.run.decisions.get(&call.id)) {
-            (Stage::Started, _) if !accepted.offer.may_repeat() => {
+            (Stage::Started, _) if !accepted.offer.may_repeat() || !is_permitted => {
                 return self.end(at, Stage::Ended(Err(CallError::interrupted())));
             }
             (Stage::NeedsApproval, Some(false)) => {
                 return self.end(at, Stage::Denied(denial(&accepted)));
             }
-            (Stage::Started, _) | (Stage::NeedsApproval, Some(true)) => call.stage = Stage::Ready,
+            (Stage::NeedsApproval, Some(true)) => call.stage = Stage::Ready,
             _ => {}
         }
         let is_unstarted = matches!(call.stage, Stage::Ready | Stage::NeedsApproval);
-        if is_unstarted && !accepted.offer.is_permitted(&self.run.policy) {
+        if is_unstarted && !is_permitted {
             let refusal = accept::not_permitted(&call.request);
             self.end(at, Stage::Ended(Err(refusal)));
         }
@@ -132,10 +146,13 @@ impl<E: Engine> Driver<'_, E> {
             (&accepted.offer.spec, matches!(accepted.offer.route, Route::Agent { .. }));
         match &call.stage {
             Stage::Ready if is_agent => run.children.push(call.id.clone()),
-            Stage::Ready => {
+            Stage::Ready | Stage::Started => {
+                let acts = !tool.contract().is_idempotent();
+                let was_sent = matches!(call.stage, Stage::Started);
+                let job = if acts && was_sent { Job::Resend } else { Job::Tool };
                 call.stage = Stage::Started;
-                run.has_acted |= !tool.contract().is_idempotent();
-                return Some(Job::Tool(Dispatch {
+                run.has_acted |= acts;
+                return Some(job(Dispatch {
                     run_id: run.id.clone(),
                     agent: run.agent.clone(),
                     call_id: call.id.clone(),

@@ -142,6 +142,10 @@ impl<E: Engine> Driver<'_, E> {
             return Ok(Phase::Waiting);
         }
         self.abandon_batch().await?;
+        let unsettled = unsettled.or_else(|| self.unsettled());
+        // An application may well retry a run that was only slow, so doubt is reported first.
+        let stop =
+            stop.filter(|stop| unsettled.is_none() || matches!(stop, RunErrorKind::Cancelled));
         let (ending, failure) = self.settle();
         Ok(match (stop.or(unsettled), ending, failure) {
             (Some(stop), ..) => Phase::Failed(stop),

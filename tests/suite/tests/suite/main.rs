@@ -2,6 +2,7 @@
 
 mod catalogs;
 mod checkpoints;
+mod doubt;
 mod generated;
 mod generator;
 mod local;
