@@ -43,14 +43,14 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
     let listings = files::read_listings(&args.catalog)?;
     let mut tools = Vec::new();
     for listing in &listings {
-        for problem in &listing.unreadable {
-            eprintln!("warning: left out {}", printable(&problem.to_string()));
-        }
-        for partial in listing.warnings.iter().filter(|warning| warning.tool.is_none()) {
-            eprintln!("warning: {}", printable(&partial.to_string()));
-        }
+        let partial = listing.warnings.iter().filter(|warning| warning.tool.is_none());
+        listing
+            .unreadable
+            .iter()
+            .chain(partial)
+            .for_each(|problem| eprintln!("warning: {problem}"));
         let toolset = &listing.toolset.name;
-        for tool in &listing.toolset.tools {
+        for tool in listing.toolset.tools.iter().chain(&listing.sketches) {
             tools.push((ToolId::new(toolset, &tool.name), Terms::of(toolset, tool), tool));
         }
     }

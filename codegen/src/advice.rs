@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::json;
 use toolwright::{Catalog, ToolSpec};
-use toolwright_contract::dialect::{self, Dialect, Form};
+use toolwright_contract::dialect::{self, Dialect, Form, search_tool};
 
 use crate::{
     error::Findings,
@@ -24,11 +24,13 @@ pub fn give(model: &Model, findings: &mut Findings) -> Vec<String> {
         let (catalog, is_live) = compiled_catalog(model, item);
         check_finds(model, item, &catalog, findings);
         searched.extend(catalog.deferred().map(|tool| tool.id().clone()));
+        let defers_all =
+            model.parts(item).iter().any(|part| part.selection.is_some_and(|it| it.defers_all));
         let live = if is_live { ", besides what its registries offer" } else { "" };
         lines.push(format!(
             "agent {}: {}{live}",
             agent.name,
-            summary(&catalog, agent.instructions)
+            summary(&catalog, agent.instructions, defers_all)
         ));
     }
     for (_, toolset) in model.toolsets() {
@@ -99,9 +101,8 @@ fn check_finds(model: &Model, agent: &Item, catalog: &Catalog, findings: &mut Fi
     }
 }
 
-fn summary(catalog: &Catalog, instructions: &str) -> String {
-    /// About the size of the search tool's definition.
-    const SEARCH_TOOL: usize = 400;
+/// With `defers_all` there is a search tool even if every deferred tool is a registry's.
+fn summary(catalog: &Catalog, instructions: &str, defers_all: bool) -> String {
     let size = |tools: &[&ToolSpec]| {
         parallel::map(tools, |tool| request_bytes(tool)).iter().sum::<usize>()
     };
@@ -109,7 +110,12 @@ fn summary(catalog: &Catalog, instructions: &str) -> String {
         (catalog.eager().collect(), catalog.deferred().collect());
     let shown = instructions.len() + size(&eager);
     let kilobytes = |bytes: usize| format!("{:.1} kB", bytes as f64 / 1000.0);
-    let with = kilobytes(shown + if deferred.is_empty() { 0 } else { SEARCH_TOOL });
+    let search = if deferred.is_empty() && !defers_all {
+        0
+    } else {
+        search_tool::openai().to_string().len()
+    };
+    let with = kilobytes(shown + search);
     format!(
         "{} shown at once, {} deferred; first request about {with}, {} without deferral",
         eager.len(),

@@ -52,6 +52,9 @@ pub enum Error {
     /// There are no contract files to compare with.
     #[error("error: the generator writes no contract files; name their folder with `contracts`")]
     NoContracts,
+    /// A module's own JSON file and its contract file would have one path.
+    #[error("error: the Rust and the contract files share a folder; give `contracts` another")]
+    SharedFolder,
     /// git gave no contracts.
     #[error(
         "error: cannot read the contracts at `{revision}`: {cause}; name a commit of this repository"

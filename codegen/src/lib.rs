@@ -132,6 +132,9 @@ impl Generator {
     }
 
     fn render(&self) -> Result<(Output, Report), Error> {
+        if self.contracts.as_ref() == Some(&self.rust) {
+            return Err(Error::SharedFolder);
+        }
         let (model, report) = self.checked()?;
         let path = self.design_path.clone().unwrap_or_else(|| format!("::{}", model.module));
         let path = syn::parse_str(&path).map_err(|_| Error::DesignPath(path))?;

@@ -61,3 +61,11 @@ fn real_catalogs_are_accepted_or_refused_by_name() {
         assert!(accepted >= least, "{set}: {accepted}");
     }
 }
+
+#[test]
+fn no_text_of_a_file_steers_the_terminal() {
+    let file = r#"{"name": "a\u001b[2J", "inputSchema": {}, "\u001b[2J": 1}"#;
+    let ran = toolwright(&["check", "f"], &[("f", file)]);
+    assert!(ran.stdout.contains("warning: ") && ran.stdout.contains("error: "), "{}", ran.stdout);
+    assert!(!ran.stdout.contains('\u{1b}'), "{:?}", ran.stdout);
+}

@@ -46,10 +46,19 @@ fn refuses_misuse_and_a_line_without_a_query() {
 }
 
 #[test]
-fn warns_of_what_it_does_not_search() {
+fn ranks_entries_that_could_not_be_called() {
+    let file = r#"[{"name": "a", "input_schema": {"properties": {"invoice": {}}}},
+        {"name": "b", "description": "An invoice.", "inputSchema": null},
+        {"name": "invoice"}, {"name": "c", "title": "Invoice", "inputSchema": {}, "tags": 7}, 7]"#;
+    let ran = toolwright(&["search", "invoice", "--catalog", "f", "--json"], &[("f", file)]);
+    assert_eq!((ran.status, ran.json()["ranked"].as_array().unwrap().len()), (0, 4));
+}
+
+#[test]
+fn warns_of_what_is_missing() {
     let page = r#"{"tools": [{"name": "a\u001b[2J"}], "nextCursor": "2"}"#;
     let ran = toolwright(&["search", "a", "--catalog", "page"], &[("page", page)]);
-    assert!(ran.stderr.contains("left out tool `tools.a [2J`"), "{}", ran.stderr);
+    assert!(ran.stderr.contains(r"tool `tools.a\u001b[2J`: it has no"), "{}", ran.stderr);
     assert!(ran.stderr.contains("one page of a longer listing"), "{}", ran.stderr);
 }
 

@@ -39,7 +39,7 @@ pub fn emit(model: &Model, item: &Item) -> TokenStream {
     let unwrap = (!last.replies()).then(|| quote!(.map(|reply| reply.value)));
     quote! {
         use std::sync::Arc;
-        use toolwright::__private::{NoArgs, serde::{Deserialize, Serialize}};
+        use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
         use toolwright::{Chain, ChainError, Context, Executor, Json, Reply};
 
         #[doc = " The chain's name."]

@@ -56,7 +56,7 @@ impl Method<'_> {
                 quote!(Json::encode(args)),
                 quote!(for<'a> #scope #arguments: Serialize,),
             ],
-            false => [quote!(), quote!(Json::encode(&NoArgs {})), quote!()],
+            false => [quote!(), quote!(Json::encode(&private::NoArgs {})), quote!()],
         }
     }
 
@@ -105,7 +105,7 @@ pub fn emit(model: &Model, item: &Item, toolset: &Toolset, design: &TokenStream)
     let client = client(&methods, toolset.declared.is_imported);
     quote! {
         use std::{collections::BTreeMap, future::Future, sync::Arc};
-        use toolwright::__private::{self as private, NoArgs, serde::{Deserialize, Serialize}};
+        use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
         use toolwright::serde_json::{Map, Number, Value};
         use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
         use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
@@ -244,7 +244,7 @@ fn handler(toolset: &str, methods: &[Method]) -> TokenStream {
         let how = if method.replies() { quote!(reply) } else { quote!(plain) };
         match method.takes_arguments {
             true => quote!(#name => call.#how(|cx, args| H::#ident(handler, cx, args)),),
-            false => quote!(#name => call.#how(|cx, NoArgs {}| H::#ident(handler, cx)),),
+            false => quote!(#name => call.#how(|cx, private::NoArgs {}| H::#ident(handler, cx)),),
         }
     });
     let toolset = toolset.replace('{', "{{").replace('}', "}}");

@@ -13,7 +13,7 @@ use crate::names;
 
 /// Names that the module or the prelude already has.
 const RESERVED: &str = "Arc BTreeMap Box CallError Client Clone Content Context Copy Debug Default \
-    Deserialize Eq Err Executor From Future Handler Hash Into Json Map NoArgs None Number Ok Option \
+    Deserialize Eq Err Executor From Future Handler Hash Into Json Map None Number Ok Option \
     PartialEq Provider RegisterError Reply Result Self Send Serialize Service Some String Sync Tool \
     ToolError ToolId ToolSpec ToolsetSpec Value Vec";
 

@@ -19,6 +19,7 @@ use crate::{
 
 /// The most tools in one toolset.
 const MAX_TOOLS: usize = 10_000;
+const MAX_SUGGESTED: usize = 32;
 
 /// Every reason why a contract cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -133,7 +134,7 @@ pub struct Verdict {
 impl Verdict {
     /// Judges every tool of a listing.
     pub fn of(listing: Listing) -> Self {
-        let Listing { toolset: mut header, unreadable: mut problems, warnings } = listing;
+        let Listing { toolset: mut header, unreadable: mut problems, warnings, .. } = listing;
         let mut tools = std::mem::take(&mut header.tools);
         let name = &header.name;
         if let Err(cause) = check_header(&header, tools.len()) {
@@ -158,7 +159,10 @@ impl Verdict {
         sift(&mut specs, &mut |spec| claims.check(spec.contract()).and(tool(spec, &mut compiled)));
         let sound = specs.clone();
         let by_name = sound.iter().map(|spec| (spec.id().name(), spec.contract())).collect();
-        sift(&mut specs, &mut |spec| check_partner(spec.contract(), &by_name));
+        // Each suggestion reads these, so their number must not grow with the toolset.
+        let partners = sound.iter().filter(|spec| spec.contract().is_continuation());
+        let partners: Vec<_> = partners.map(|spec| spec.id().name()).take(MAX_SUGGESTED).collect();
+        sift(&mut specs, &mut |spec| check_partner(spec.contract(), &by_name, &partners));
         let continued = specs.clone();
         let continued: HashSet<_> =
             continued.iter().filter_map(|s| s.contract().partner()).collect();
@@ -294,6 +298,13 @@ fn check_examples(spec: &ToolSpec) -> Rule {
     if !spec.contract().examples.is_empty() {
         let validator = Validator::new(spec.model_schema()).map_err(|fault| fault.to_string())?;
         for (number, example) in (1..).zip(&spec.contract().examples) {
+            // An open schema would let it pass, and providers are sent the examples.
+            if let Some(name) = spec.hidden_arguments().find(|name| example.get(name).is_some()) {
+                let cause = format!(
+                    "example {number} sets `{name}`, which no model may see; remove it there"
+                );
+                return Err(cause.into());
+            }
             validator.check(spec.model_schema(), &example.to_string()).map_err(|violations| {
                 format!("example {number} is not valid: {violations}; make it fit the arguments")
             })?;
@@ -302,21 +313,21 @@ fn check_examples(spec: &ToolSpec) -> Rule {
     Ok(())
 }
 
-fn check_partner(tool: &Tool, others: &HashMap<&str, &Tool>) -> Rule {
+fn check_partner(tool: &Tool, others: &HashMap<&str, &Tool>, partners: &[&str]) -> Rule {
     let Some(name) = tool.partner() else { return Ok(()) };
     let Some(partner) = others.get(name) else {
-        let mut known: Vec<_> = others.keys().copied().collect();
-        known.sort_unstable();
-        let hint = suggestion(known, name);
+        let hint = suggestion(partners.iter().copied(), name);
+        let hint = if hint.is_empty() { "; name a continuation of this toolset" } else { &hint };
         return Err(format!("its paging partner `{name}` is not a usable tool here{hint}").into());
     };
     rule(partner.is_continuation(), || {
         format!("its paging partner `{name}` must be a continuation, and name its cursor argument")
     })?;
+    let required: HashSet<_> = schema::required(&tool.input_schema).collect();
     let is_supplied = |field: &str| {
         partner.cursor_argument() == Some(field)
             || partner.injected.contains_key(field)
-            || schema::required(&tool.input_schema).any(|ours| ours == field)
+            || required.contains(field)
     };
     schema::required(&partner.input_schema).try_for_each(|field| {
         rule(is_supplied(field), || {

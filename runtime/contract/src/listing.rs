@@ -62,10 +62,15 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.tool {
-            Some(tool) => write!(f, "tool `{}.{tool}`: {}", self.toolset, self.message),
-            None => write!(f, "toolset `{}`: {}", self.toolset, self.message),
-        }
+        let text = match &self.tool {
+            Some(tool) => format!("tool `{}.{tool}`: {}", self.toolset, self.message),
+            None => format!("toolset `{}`: {}", self.toolset, self.message),
+        };
+        // It quotes someone else's file, which must not steer a terminal.
+        text.chars().try_for_each(|letter| match letter.is_control() {
+            true => write!(f, "\\u{:04x}", u32::from(letter)),
+            false => write!(f, "{letter}"),
+        })
     }
 }
 
@@ -77,6 +82,9 @@ pub struct Listing {
     pub toolset: Toolset,
     /// Entries that are not tools.
     pub unreadable: Vec<Problem>,
+    /// The words of those of them that have a name: enough to find one by, and never to call it.
+    #[serde(skip)]
+    pub sketches: Vec<Tool>,
     /// What was repaired or ignored.
     pub warnings: Vec<Problem>,
 }
@@ -96,21 +104,26 @@ impl Listing {
 
     /// Leaves out the entries of these names.
     pub fn skip(&mut self, names: &[&str]) {
-        self.toolset.tools.retain(|tool| !names.contains(&tool.name.as_str()));
+        for tools in [&mut self.toolset.tools, &mut self.sketches] {
+            tools.retain(|tool| !names.contains(&tool.name.as_str()));
+        }
         for problems in [&mut self.unreadable, &mut self.warnings] {
             problems.retain(|problem| !problem.tool.as_deref().is_some_and(|t| names.contains(&t)));
         }
     }
 
-    fn add(&mut self, entry: Value) {
+    fn add(&mut self, entry: &Value) {
         let position = self.toolset.tools.len() + self.unreadable.len() + 1;
         let name = entry.get("name").and_then(Value::as_str).map(str::to_owned);
         let name = name.unwrap_or_else(|| format!("#{position}"));
         let problem = |message| Problem::new(&self.toolset.name, Some(&name), message);
         let mut notes = Vec::new();
-        match read_tool(entry, &mut notes) {
+        match read_tool(entry.clone(), &mut notes) {
             Ok(tool) => self.toolset.tools.push(tool),
-            Err(cause) => self.unreadable.push(problem(cause)),
+            Err(cause) => {
+                self.unreadable.push(problem(cause));
+                self.sketches.extend(sketch(entry));
+            }
         }
         self.warnings.extend(notes.into_iter().map(problem));
     }
@@ -191,7 +204,7 @@ impl Reader<'_> {
             Value::Object(fields) if fields.contains_key("tools") => self.toolset(fields),
             _ => {
                 let toolset = entry.get("toolset").and_then(Value::as_str).unwrap_or(self.unnamed);
-                self.listing(toolset).add(entry.clone());
+                self.listing(toolset).add(&entry);
                 Ok(())
             }
         }
@@ -217,7 +230,7 @@ impl Reader<'_> {
             listing.warnings.push(Problem::new(&header.name, None, message));
         }
         listing.toolset = Toolset { tools: std::mem::take(&mut listing.toolset.tools), ..header };
-        entries.into_iter().for_each(|entry| listing.add(entry));
+        entries.iter().for_each(|entry| listing.add(entry));
         Ok(())
     }
 }
@@ -274,6 +287,22 @@ fn read_tool(entry: Value, warnings: &mut Vec<String>) -> Result<Tool, String> {
     tool.input_schema.sort_all_objects();
     tool.output_schema.sort_all_objects();
     Ok(tool)
+}
+
+fn sketch(entry: &Value) -> Option<Tool> {
+    let text = |key: &str| entry[key].as_str().map(String::from);
+    let words = |key: &str| Vec::deserialize(&entry[key]).unwrap_or_default();
+    let schema = ["inputSchema", "input_schema", "parameters"].map(|key| &entry[key]);
+    Some(Tool {
+        name: text("name")?,
+        title: text("title"),
+        description: text("description").unwrap_or_default(),
+        capability: text("capability"),
+        keywords: words("keywords"),
+        tags: words("tags"),
+        input_schema: schema.into_iter().find(|it| it.is_object()).cloned().unwrap_or_default(),
+        ..Tool::default()
+    })
 }
 
 /// Whether the keys are argument names and not keywords. An argument may be called `type`,

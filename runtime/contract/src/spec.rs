@@ -39,9 +39,10 @@ struct Inner {
 struct LazyValidator(OnceLock<Result<Box<Validator>, Violation>>);
 
 impl LazyValidator {
-    fn check(&self, schema: &Value, value: &Json) -> Result<(), Violations> {
+    /// Failures are explained from `shown`.
+    fn check(&self, schema: &Value, shown: &Value, value: &Json) -> Result<(), Violations> {
         match self.0.get_or_init(|| Validator::new(schema).map(Box::new)) {
-            Ok(validator) => validator.check(schema, value.as_str()),
+            Ok(validator) => validator.check(shown, value.as_str()),
             Err(fault) => Err(fault.clone().into()),
         }
     }
@@ -145,20 +146,21 @@ impl ToolSpec {
         shown
     }
 
-    /// Validates arguments against the full input schema.
+    /// Validates arguments against the full input schema. No hint names a hidden argument.
     pub fn check_arguments(&self, arguments: &Json) -> Result<(), Violations> {
-        self.0.input.check(&self.contract().input_schema, arguments)
+        self.0.input.check(&self.contract().input_schema, self.model_schema(), arguments)
     }
 
     /// Validates a result.
     pub fn check_result(&self, result: &Json) -> Result<(), Violations> {
-        self.0.output.check(&self.contract().output_schema, result)
+        let schema = &self.contract().output_schema;
+        self.0.output.check(schema, schema, result)
     }
 
     /// Validates server-only data, which a tool that declares none may not send.
     pub fn check_server_data(&self, data: &Json) -> Result<(), Violations> {
         match &self.contract().server_data_schema {
-            Some(schema) => self.0.server_data.check(schema, data),
+            Some(schema) => self.0.server_data.check(schema, schema, data),
             None => Err(Violation::new("", "the contract declares no server-only data").into()),
         }
     }

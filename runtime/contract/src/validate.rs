@@ -121,8 +121,13 @@ fn explain(root: &Value, error: &ValidationError<'_>, found: &mut Vec<Violation>
             let known =
                 field(root, path).map(|at| schema::properties(root, at)).unwrap_or_default();
             for name in unexpected.iter().take(MAX_REPORTED) {
-                let hint = suggestion(known.keys().copied(), name);
-                add(child_path(path, name), format!("is not a known field{hint}"));
+                let message = match known.contains_key(name.as_str()) {
+                    true => "belongs to another alternative than the other fields do".into(),
+                    false => {
+                        format!("is not a known field{}", suggestion(known.keys().copied(), name))
+                    }
+                };
+                add(child_path(path, name), message);
             }
         }
         Kind::Enum { options } => add(path.into(), clip(&format!("must be one of {options}"))),

@@ -10,27 +10,10 @@ use serde_json::{Value, json};
 use toolwright::{ToolId, ToolSpec};
 use toolwright_contract::dialect::{Dialect, Form, wire_name};
 
-/// No tool's wire name can be this.
-pub(crate) const SEARCH_NAME: &str = "tool_search";
-pub(crate) const SEARCH_DESCRIPTION: &str = "Finds more tools, and makes them callable. Many tools \
-    are not listed, so search before you conclude that something cannot be done.";
 pub(crate) const NO_HITS: &str = "No tool matches. Search again with other words in `query`.";
 
 /// Past this, the tools of a changing registry are forgotten and rewritten on demand.
 const MAX_KEPT: usize = 50_000;
-
-pub(crate) fn search_schema() -> Value {
-    let query = json!({
-        "type": "string",
-        "description": "Keywords for one action and its object, or a tool's exact name.",
-    });
-    json!({
-        "type": "object",
-        "properties": {"query": query},
-        "required": ["query"],
-        "additionalProperties": false,
-    })
-}
 
 pub(crate) struct Definition {
     pub name: String,
@@ -67,13 +50,7 @@ impl Definitions {
     fn rewrite(&self, tool: &ToolSpec) -> Definition {
         let (contract, name) = (tool.contract(), wire_name(tool.id()));
         let form = Form::new(tool.model_schema(), self.dialect);
-        // An open schema lets an example name an argument that the model must not see.
-        let examples = contract.examples.iter().cloned().map(|mut example| {
-            if let Some(fields) = example.as_object_mut() {
-                fields.retain(|name, _| tool.hidden_arguments().all(|hidden| hidden != name));
-            }
-            form.present(example.into())
-        });
+        let examples = contract.examples.iter().map(|example| form.present(example.clone().into()));
         let mut description = match contract.description.trim() {
             "" => contract.title.as_ref().unwrap_or(&contract.name).clone(),
             described => described.to_owned(),

@@ -66,9 +66,18 @@ pub struct Scan {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Account {
+    #[serde(deserialize_with = "tenant")]
     pub tenant: String,
     #[serde(default)]
     pub score: u8,
+}
+
+/// Stricter than its schema, as an id's type often is.
+fn tenant<'de, D: serde::Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    match String::deserialize(from)? {
+        name if name.contains('/') => Err(serde::de::Error::custom(format!("{name} is a path"))),
+        name => Ok(name),
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

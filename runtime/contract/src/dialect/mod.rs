@@ -4,6 +4,7 @@
 mod arguments;
 mod names;
 mod plain;
+pub mod search_tool;
 mod strict;
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 mod derived;
 mod sample;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Map, Value};
 
@@ -103,13 +103,12 @@ pub fn target<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
 
 /// `schema` and every schema that describes the same value through `$ref` or a combinator.
 pub fn in_place<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
-    let mut found = vec![schema];
+    let (mut found, mut seen) = (vec![schema], HashSet::from([std::ptr::from_ref(schema)]));
     let mut next = 0;
     while let Some(&at) = found.get(next) {
         next += 1;
-        found.extend(COMBINATORS.iter().filter_map(|key| at.get(key)?.as_array()).flatten());
-        let is_new = |to: &&Value| !found.iter().any(|seen| std::ptr::eq(*seen, *to));
-        found.extend(target(root, at).filter(is_new));
+        let parts = COMBINATORS.iter().filter_map(|key| at.get(key)?.as_array()).flatten();
+        found.extend(parts.chain(target(root, at)).filter(|part| seen.insert(*part)));
     }
     found
 }

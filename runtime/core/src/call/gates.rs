@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, value::RawValue};
+use toolwright_contract::Violations;
 
 use super::{CallError, Context, ErrorCode, Executor, Labels, Output, Page};
 use crate::{Json, ToolSpec, Violation, contract::Paging};
@@ -49,21 +50,28 @@ pub fn complete(tool: &ToolSpec, arguments: Json, labels: &Labels) -> Result<Jso
         }
         arguments = fields.to_json();
     }
-    tool.check_arguments(&arguments).map_err(|violations| {
-        let is_at = |argument: &String| {
-            let path = Violation::at_field(argument, "").path;
-            violations.0.iter().find(|violation| violation.path == path)
-        };
-        match contract.injected.iter().find_map(|(argument, name)| Some((name, is_at(argument)?))) {
-            Some((name, violation)) => {
-                let message =
-                    format!("the label `{name}` is not valid; the application must mend it");
-                CallError::refused(ErrorCode::MissingLabel, message).with_detail(violation)
-            }
-            None => CallError::invalid_arguments(violations),
-        }
-    })?;
+    tool.check_arguments(&arguments).map_err(|violations| refusal(tool, violations))?;
     Ok(arguments)
+}
+
+/// A fault in an injected argument is the application's: a model can neither see nor mend it.
+pub(crate) fn refusal(tool: &ToolSpec, violations: Violations) -> CallError {
+    let is_at = |argument: &String| {
+        let path = Violation::at_field(argument, "").path;
+        violations.0.iter().find(|violation| violation.path == path)
+    };
+    match tool
+        .contract()
+        .injected
+        .iter()
+        .find_map(|(argument, name)| Some((name, is_at(argument)?)))
+    {
+        Some((name, violation)) => {
+            let message = format!("the label `{name}` is not valid; the application must mend it");
+            CallError::refused(ErrorCode::MissingLabel, message).with_detail(violation)
+        }
+        None => CallError::invalid_arguments(violations),
+    }
 }
 
 /// The arguments to run `tool` with, if this call may run.

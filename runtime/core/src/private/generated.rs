@@ -155,7 +155,7 @@ impl<'a> Call<'a> {
     {
         let running = match decode(&self.arguments) {
             Ok(arguments) => method(self.cx, arguments),
-            Err(violation) => return failed(CallError::invalid_arguments(violation)),
+            Err(violation) => return failed(gates::refusal(self.tool, violation.into())),
         };
         Box::pin(async {
             encode(running.await?).map_err(|error| {

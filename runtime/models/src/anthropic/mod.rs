@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 use toolwright::{Turn, async_trait};
-use toolwright_contract::dialect::{Dialect, wire_name};
+use toolwright_contract::dialect::{Dialect, search_tool, wire_name};
 
 use self::{
     record::{Block, Change, KEY, Record},
@@ -19,7 +19,7 @@ use self::{
 };
 use crate::{
     Endpoint, Model, ModelError, Request, ToolChoice,
-    definitions::{Definitions, NO_HITS, SEARCH_DESCRIPTION, SEARCH_NAME, search_schema},
+    definitions::{Definitions, NO_HITS},
     draft::Draft,
     history::{self, tool_named},
     http::{Body, Post},
@@ -121,9 +121,7 @@ impl Anthropic {
         let name = match self.search {
             AnthropicSearch::Regex => "tool_search_tool_regex",
             AnthropicSearch::Bm25 => "tool_search_tool_bm25",
-            AnthropicSearch::Ranked => {
-                return json!({"name": SEARCH_NAME, "description": SEARCH_DESCRIPTION, "input_schema": search_schema()});
-            }
+            AnthropicSearch::Ranked => return search_tool::ordinary("input_schema"),
         };
         let date = if self.endpoint.is_bedrock() { "" } else { "_20251119" };
         json!({"type": format!("{name}{date}"), "name": name})
@@ -279,7 +277,7 @@ async fn act_on(
     let mut results = Vec::new();
     for block in blocks {
         match block.kind() {
-            "tool_use" if block.get("name") == SEARCH_NAME => {
+            "tool_use" if block.get("name") == search_tool::NAME => {
                 let found = draft.search(&input(block)).await?;
                 let references =
                     found.iter().map(|it| json!({"type": "tool_reference", "tool_name": it.name}));

@@ -11,6 +11,7 @@ use std::{
 use serde::Serialize;
 use serde_json::{Map, Value};
 use toolwright::ToolSpec;
+use toolwright_contract::dialect::search_tool;
 
 use super::{
     ToolChanges,
@@ -19,7 +20,7 @@ use super::{
 };
 use crate::{
     ModelError, Request,
-    definitions::{Definition, Definitions, SEARCH_NAME},
+    definitions::{Definition, Definitions},
     history::{Entry, tool_named},
 };
 
@@ -142,7 +143,7 @@ impl Tools {
         }
         for block in &record.blocks {
             self.has_searched |=
-                block.kind() == "server_tool_use" || block.get("name") == SEARCH_NAME;
+                block.kind() == "server_tool_use" || block.get("name") == search_tool::NAME;
             for name in block.references() {
                 self.told.get_mut(name).into_iter().for_each(|told| told.is_referenced = true);
             }

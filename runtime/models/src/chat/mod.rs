@@ -7,12 +7,12 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolwright::{Json, Turn, async_trait};
-use toolwright_contract::dialect::{Dialect, wire_name};
+use toolwright_contract::dialect::{Dialect, search_tool, wire_name};
 
 use self::reply::{Call, Completion};
 use crate::{
     Endpoint, Model, ModelError, Request, ToolChoice,
-    definitions::{Definitions, NO_HITS, SEARCH_DESCRIPTION, SEARCH_NAME, search_schema},
+    definitions::{Definitions, NO_HITS},
     draft::Draft,
     history::{self, Entry, object_or_empty},
     http::{Body, Post},
@@ -97,7 +97,7 @@ impl ChatCompletions {
         body: &mut Body,
     ) -> Result<(), ModelError> {
         let function = |function: &Value| json!({"type": "function", "function": function});
-        let search = json!({"name": SEARCH_NAME, "description": SEARCH_DESCRIPTION, "parameters": search_schema()});
+        let search = search_tool::ordinary("parameters");
         let mut tools = Vec::from_iter(request.has_deferred().then(|| function(&search)));
         let used = used.iter().filter_map(|name| request.catalog.by_wire_name(name));
         let mut seen = HashSet::new();
@@ -152,7 +152,7 @@ impl Model for ChatCompletions {
             let calls = with_distinct_ids(reply.calls.into_values(), messages.len());
             messages.push(assistant(&reply.content, &calls));
             for Call { id, name, arguments } in &calls {
-                if self.searches && name == SEARCH_NAME {
+                if self.searches && name == search_tool::NAME {
                     let found =
                         draft.search(&serde_json::from_str(arguments).unwrap_or_default()).await?;
                     let names: Vec<_> = found.iter().map(|tool| tool.name.clone()).collect();

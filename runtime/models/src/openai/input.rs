@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolwright::ToolSpec;
+use toolwright_contract::dialect::search_tool;
 
 use crate::{
     ModelError, Request,
-    definitions::{Definition, Definitions, SEARCH_DESCRIPTION, search_schema},
+    definitions::{Definition, Definitions},
     history::{self, Entry, tool_named},
 };
 
@@ -57,12 +58,7 @@ impl Input {
             output["tools"].as_array_mut().into_iter().for_each(|tools| tools.retain(is_current));
         }
         if has_searched || request.has_deferred() {
-            input.tools.push(json!({
-                "type": "tool_search",
-                "execution": "client",
-                "description": SEARCH_DESCRIPTION,
-                "parameters": search_schema(),
-            }));
+            input.tools.push(search_tool::openai());
         }
         Ok(input)
     }

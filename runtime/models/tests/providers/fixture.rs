@@ -38,7 +38,6 @@ pub fn tools() -> Vec<Value> {
     ];
     tools[0]["examples"] = json!([{"id": 4711}]);
     tools[3]["injected"] = json!({"tenant": "tenant"});
-    tools[3]["examples"] = json!([{"tenant": "hidden-example"}]);
     tools[3]["serverDataSchema"] = json!({});
     tools[3]["paging"] = json!({"kind": "partner", "next": "more"});
     tools[4]["paging"] = json!({"kind": "continuation", "cursor": "after"});

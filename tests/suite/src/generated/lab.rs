@@ -5,7 +5,7 @@
 //! Tools to test a runtime with.
 
 use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, NoArgs, serde::{Deserialize, Serialize}};
+use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
 use toolwright::serde_json::{Map, Number, Value};
 use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
 use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
@@ -298,16 +298,16 @@ pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
             handler,
             |handler, call| match call.name() {
                 "add" => call.plain(|cx, args| H::add(handler, cx, args)),
-                "now" => call.plain(|cx, NoArgs {}| H::now(handler, cx)),
+                "now" => call.plain(|cx, private::NoArgs {}| H::now(handler, cx)),
                 "meet" => call.plain(|cx, args| H::meet(handler, cx, args)),
                 "act" => call.plain(|cx, args| H::act(handler, cx, args)),
                 "look" => call.plain(|cx, args| H::look(handler, cx, args)),
-                "stall" => call.plain(|cx, NoArgs {}| H::stall(handler, cx)),
+                "stall" => call.plain(|cx, private::NoArgs {}| H::stall(handler, cx)),
                 "delete" => call.plain(|cx, args| H::delete(handler, cx, args)),
                 "scan" => call.reply(|cx, args| H::scan(handler, cx, args)),
                 "list" => call.reply(|cx, args| H::list(handler, cx, args)),
                 "more" => call.reply(|cx, args| H::more(handler, cx, args)),
-                "top" => call.reply(|cx, NoArgs {}| H::top(handler, cx)),
+                "top" => call.reply(|cx, private::NoArgs {}| H::top(handler, cx)),
                 "account" => call.reply(|cx, args| H::account(handler, cx, args)),
                 "finish" => call.plain(|cx, args| H::finish(handler, cx, args)),
                 "note" => call.plain(|cx, args| H::note(handler, cx, args)),
@@ -359,7 +359,12 @@ impl Client {
     where
         for<'a> NowResult: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Now.spec(), Json::encode(&NoArgs {}), cx)
+        private::call_plain(
+                &self.0,
+                Tool::Now.spec(),
+                Json::encode(&private::NoArgs {}),
+                cx,
+            )
             .await
     }
     /// Return once this many calls have been made.
@@ -399,7 +404,12 @@ impl Client {
     where
         for<'a> StallResult: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Stall.spec(), Json::encode(&NoArgs {}), cx)
+        private::call_plain(
+                &self.0,
+                Tool::Stall.spec(),
+                Json::encode(&private::NoArgs {}),
+                cx,
+            )
             .await
     }
     /// Delete a record.
@@ -455,7 +465,8 @@ impl Client {
     where
         for<'a> TopResult: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::Top.spec(), Json::encode(&NoArgs {}), cx).await
+        private::call(&self.0, Tool::Top.spec(), Json::encode(&private::NoArgs {}), cx)
+            .await
     }
     /// Name the tenant and the region.
     pub async fn account(

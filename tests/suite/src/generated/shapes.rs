@@ -5,7 +5,7 @@
 //! Awkward tools. A description may hold */, "quotes", `ticks`, {braces} and \<tags>.
 
 use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, NoArgs, serde::{Deserialize, Serialize}};
+use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
 use toolwright::serde_json::{Map, Number, Value};
 use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
 use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
@@ -218,9 +218,13 @@ pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
                 "track" => call.plain(|cx, args| H::track(handler, cx, args)),
                 "open" => call.plain(|cx, args| H::open(handler, cx, args)),
                 "type" => call.plain(|cx, args| H::type_(handler, cx, args)),
-                "get-item" => call.plain(|cx, NoArgs {}| H::get_item_hyphen(handler, cx)),
-                "get_item" => call.plain(|cx, NoArgs {}| H::get_item(handler, cx)),
-                "new" => call.plain(|cx, NoArgs {}| H::new_(handler, cx)),
+                "get-item" => {
+                    call.plain(|cx, private::NoArgs {}| H::get_item_hyphen(handler, cx))
+                }
+                "get_item" => {
+                    call.plain(|cx, private::NoArgs {}| H::get_item(handler, cx))
+                }
+                "new" => call.plain(|cx, private::NoArgs {}| H::new_(handler, cx)),
                 _ => call.unknown(),
             },
         )
@@ -339,7 +343,7 @@ impl Client {
         private::call_plain(
                 &self.0,
                 Tool::GetItemHyphen.spec(),
-                Json::encode(&NoArgs {}),
+                Json::encode(&private::NoArgs {}),
                 cx,
             )
             .await
@@ -349,7 +353,12 @@ impl Client {
     where
         for<'a> GetItemResult: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::GetItem.spec(), Json::encode(&NoArgs {}), cx)
+        private::call_plain(
+                &self.0,
+                Tool::GetItem.spec(),
+                Json::encode(&private::NoArgs {}),
+                cx,
+            )
             .await
     }
     /// A name that the client has too.
@@ -357,7 +366,12 @@ impl Client {
     where
         for<'a> NewResult: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::New.spec(), Json::encode(&NoArgs {}), cx)
+        private::call_plain(
+                &self.0,
+                Tool::New.spec(),
+                Json::encode(&private::NoArgs {}),
+                cx,
+            )
             .await
     }
 }

@@ -3,7 +3,7 @@
 //! The toolset `tickets`.
 
 use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, NoArgs, serde::{Deserialize, Serialize}};
+use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
 use toolwright::serde_json::{Map, Number, Value};
 use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
 use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};

@@ -5,7 +5,7 @@
 //! Ships a parcel, then tracks it.
 
 use std::sync::Arc;
-use toolwright::__private::{NoArgs, serde::{Deserialize, Serialize}};
+use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
 use toolwright::{Chain, ChainError, Context, Executor, Json, Reply};
 
 /// The chain's name.

@@ -147,3 +147,30 @@ fn the_manuals_example_has_the_fingerprints_that_it_states() {
             && manual.contains(&spec.fingerprints().toolset)
     );
 }
+
+#[test]
+fn an_example_cannot_set_a_hidden_argument() {
+    let cursor = json!({"kind": "cursor", "cursor": "x"});
+    for (key, hiding) in [("injected", json!({"x": "tenant"})), ("paging", cursor)] {
+        let input = json!({"properties": {"x": {"type": "string"}}});
+        let tool =
+            json!({"name": "t", "inputSchema": input, key: hiding, "examples": [{}, {"x": "a"}]});
+        let error = toolwright::ToolsetSpec::from_json("any", &tool.to_string()).unwrap_err();
+        assert!(error.to_string().contains("example 2 sets `x`"), "{error}");
+    }
+}
+
+#[test]
+fn a_schema_that_is_reached_in_two_ways_is_one_part() {
+    let root = json!({"allOf": [{"$ref": "#/allOf/1/anyOf/0"}, {"anyOf": [{"$ref": "#"}]}]});
+    assert_eq!(toolwright_contract::schema::in_place(&root, &root).len(), 4);
+}
+
+#[test]
+fn a_field_of_another_alternative_is_not_suggested_for_itself() {
+    let variant = |tag, field: &str| json!({"properties": {"kind": {"const": tag}, field: {}}, "additionalProperties": false});
+    let schema = json!({"oneOf": [variant("a", "width"), variant("b", "radius")]});
+    let validator = toolwright_contract::Validator::new(&schema).unwrap();
+    let said = validator.check(&schema, r#"{"kind": "a", "radius": 1}"#).unwrap_err().to_string();
+    assert!(said.starts_with("/radius: belongs to another alternative"), "{said}");
+}

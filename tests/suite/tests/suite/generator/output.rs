@@ -122,3 +122,39 @@ fn each_agent_gets_a_line_on_what_deferral_saves() {
         "{report}"
     );
 }
+
+design! { clashing: A;
+    toolset! { pub A = "a" { #[doc = "Say no."] tool no(Id) -> Id; } }
+}
+
+#[test]
+fn a_tools_type_does_not_take_an_imported_name() {
+    let folder = tempfile::tempdir().unwrap();
+    Generator::new(clashing::Design, folder.path()).write().unwrap();
+    let module = fs::read_to_string(folder.path().join("a.rs")).unwrap();
+    let mut imports = module.split(';').filter(|item| item.contains("\nuse "));
+    assert!(module.contains("type NoArgs =") && !imports.any(|item| item.contains("NoArgs")));
+}
+
+design! { deferring: Agent, Roaming;
+    toolwright::registry! { pub Far = "far" { url: "http://127.0.0.1:7700" } }
+    agent! { pub Roaming = "roaming" { use Far { Deferred() } } }
+    toolset! { pub A = "a" { #[doc = "One."] tool one(Id) -> Id; } }
+    agent! { pub Agent = "agent" { use A { Deferred() } } }
+}
+
+#[test]
+fn a_request_that_defers_everything_costs_the_search_tool() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = Generator::new(deferring::Design, folder.path()).write().unwrap();
+    let bytes = toolwright_contract::dialect::search_tool::openai().to_string().len();
+    let size = format!("about {:.1} kB,", bytes as f64 / 1000.0);
+    assert_eq!(report.to_string().matches(&size).count(), 2, "{report}");
+}
+
+#[test]
+fn contract_files_cannot_replace_the_modules_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let generator = Generator::new(tools::Design, folder.path()).contracts(folder.path());
+    assert!(matches!(generator.write(), Err(Error::SharedFolder)));
+}

@@ -51,3 +51,22 @@ async fn data_outside_its_schema_breaks_the_contract() {
     assert_eq!(results(&outcome.messages), [Err(ErrorCode::ContractViolation)]);
     assert!(outcome.server_data.is_empty() && !shown(&outcome.messages).contains("score"));
 }
+
+#[tokio::test]
+async fn a_correction_never_suggests_a_hidden_argument() {
+    let calls =
+        [(Tool::Account, json!({"tenat": "a"})), (Tool::Scan, json!({"text": "", "cursr": "a"}))];
+    let outcome =
+        labelled(Rig::new(script().batch(calls).answer("Done.")).await.run()).await.unwrap();
+    assert_eq!(results(&outcome.messages), vec![Err(ErrorCode::InvalidArguments); 2]);
+    let shown = shown(&outcome.messages);
+    assert!(!shown.contains("tenant") && !shown.contains("cursor"), "{shown}");
+}
+
+#[tokio::test]
+async fn a_label_that_its_type_refuses_is_not_quoted_to_the_model() {
+    let rig = Rig::new(script().call(Tool::Account, json!({})).answer("Done.")).await;
+    let outcome = labelled(rig.run()).label("tenant", "acme/eu").await.unwrap();
+    assert_eq!(results(&outcome.messages), [Err(ErrorCode::MissingLabel)]);
+    assert!(!shown(&outcome.messages).contains("acme"));
+}
