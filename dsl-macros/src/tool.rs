@@ -152,7 +152,7 @@ impl DeclaredTool {
         let plain: Vec<_> = arguments.iter().filter(|a| a.0.is_none()).map(|a| &a.1).collect();
         let keyed: Vec<_> =
             arguments.iter().filter_map(|a| Some((a.0.as_deref()?, &a.1))).collect();
-        let texts = plain.iter().map(|literal| literal.value());
+        let mut texts = plain.iter().map(|literal| literal.value());
         match (word, &plain[..], &keyed[..]) {
             ("name", [name], []) => (tool.name, self.name_span) = (name.value(), name.span()),
             ("title", [title], []) => tool.title = Some(title.value()),
@@ -188,7 +188,7 @@ impl DeclaredTool {
                 drop(tool.annotations.insert("idempotentHint".into(), true.into()))
             }
             ("confirm", [] | [_], [] | [("denied", _)]) => {
-                let (prompt, denied) = (texts.last(), keyed.first().map(|(_, text)| text.value()));
+                let (prompt, denied) = (texts.next(), keyed.first().map(|(_, text)| text.value()));
                 tool.confirmation = Some(Confirmation::new(prompt.as_deref(), denied.as_deref()));
             }
             ("paged", [], []) => tool.paging = Some(Paging::Bounded),

@@ -59,7 +59,8 @@ impl ToolSpec {
         }
     }
 
-    pub(crate) fn unchecked(toolset: &str, tool: Tool) -> Self {
+    pub(crate) fn unchecked(toolset: &str, mut tool: Tool) -> Self {
+        schema::state_object_type(&mut tool.input_schema);
         Self(Arc::new(Inner {
             id: ToolId::new(toolset, &tool.name),
             tool: Arc::new(tool),

@@ -2,7 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::{COMBINATORS, children_mut, prune_definitions, target, types, walk_mut};
+use super::{
+    COMBINATORS, children_mut, prune_definitions, state_object_type, target, types, walk_mut,
+};
 
 /// The contract's form of a result type's schema.
 pub fn from_output_type(mut schema: Value) -> Value {
@@ -22,6 +24,7 @@ pub fn from_input_type(schema: Value) -> Value {
     let open = schema.clone();
     close(&mut schema, &open, false, 0);
     prune_definitions(&mut schema);
+    state_object_type(&mut schema);
     if let Value::Object(root) = &mut schema
         && root.get("additionalProperties") == Some(&Value::Bool(false))
     {

@@ -134,6 +134,16 @@ pub fn types(schema: &Value) -> Vec<&str> {
     }
 }
 
+/// Says at the root that arguments are an object, where only a union or a reference does. Reading
+/// a file does so too, and a contract must keep its fingerprint on its way through one.
+pub(crate) fn state_object_type(input: &mut Value) {
+    if input.get("type").is_none()
+        && in_place(input, input).into_iter().flat_map(types).any(|name| name == "object")
+    {
+        input["type"] = "object".into();
+    }
+}
+
 /// Drops the entries of `$defs` that nothing reachable refers to.
 pub fn prune_definitions(root: &mut Value) {
     let Some(Value::Object(mut unused)) = root.as_object_mut().and_then(|r| r.remove("$defs"))

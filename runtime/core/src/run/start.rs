@@ -194,6 +194,7 @@ fn first_unanswered(messages: &[Message]) -> Option<&str> {
     open.pop_first()
 }
 
+#[allow(clippy::result_large_err, reason = "once a run, and an outcome is as large")]
 pub(super) fn report(
     mut run: RunState,
     result: Result<(), RunErrorKind>,

@@ -17,10 +17,10 @@ pub const NAME: &str = "shapes";
 pub const VERSION: Option<&str> = None;
 
 /// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "c796bb5e826ce964a3572de072ab75236a06de9ac6a75fa4225e090376914b30";
+pub const TOOLS_FINGERPRINT: &str = "6635a797fd4c7a2d9494ecef1a805e5d0911d18303f77f3dd70e2b5f7f8365b3";
 
 /// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "7b8d83cb7906c35ff5befb6383a4ac28f3acbd22c98dc6f163cfba4cd1325bf3";
+pub const FINGERPRINT: &str = "e959d2d6b1e945c32e4ac1d8448d769650821840c315d98417fc9d41ce0660bc";
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
     include_str!("shapes.json"),

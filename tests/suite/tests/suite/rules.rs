@@ -5,7 +5,7 @@ use proptest::{
     test_runner::{Config, RngSeed},
 };
 use serde_json::{Value, json};
-use test_suite::generated::lab;
+use test_suite::generated::{lab, shapes};
 use toolwright_contract::{Json, Verdict, fingerprint, listing, selection, template};
 
 fn any_json() -> impl Strategy<Value = Value> {
@@ -173,4 +173,21 @@ fn a_field_of_another_alternative_is_not_suggested_for_itself() {
     let validator = toolwright_contract::Validator::new(&schema).unwrap();
     let said = validator.check(&schema, r#"{"kind": "a", "radius": 1}"#).unwrap_err().to_string();
     assert!(said.starts_with("/radius: belongs to another alternative"), "{said}");
+}
+
+#[test]
+fn a_contract_keeps_its_fingerprint_through_its_file() {
+    use toolwright::{
+        ToolsetSpec,
+        contract::{Tool, Toolset},
+    };
+    let union = json!({"anyOf": [{"type": "object"}]});
+    let built = ToolsetSpec::new(Toolset::new("any", vec![Tool::new("t", "", union, json!({}))]));
+    let built = built.unwrap();
+    for (spec, known) in
+        [(&built, built.fingerprints().toolset.as_str()), (shapes::spec(), shapes::FINGERPRINT)]
+    {
+        let read = ToolsetSpec::from_json(spec.name(), &spec.to_contract().to_json().to_string());
+        assert_eq!(read.unwrap().fingerprints().toolset, known);
+    }
 }
