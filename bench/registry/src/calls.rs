@@ -9,7 +9,7 @@ use crate::{Result, percentile, servers::Server};
 
 const CALLERS: usize = 32;
 const ROUNDS: usize = 7;
-const ROUND: Duration = Duration::from_millis(1500);
+const ROUND: Duration = Duration::from_secs(1);
 
 pub async fn measure(registry: &Server, proxy: &Server, provider: &str) -> Result {
     let (client, http) = (registry.client()?, reqwest::Client::builder().no_proxy().build()?);

@@ -1,4 +1,4 @@
-//! Discovery and listing, on a catalog that grows from 1,000 tools to 10,000.
+//! Discovery and listing, on a catalog of 10,000 tools beside one of 1,000.
 
 use std::time::{Duration, Instant};
 
@@ -12,36 +12,27 @@ use toolwright_contract::{Verdict, listing};
 use crate::{Result, percentile, servers::Server};
 
 const TOOLS_IN_A_SET: usize = 20;
-const QUERIES: usize = 2000;
+const QUERIES: usize = 1000;
 const ACTIONS: [&str; 5] = ["query", "create", "update", "delete", "export"];
 const NOUNS: &str = "order invoice user file folder ticket message event report image payment \
                      product review shipment contract branch issue table chart calendar note";
 
-pub async fn measure(registry: &Server, provider: &str) -> Result {
-    let (client, tools) = (registry.client()?, sample_tools()?);
-    let (mut listings, mut publishing) = (Vec::new(), Vec::new());
-    for sets in [0..50, 50..500] {
-        for set in sets {
+pub async fn measure(small: Server, large: &Server, provider: &str) -> Result {
+    let (few, client, tools) = (small.client()?, large.client()?, sample_tools()?);
+    let mut publishing = Vec::new();
+    for (client, sets) in [(&few, 50), (&client, 500)] {
+        for set in 0..sets {
             let instance = Instance::new(format!("{provider}/{set}"));
             let runner = Runner::new(Kind::Http, [instance.with_health(format!("{provider}/up"))]);
             let request = Publish::new(toolset(set, &tools), runner);
             publishing.push(timed(client.publish(&request)).await?);
         }
-        let (mut of_tools, mut of_versions) = (Vec::new(), Vec::new());
-        for _ in 0..41 {
-            of_tools.push(timed(every_tool(&client)).await?);
-            of_versions.push(timed(client.list(&ListQuery::default())).await?);
-        }
-        listings.push([of_tools, of_versions].map(|mut times| percentile(&mut times, 50)));
     }
     println!("  publishing {TOOLS_IN_A_SET} tools: {:.2?}", percentile(&mut publishing, 50));
-    for (at, what) in ["tool", "registration"].into_iter().enumerate() {
-        let (few, many) = (listings[0][at], listings[1][at]);
-        let ratio = many.div_duration_f64(few);
-        println!(
-            "  listing every {what}: {few:.2?} at 1,000 tools, {many:.2?} at 10,000; {ratio:.1}x"
-        );
-    }
+    compare("tool", [&few, &client], async |client| timed(every_tool(client)).await).await?;
+    let list = async |client: &Client| Ok(timed(client.list(&ListQuery::default())).await?);
+    compare("registration", [&few, &client], list).await?;
+    drop(small);
     let text = |n: usize| {
         let words = tools[n * 7 % tools.len()]["description"].as_str().unwrap_or("find a file");
         words.split(' ').take(8).collect::<Vec<_>>().join(" ")
@@ -67,11 +58,32 @@ pub async fn measure(registry: &Server, provider: &str) -> Result {
     Ok(())
 }
 
-pub async fn compile_validators(registry: &Server) -> Result {
+/// By turns, so that both catalogs meet the same noise.
+async fn compare(
+    what: &str,
+    clients: [&Client; 2],
+    list: impl AsyncFn(&Client) -> Result<Duration>,
+) -> Result {
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..41 {
+        for (client, times) in clients.iter().zip(&mut times) {
+            times.push(list(client).await?);
+        }
+    }
+    let [few, many] = times.map(|mut times| percentile(&mut times, 50));
+    let ratio = many.div_duration_f64(few);
+    println!("  listing every {what}: {few:.2?} of 1,000 tools, {many:.2?} of 10,000; {ratio:.1}x");
+    Ok(())
+}
+
+pub async fn validate_every_tool(registry: &Server) -> Result {
     let client = registry.client()?;
-    for found in every_tool(&client).await? {
+    let validate = async |found: &Found| {
         let id = format!("{}.{}", found.toolset, found.tool.name);
-        client.validate(&Validate::new(id, json!({}))).await?;
+        client.validate(&Validate::new(id, json!({}))).await
+    };
+    for some in every_tool(&client).await?.chunks(16) {
+        futures_util::future::try_join_all(some.iter().map(&validate)).await?;
     }
     Ok(())
 }

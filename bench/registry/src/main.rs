@@ -17,19 +17,22 @@ async fn main() -> Result {
     if let [role, target] = &Vec::from_iter(std::env::args().skip(1))[..] {
         return servers::be(role, target).await;
     }
-    let (folder, redis) = (tempfile::tempdir()?, RedisServer::start());
+    let folder = tempfile::tempdir()?;
     println!("one sync to disk: {:.2?}", sync_time(folder.path())?);
     let provider = servers::provider().await?;
     let proxy = Server::start("proxy", &provider)?;
-    let sqlite = ("sqlite", folder.path().display().to_string());
-    for (store, target) in [sqlite].into_iter().chain(redis.iter().map(|it| ("redis", it.url()))) {
+    let redis = RedisServer::start().zip(RedisServer::start());
+    let sqlite =
+        ("sqlite", ["small", "large"].map(|name| folder.path().join(name).display().to_string()));
+    let on_redis = redis.iter().map(|(small, large)| ("redis", [small.url(), large.url()]));
+    for (store, [small, large]) in [sqlite].into_iter().chain(on_redis) {
         println!("\n{store}");
-        let registry = Server::start(store, &target)?;
-        catalog::measure(&registry, &provider).await?;
+        let registry = Server::start(store, &large)?;
+        catalog::measure(Server::start(store, &small)?, &registry, &provider).await?;
         calls::measure(&registry, &proxy, &provider).await?;
         println!("  most resident: {}", registry.peak_memory());
-        catalog::compile_validators(&registry).await?;
-        println!("  with every tool's input validator compiled: {}", registry.peak_memory());
+        catalog::validate_every_tool(&registry).await?;
+        println!("  after validating arguments for every tool: {}", registry.peak_memory());
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
     Settings, StartError,
-    catalog::{Catalog, Draft},
+    catalog::{Catalog, Compiled, Draft},
     error::{Result, aside},
     keeper,
     metrics::Metrics,
@@ -37,6 +37,7 @@ pub(crate) struct Core {
     pub catalog: watch::Sender<Arc<Catalog>>,
     /// Catalogs that cursors point into, the newest last.
     pub paged: Mutex<VecDeque<Arc<Catalog>>>,
+    pub compiled: Compiled,
     pub calls: TaskTracker,
     /// Spreads calls over instances.
     pub turn: AtomicUsize,
@@ -60,6 +61,7 @@ impl Registry {
             settings,
             catalog: watch::Sender::new(catalog.map_err(|e| StartError::Store(e.message))?.into()),
             paged: Mutex::default(),
+            compiled: Compiled::default(),
             calls: TaskTracker::new(),
             turn: AtomicUsize::new(0),
             closing: CancellationToken::new(),

@@ -12,7 +12,7 @@ use records::{CallRecord, Outcome};
 use serde_json::json;
 use toolwright::{Json, Labels, Ran, ToolId, ToolSpec};
 use toolwright_client::api::{Answer, ApiError, Call, Code, Role, Validate, Validation};
-use toolwright_contract::{names, selection::suggestion};
+use toolwright_contract::names;
 use tracing::Instrument;
 
 use crate::{
@@ -70,7 +70,8 @@ impl Session {
     pub async fn validate(&self, request: Validate) -> Result<Validation> {
         let catalog = self.catalog(Role::Agent).await?;
         let id: ToolId = request.tool.parse().map_err(invalid)?;
-        let tool = find_tool(shown(&catalog, id.toolset(), request.version.as_deref())?, &id)?;
+        let entry = shown(&catalog, id.toolset(), request.version.as_deref())?;
+        let tool = &self.core.compiled.tool(entry, &id)?;
         let labels = self.labels(request.labels)?;
         let error = complete(tool, request.arguments, &labels).err();
         Ok(build!(Validation { valid: error.is_none(), error }))
@@ -175,8 +176,8 @@ impl Session {
                 id.toolset()
             )
         };
-        let tool = find_tool(entry, id)?;
-        let arguments = complete(tool, call.arguments.clone(), &call.labels)?;
+        let tool = self.core.compiled.tool(entry, id)?;
+        let arguments = complete(&tool, call.arguments.clone(), &call.labels)?;
         if tool.contract().confirmation.is_some() && !call.approved {
             refuse!(ApprovalRequired, "{id} needs a person's approval; ask, then set `approved`")
         }
@@ -195,7 +196,7 @@ impl Session {
         if within.is_zero() {
             refuse!(InvalidRequest, "`timeoutMs` is zero; give the call some time")
         }
-        Ok(Accepted { entry: entry.clone(), tool: tool.clone(), arguments, within })
+        Ok(Accepted { entry: entry.clone(), tool, arguments, within })
     }
 
     /// The call's labels with those that the access token fixes.
@@ -237,15 +238,6 @@ pub fn check_labels(labels: &Labels) -> Result<()> {
 
 fn admitting<'a>(catalog: &'a Catalog, id: &ToolId, token: &str) -> Option<&'a Arc<Entry>> {
     catalog.versions(id.toolset()).iter().find(|e| e.record.token == token && !e.is_offline())
-}
-
-pub fn find_tool<'a>(entry: &'a Entry, id: &ToolId) -> Result<&'a ToolSpec> {
-    entry.contract.tool(id.name()).ok_or_else(|| {
-        let name = &id.name()[..id.name().floor_char_boundary(160)];
-        let hint = suggestion(entry.contract.tools().iter().map(|tool| tool.id().name()), name);
-        let message = format!("{} has no tool {name:?}{hint}", entry.record.id());
-        ApiError::new(Code::UnknownTool, message)
-    })
 }
 
 /// Without the store, nobody can tell whether an earlier request of this id ran.

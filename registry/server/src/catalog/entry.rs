@@ -2,16 +2,17 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::{Arc, OnceLock},
+    sync::Arc,
     time::Duration,
 };
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
-use toolwright::{ToolSpec, ToolsetSpec};
+use toolwright::ToolSpec;
 use toolwright_client::api::{Instance, Runner, Status, Timestamp};
-use toolwright_contract::{names::parse_duration, search::likeness};
+use toolwright_contract::names::parse_duration;
 
+use super::Contract;
 use crate::health::{self, Standing, Streaks};
 
 /// All of a registration but its contract and its health, which have rows of their own.
@@ -64,10 +65,9 @@ pub struct Entry {
     /// Changes when the token or the runner does, and so when a probe is due at once.
     pub runner_revision: u64,
     pub version: Version,
-    pub contract: ToolsetSpec,
+    pub contract: Arc<Contract>,
     pub streaks: Streaks,
     pub streaks_revision: u64,
-    pub(super) likenesses: Arc<OnceLock<Vec<Vec<String>>>>,
 }
 
 impl Entry {
@@ -89,19 +89,9 @@ impl Entry {
         Standing::of_parts(self.record.runner.instances.iter().map(|at| self.standing_at(at, tool)))
     }
 
-    /// For each tool, the keys that its near-duplicates share.
-    pub fn likenesses(&self) -> &[Vec<String>] {
-        self.likenesses.get_or_init(|| self.contract.tools().iter().map(likenesses).collect())
-    }
-
     pub fn deprecation_warning(&self) -> Option<String> {
         let date = self.record.offline_at.filter(|_| self.record.status == Status::Deprecated)?;
         let id = self.record.id();
         Some(format!("{id} is deprecated and goes offline at {date}; move to a newer version"))
     }
-}
-
-pub fn likenesses(tool: &ToolSpec) -> Vec<String> {
-    let name = likeness(tool.id().name()).or_else(|| likeness(&tool.id().to_string()));
-    name.into_iter().chain(tool.contract().capability.as_deref().and_then(likeness)).collect()
 }

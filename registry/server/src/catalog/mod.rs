@@ -1,5 +1,6 @@
 //! The catalog at one revision: immutable, in memory, and made from the store's rows alone.
 
+mod contract;
 mod draft;
 mod entry;
 mod tools;
@@ -11,13 +12,13 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+pub use contract::{Compiled, Contract, likenesses};
 pub use draft::Draft;
-pub use entry::{Entry, Record, likenesses};
+pub use entry::{Entry, Record};
 use semver::Version;
 use serde::de::DeserializeOwned;
 pub use tools::Place;
 use tools::Tools;
-use toolwright::ToolsetSpec;
 use toolwright_client::api::{Policy, Status, Token};
 
 use crate::{
@@ -108,10 +109,8 @@ impl Catalog {
                     let access = Access { token: read(&found)?, revision: found.revision };
                     Arc::make_mut(&mut next.tokens).insert(id.into(), access);
                 }
-                // It was checked when it was published. Its validators compile on first use.
                 row::CONTRACT => {
-                    let contract = ToolsetSpec::generated(read(&found)?, Vec::new());
-                    contracts.insert(id.to_owned(), contract);
+                    contracts.insert(id.to_owned(), Arc::new(Contract::new(read(&found)?)?));
                 }
                 row::REGISTRATION => next.register(&found, contracts.remove(id))?,
                 row::HEALTH => {
@@ -137,7 +136,7 @@ impl Catalog {
         self.entries.binary_search_by(|e| (&*e.record.name, Reverse(&e.version)).cmp(&wanted))
     }
 
-    fn register(&mut self, found: &Row, contract: Option<ToolsetSpec>) -> Result<()> {
+    fn register(&mut self, found: &Row, contract: Option<Arc<Contract>>) -> Result<()> {
         let (record, record_revision): (Record, _) = (read(found)?, found.revision);
         let version = record.version.parse().map_err(internal)?;
         if contract.is_some() || record.status == Status::Offline {
@@ -151,11 +150,11 @@ impl Catalog {
                 }
                 (entry.record, entry.record_revision) = (record, record_revision);
                 if let Some(contract) = contract {
-                    (entry.contract, entry.likenesses) = (contract, Arc::default());
+                    entry.contract = contract;
                 }
             }
             (Err(at), Some(contract)) => {
-                let (streaks, streaks_revision, likenesses) = Default::default();
+                let (streaks, streaks_revision) = Default::default();
                 let entry = Entry {
                     record,
                     record_revision,
@@ -164,7 +163,6 @@ impl Catalog {
                     contract,
                     streaks,
                     streaks_revision,
-                    likenesses,
                 };
                 self.entries.insert(at, Arc::new(entry));
             }

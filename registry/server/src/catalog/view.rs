@@ -4,7 +4,7 @@ use toolwright::ToolSpec;
 use toolwright_client::api::{Health, Registration, Summary, ToolState};
 
 use super::{Catalog, Entry};
-use crate::health::Standing;
+use crate::{error::Result, health::Standing};
 
 impl Catalog {
     pub fn tool_standing(&self, entry: &Entry, tool: &ToolSpec) -> Standing {
@@ -58,11 +58,11 @@ impl Catalog {
         self.latest(&entry.record.name).is_some_and(|latest| latest.version == entry.version)
     }
 
-    pub fn registration(&self, entry: &Entry) -> Registration {
-        build!(Registration {
+    pub fn registration(&self, entry: &Entry) -> Result<Registration> {
+        Ok(build!(Registration {
             summary: self.summary(entry),
             tools: entry.contract.tools().iter().map(|tool| self.tool_state(entry, tool)).collect(),
-            contract: entry.contract.to_contract(),
-        })
+            contract: entry.contract.whole()?,
+        }))
     }
 }

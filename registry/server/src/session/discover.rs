@@ -70,7 +70,7 @@ fn has_word(text: &str, word: &str) -> bool {
 }
 
 fn tags<'a>(entry: &'a Entry, tool: &'a ToolSpec) -> impl Iterator<Item = &'a String> {
-    entry.contract.tags().iter().chain(&tool.contract().tags)
+    entry.contract.outline.tags().iter().chain(&tool.contract().tags)
 }
 
 fn matches(catalog: &Catalog, place: Place, query: &Discover) -> bool {

@@ -1,6 +1,5 @@
 //! From active to deprecated to offline.
 
-use toolwright::ToolId;
 use toolwright_client::api::{
     Caller, Dependant, Deprecate, Impact, Role, Status, Summary, Timestamp,
 };
@@ -11,7 +10,6 @@ use super::{
     read::{check_not_offline, shown},
 };
 use crate::{
-    broker::find_tool,
     catalog::{Catalog, Draft, Entry},
     error::{Result, invalid},
     settings::millis,
@@ -140,7 +138,7 @@ fn deprecate_until(entry: &Entry, draft: &mut Draft, date: Timestamp) -> Result<
 }
 
 fn deprecate_tool(entry: &Entry, draft: &mut Draft, tool: &str, replacement: &str) -> Result<()> {
-    find_tool(entry, &ToolId::new(&entry.record.name, tool))?;
+    entry.contract.whole_tool(tool)?;
     let is_printable = replacement.len() <= 512 && !replacement.contains(char::is_control);
     if replacement.trim().is_empty() || !is_printable {
         refuse!(InvalidRequest, "name the replacement by its tool id or capability")

@@ -4,7 +4,7 @@ use semver::Version;
 use serde_json::{Value, json};
 use toolwright::ToolsetSpec;
 use toolwright_client::api::{ApiError, Code, Effect, Publish, Published, Role, Status};
-use toolwright_contract::{Problem, Verdict, diff, listing};
+use toolwright_contract::{Problem, Verdict, diff, fingerprint, listing};
 
 use super::{
     Session,
@@ -148,9 +148,10 @@ impl Candidate {
             refuse!(VersionExists, "{id} differs only in build metadata; use a new version")
         }
         check_not_offline(old)?;
-        let is_same = old.contract.fingerprints() == self.contract.fingerprints();
+        let published = old.contract.whole()?;
+        let is_same = fingerprint::of_toolset(&published) == *self.contract.fingerprints();
         if !is_same && old.version.pre.is_empty() {
-            let report = diff::compare(&old.contract.to_contract(), &self.contract.to_contract());
+            let report = diff::compare(&published, &self.contract.to_contract());
             let headline = format!("{id} is published with other content; use a new version");
             return Err(rules::with_changes(Code::VersionExists, headline, report));
         }

@@ -47,7 +47,7 @@ impl Session {
     pub async fn resolve(&self, name: &str, want: Want) -> Result<Registration> {
         let catalog = self.catalog(Role::Agent).await?;
         let entry = wanted(&catalog, name, &want)?;
-        let registration = self.registration(&catalog, entry);
+        let registration = self.registration(&catalog, entry)?;
         if let Summary { health: Health::Down, health_reason: Some(reason), .. } =
             &registration.summary
         {
@@ -59,16 +59,16 @@ impl Session {
     /// One version, or else the latest, whatever its status and health.
     pub async fn show(&self, name: &str, version: Option<&str>) -> Result<Registration> {
         let catalog = self.catalog(Role::Agent).await?;
-        Ok(self.registration(&catalog, shown(&catalog, name, version)?))
+        self.registration(&catalog, shown(&catalog, name, version)?)
     }
 
-    fn registration(&self, catalog: &Catalog, entry: &Entry) -> Registration {
-        let mut registration = catalog.registration(entry);
+    fn registration(&self, catalog: &Catalog, entry: &Entry) -> Result<Registration> {
+        let mut registration = catalog.registration(entry)?;
         if self.manages(&entry.record) {
             let runner = registration.runner.insert(entry.record.runner.clone());
             runner.headers.values_mut().for_each(|value| *value = Default::default());
         }
-        registration
+        Ok(registration)
     }
 
     /// The catalog's revision now, and then each change, until the token is revoked or the

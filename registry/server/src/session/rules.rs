@@ -34,7 +34,7 @@ pub fn check_version(catalog: &Catalog, new: &Toolset, version: &Version) -> Res
     let above = releases().rfind(|entry| entry.version > *version && version.pre.is_empty());
     let mut warnings = Vec::new();
     for neighbour in below.into_iter().chain(above) {
-        let theirs = neighbour.contract.to_contract();
+        let theirs = neighbour.contract.whole()?;
         let mut pair = [(&theirs, &neighbour.version), (new, version)];
         pair.sort_by_key(|(_, version)| *version);
         let [(older, from), (newer, to)] = pair;
@@ -90,7 +90,7 @@ pub fn check_dependencies(catalog: &Catalog, new: &ToolsetSpec) -> Result<()> {
     let needs = |name: &str| {
         // The version that is being overwritten offers nothing any more.
         let mut others = catalog.providers(name).filter(|(entry, _)| {
-            (entry.contract.name(), entry.contract.version()) != (new.name(), new.version())
+            (&*entry.record.name, Some(&*entry.record.version)) != (new.name(), new.version())
         });
         let newest = || others.next().map(|(_, tool)| &tool.contract().depends_on[..]);
         ours.get(name).copied().or_else(newest)
@@ -148,7 +148,7 @@ pub fn near_duplicates(catalog: &Catalog, new: &ToolsetSpec) -> Vec<String> {
     let ours: HashMap<_, _> = keyed.collect();
     let others = catalog.live().filter(|e| e.record.name != new.name() && catalog.is_latest(e));
     let pairs = others.flat_map(|entry| {
-        let theirs = entry.contract.tools().iter().zip(entry.likenesses());
+        let theirs = entry.contract.tools().iter().zip(entry.contract.likenesses());
         theirs.filter_map(|(theirs, keys)| {
             let (ours, owner) = (keys.iter().find_map(|key| ours.get(key))?, &entry.record.owner);
             Some(format!("{} may duplicate {}, which `{owner}` owns", ours.id(), theirs.id()))

@@ -171,15 +171,24 @@ async fn every_usable_tool_of_a_public_catalog_is_published_and_found() {
     world.admin.set_policy(&from(json!({"optionalCapabilities": true}))).await.unwrap();
     let path = std::env::var("TOOLWRIGHT_DATA").unwrap() + "/mcpm/tools.jsonl";
     let text = std::fs::read_to_string(path).unwrap();
-    let mut tools = 0;
+    let mut published = Vec::new();
     for listing in toolwright_contract::listing::read(&text, "").unwrap() {
         let contract = toolwright_contract::Verdict::of(listing).accepted.to_contract();
-        let Some(last) = contract.tools.last() else { continue };
+        if contract.tools.is_empty() {
+            continue;
+        }
         let token = world.publish(with(contract.to_json(), json!({"version": "1.0.0"}))).await;
         assert_eq!(world.show(&contract.name).await.contract.tools, contract.tools);
-        let query = from(json!({"text": format!("{}.{}", contract.name, last.name), "limit": 1}));
-        assert_eq!(world.agent.discover(&query).await.unwrap().items[0].token, token);
-        tools += contract.tools.len();
+        published.extend(
+            contract
+                .tools
+                .iter()
+                .map(|it| (format!("{}.{}", contract.name, it.name), token.clone())),
+        );
     }
-    assert!(tools > 2000, "{tools}");
+    assert!(published.len() > 2000);
+    for (id, token) in published {
+        let query = from(json!({"text": id, "limit": 1}));
+        assert_eq!(world.agent.discover(&query).await.unwrap().items[0].token, token, "{id}");
+    }
 }

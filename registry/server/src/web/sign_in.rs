@@ -1,0 +1,104 @@
+//! The access token, kept in a cookie that no script reads and no other site sends.
+
+use axum::{
+    Form,
+    extract::{FromRequestParts, State},
+    http::{HeaderMap, StatusCode, header, request::Parts},
+    response::{IntoResponse, Redirect, Response},
+};
+use maud::{Markup, html};
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+use toolwright_client::api::Code;
+
+use super::{
+    Site,
+    layout::{self, Failure},
+};
+use crate::{Session, error::Result, session::hex};
+
+const COOKIE: &str = "toolwright";
+
+pub struct Visitor {
+    pub session: Session,
+    /// Goes into each form. A page on another port of this host gets the cookie sent, but not this.
+    proof: String,
+}
+
+impl Visitor {
+    pub fn proof(&self) -> Markup {
+        html! { input type="hidden" name="proof" value=(self.proof); }
+    }
+
+    pub fn check(&self, proof: &str) -> Result<()> {
+        if proof != self.proof {
+            refuse!(Forbidden, "this form is not from a page of this sign-in; open the page again")
+        }
+        Ok(())
+    }
+}
+
+fn secret(headers: &HeaderMap) -> Option<String> {
+    let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
+    let mut cookies = lines.flat_map(|line| line.split(';')).filter_map(|one| one.trim().split_once('='));
+    let (_, value) = cookies.find(|(name, _)| *name == COOKIE)?;
+    Some(percent_decode_str(value).decode_utf8_lossy().into())
+}
+
+impl FromRequestParts<Site> for Visitor {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, site: &Site) -> Result<Self, Response> {
+        let wanted = parts.uri.path_and_query().map_or("/", |wanted| wanted.as_str());
+        let secret = secret(&parts.headers).ok_or_else(|| form(wanted, None))?;
+        let session = admit(site, &secret, wanted).await?;
+        Ok(Self { session, proof: hex(&Sha256::digest(format!("form of {secret}"))) })
+    }
+}
+
+async fn admit(site: &Site, secret: &str, next: &str) -> Result<Session, Response> {
+    site.registry.authenticate(secret).await.map_err(|error| match error.code {
+        Code::Unauthenticated => form(next, Some(&error.message)),
+        _ => Failure(error).into_response(),
+    })
+}
+
+fn form(next: &str, problem: Option<&str>) -> Response {
+    let body = html! {
+        h1 { "Sign in" }
+        @if let Some(problem) = problem { p.problem role="alert" { (problem) } }
+        form.fields method="post" action="/sign-in" {
+            input type="hidden" name="next" value=(next);
+            label { "Access token" input type="password" name="token" required autofocus; }
+            button { "Sign in" }
+        }
+        p.quiet { "An admin makes one with " code { "toolwright token create NAME --role agent" } "." }
+    };
+    (StatusCode::UNAUTHORIZED, layout::page("Sign in", None, body)).into_response()
+}
+
+#[derive(Deserialize)]
+pub struct SignIn {
+    token: String,
+    next: String,
+}
+
+pub async fn sign_in(State(site): State<Site>, Form(sent): Form<SignIn>) -> Response {
+    let is_ours = ["/?", "/tool?"].iter().any(|page| sent.next.starts_with(page));
+    let next = if is_ours && sent.next.bytes().all(|byte| byte.is_ascii_graphic()) { &sent.next } else { "/" };
+    match admit(&site, sent.token.trim(), next).await {
+        Ok(_) => set_cookie(&site, &utf8_percent_encode(sent.token.trim(), NON_ALPHANUMERIC).to_string(), next),
+        Err(refusal) => refusal,
+    }
+}
+
+pub async fn sign_out(State(site): State<Site>) -> Response {
+    set_cookie(&site, "; Max-Age=0", "/")
+}
+
+fn set_cookie(site: &Site, value: &str, next: &str) -> Response {
+    let secure = if site.has_tls { "; Secure" } else { "" };
+    let cookie = format!("{COOKIE}={value}; Path=/; HttpOnly; SameSite=Strict{secure}");
+    ([(header::SET_COOKIE, cookie)], Redirect::to(next)).into_response()
+}

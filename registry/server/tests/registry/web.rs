@@ -1,0 +1,179 @@
+//! The web catalog in headless Chromium. `TOOLWRIGHT_SCREENSHOTS` names a folder for pictures of it.
+
+use std::process::{Child, Command, Stdio};
+
+use fantoccini::{ClientBuilder, Locator::Css};
+use hyper_util::client::legacy::connect::HttpConnector;
+use registry_testkit::{eventually, orders, tool, toolset};
+
+use super::*;
+
+const MARKUP: &str = "<img src=x onerror=alert(1)></pre></textarea>\"'&amp;";
+
+struct Browser {
+    page: fantoccini::Client,
+    _driver: Driver,
+}
+
+/// Asked to stop, the driver takes its browser along, which a kill would leave behind.
+struct Driver(Child, u16);
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        if let Ok(mut asking) = std::net::TcpStream::connect(("127.0.0.1", self.1)) {
+            let request = format!("GET /shutdown HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nConnection: close\r\n\r\n", self.1);
+            drop(std::io::Write::write_all(&mut asking, request.as_bytes()));
+            drop(std::io::Read::read(&mut asking, &mut [0]));
+        }
+        drop((self.0.kill(), self.0.wait()));
+    }
+}
+
+impl Browser {
+    async fn open() -> Option<Self> {
+        let program = std::env::var_os("TOOLWRIGHT_CHROMEDRIVER").unwrap_or("chromedriver".into());
+        let port = TcpListener::bind("127.0.0.1:0").await.unwrap().local_addr().unwrap().port();
+        let Ok(process) = Command::new(program).arg(format!("--port={port}")).stdout(Stdio::null()).spawn() else {
+            assert!(std::env::var("CI").as_deref() != Ok("true"), "chromedriver is missing");
+            let skipped = b"\nSKIPPED: a test needs chromedriver; `cargo xtask test` installs it\n";
+            std::io::Write::write_all(&mut std::io::stderr(), skipped).unwrap();
+            return None;
+        };
+        let driver = Driver(process, port);
+        eventually("the driver listens", async || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()).await;
+        let mut flags = vec!["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+        let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
+        flags.extend(is_root.then_some("--no-sandbox"));
+        let options = [("goog:chromeOptions".into(), json!({"args": flags}))];
+        let mut builder = ClientBuilder::new(HttpConnector::new());
+        let page = builder.capabilities(options.into_iter().collect()).connect(&format!("http://127.0.0.1:{port}")).await;
+        Some(Self { page: page.unwrap(), _driver: driver })
+    }
+
+    async fn find(&self, selector: &str) -> fantoccini::elements::Element {
+        self.page.wait().for_element(Css(selector)).await.unwrap_or_else(|e| panic!("{selector}: {e}"))
+    }
+
+    async fn fill(&self, selector: &str, text: &str) {
+        let field = self.find(selector).await;
+        field.clear().await.unwrap();
+        field.send_keys(text).await.unwrap();
+    }
+
+    /// Clicks, and waits for the next page.
+    async fn click(&self, selector: &str) {
+        let old = self.find(selector).await;
+        old.click().await.unwrap();
+        eventually("the page changes", async || old.tag_name().await.is_err()).await;
+    }
+
+    async fn shows(&self, selector: &str, texts: &[&str]) {
+        let shown = self.find(selector).await.text().await.unwrap();
+        texts.iter().for_each(|text| assert!(shown.contains(text), "no {text:?} in: {shown}"));
+    }
+
+    async fn sign_in(&self, world: &World, principal: &str, role: Role) {
+        let token = world.admin.create_token(&NewToken::new(principal, role)).await.unwrap();
+        self.fill("[name=token]", token.secret.expose()).await;
+        self.click("main button").await;
+    }
+
+    /// Nothing that was published became an element, and nothing is wider than the window.
+    async fn check_page(&self, name: &str) {
+        assert!(self.page.find_all(Css("img, script")).await.unwrap().is_empty());
+        for width in [380, 1280] {
+            self.page.set_window_size(width, 1900).await.unwrap();
+            let fits = "return document.documentElement.scrollWidth <= window.innerWidth";
+            assert_eq!(self.page.execute(fits, Vec::new()).await.unwrap(), true, "{name} at {width}");
+            if let Ok(folder) = std::env::var("TOOLWRIGHT_SCREENSHOTS") {
+                std::fs::write(format!("{folder}/{name}-{width}.png"), self.page.screenshot().await.unwrap()).unwrap();
+            }
+        }
+    }
+}
+
+/// `orders` in two versions, which needs `audit` and is needed by `reports`.
+async fn stocked() -> World {
+    let world = World::on_sqlite().await;
+    world.publish(toolset("audit", "1.0.0", [tool("record", "audit.create.entry")])).await;
+    world.publish(orders("1.0.0")).await;
+    let mut second = stricter_orders("2.0.0");
+    let status = &mut second["tools"][0];
+    let wording = json!({"description": format!("An order's state. {MARKUP}"), "dependsOn": ["audit.create.entry"]});
+    *status = with(status.take(), wording);
+    let fields = &mut status["inputSchema"]["properties"];
+    fields["id"]["description"] = MARKUP.into();
+    fields["region"]["enum"] = json!(["eu", "us"]);
+    fields["again"] = json!({"type": "array", "items": {"$ref": "#"}});
+    let asking = json!({"confirmation": {"prompt": "Cancel {{ id }}?"}, "requiredLabels": ["tenant"]});
+    second["tools"].as_array_mut().unwrap().push(with(tool("cancel", "order.update.state"), asking));
+    world.publish(second).await;
+    world.shop.deprecate("orders", "1.0.0", &Deprecate::default()).await.unwrap();
+    let report = with(tool(MARKUP, "report.create.summary"), json!({"dependsOn": ["order.query.status"]}));
+    world.publish(toolset("reports", "1.0.0", [report])).await;
+    world
+}
+
+#[tokio::test]
+async fn a_person_signs_in_finds_a_tool_reads_it_and_tries_it() {
+    let Some(browser) = Browser::open().await else { return };
+    let world = stocked().await;
+    browser.page.goto(&world.url).await.unwrap();
+    browser.fill("[name=token]", "wrong").await;
+    browser.click("main button").await;
+    browser.shows("[role=alert]", &["unknown or revoked"]).await;
+    browser.sign_in(&world, "shop", Role::Developer).await;
+    browser.shows(".results", &["audit.record", "orders.cancel", MARKUP]).await;
+    browser.check_page("search").await;
+
+    browser.fill("[name=q]", "order status").await;
+    browser.click(".search button").await;
+    browser.click(".results a").await;
+    browser.shows("main", &["orders.status 2.0.0", "Owner\nshop", MARKUP]).await;
+    browser.shows("#arguments", &["region required string · one of", "the same shape again", MARKUP]).await;
+    browser.shows("#use", &[r#"pub Orders = from_registry(Company, "orders") { pin: "^2.0.0" }"#]).await;
+    browser.shows("#versions", &["1.0.0 deprecated offline in 30 days", "breaking", "`region`"]).await;
+    browser.shows("#dependencies svg", &["audit.record 1.0.0", "reports.<img"]).await;
+
+    browser.fill("textarea", r#"{"id": 7}"#).await;
+    browser.click("#try button").await;
+    browser.shows("#try", &["/region: is required", "The tool did not run."]).await;
+    world.provider.reply(json!({"state": MARKUP}).to_string());
+    browser.fill("textarea", &json!({"id": MARKUP, "region": "eu"}).to_string()).await;
+    browser.click("#try button").await;
+    browser.shows("#answer", &["<img src=x"]).await;
+    browser.page.refresh().await.unwrap();
+    assert_eq!(world.provider.calls().len(), 1, "a form sent twice runs once");
+    browser.shows("#callers", &["shop 1"]).await;
+    browser.check_page("tool").await;
+    browser.click("#dependencies a[href] text").await;
+    browser.shows("h1", &[MARKUP]).await;
+
+    // A link that is followed while signed out is where signing in leads.
+    browser.click("header button").await;
+    browser.page.goto(&format!("{}/tool?toolset=orders&name=cancel", world.url)).await.unwrap();
+    browser.sign_in(&world, "bot", Role::Agent).await;
+    browser.shows("#callers", &["Only its owner and admins"]).await;
+    browser.fill("textarea", r#"{"id": "A-17"}"#).await;
+    browser.fill("[name='label.tenant']", "acme").await;
+    browser.click("#try button").await;
+    browser.shows("#try", &["Cancel A-17?"]).await;
+    assert_eq!(world.provider.calls().len(), 1);
+    browser.click("[name=approved]").await;
+    assert_eq!(world.provider.calls()[1].header("toolwright-labels"), "tenant=acme");
+}
+
+#[tokio::test]
+async fn no_page_opens_without_a_token_and_no_form_from_elsewhere_makes_a_call() {
+    let world = stocked().await;
+    let page = format!("{}/tool?toolset=audit&name=record", world.url);
+    for request in [http().get(&world.url), http().get(&page), http().post(&page)] {
+        let reply = request.send().await.unwrap();
+        assert!(reply.status() == 401 && !reply.text().await.unwrap().contains("audit.record"));
+    }
+    let token = world.admin.create_token(&NewToken::new("bot", Role::Agent)).await.unwrap();
+    let form = http().post(&page).header("content-type", "application/x-www-form-urlencoded");
+    let form = form.header("cookie", format!("toolwright={}", token.secret.expose()));
+    assert_eq!(form.body("arguments={}&proof=guess").send().await.unwrap().status(), 403);
+    assert!(world.provider.calls().is_empty());
+}
