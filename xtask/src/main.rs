@@ -1,5 +1,5 @@
 //! This repository's commands. `gen` and `diff` are the generator's, run on the examples' design;
-//! `gen` also runs on the tests'.
+//! `gen` also runs on the tests' and on the project template's.
 
 mod peers;
 
@@ -21,10 +21,14 @@ fn main() -> ExitCode {
     let generator = Generator::new(example_design::Design, root.join("examples/app/src/generated"))
         .contracts(root.join("examples/contracts"));
     let fixtures = Generator::new(test_design::Design, root.join("tests/suite/src/generated"));
+    let template = Generator::new(design::Design, root.join("cli/template/app/src/generated"))
+        .contracts(root.join("cli/template/contracts"));
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let done = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["gen", ..] if generator.main() == ExitCode::SUCCESS => return fixtures.main(),
-        ["gen", ..] => return ExitCode::FAILURE,
+        ["gen", ..] => {
+            let mut statuses = [generator, fixtures, template].into_iter().map(|each| each.main());
+            return statuses.find(|status| *status != ExitCode::SUCCESS).unwrap_or_default();
+        }
         ["diff", ..] => return generator.main(),
         ["demo"] => demo(root, &generator),
         ["test", ref rest @ ..] => test(root, rest),
@@ -66,8 +70,12 @@ fn bench(root: &Path, name: &str) -> Result<(), String> {
             known.join(", ")
         ));
     }
-    let arguments = ["run", "--release", "--package", &format!("bench-{name}")];
-    run(cargo(root, &arguments).envs(peers::provide(root)?))
+    // Built as part of the whole workspace, all benchmarks share one build of their dependencies.
+    let program = format!("bench-{name}");
+    run(&mut cargo(root, &["build", "--release", "--workspace", "--bin", &program]))?;
+    let this = std::env::current_exe().map_err(|error| format!("error: {error}"))?;
+    let target = this.ancestors().nth(2).unwrap_or(root);
+    run(Command::new(target.join("release").join(program)).envs(peers::provide(root)?))
 }
 
 fn cargo(root: &Path, arguments: &[&str]) -> Command {
@@ -76,10 +84,11 @@ fn cargo(root: &Path, arguments: &[&str]) -> Command {
     command
 }
 
-fn run(cargo: &mut Command) -> Result<(), String> {
-    match cargo.status() {
+fn run(command: &mut Command) -> Result<(), String> {
+    let program = command.get_program().display().to_string();
+    match command.status() {
         Ok(status) if status.success() => Ok(()),
-        Ok(status) => Err(format!("error: cargo failed ({status}); its messages are above")),
-        Err(error) => Err(format!("error: cargo did not start: {error}")),
+        Ok(status) => Err(format!("error: {program} failed ({status}); its messages are above")),
+        Err(error) => Err(format!("error: {program} did not start: {error}")),
     }
 }

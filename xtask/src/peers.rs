@@ -9,22 +9,28 @@ struct Peer {
     program: &'static str,
     /// Tells the tests where it is.
     variable: &'static str,
-    conda_package: &'static str,
+    conda_package: Option<&'static str>,
     debian_package: Option<&'static str>,
 }
 
-const PEERS: [Peer; 2] = [
+const PEERS: [Peer; 3] = [
     Peer {
         program: "redis-server",
         variable: "TOOLWRIGHT_REDIS",
-        conda_package: "redis-server",
+        conda_package: Some("redis-server"),
         debian_package: Some("redis-server"),
     },
     Peer {
         program: "temporal",
         variable: "TOOLWRIGHT_TEMPORAL",
-        conda_package: "temporalio-cli",
+        conda_package: Some("temporalio-cli"),
         debian_package: None,
+    },
+    Peer {
+        program: "chromedriver",
+        variable: "TOOLWRIGHT_CHROMEDRIVER",
+        conda_package: None,
+        debian_package: Some("chromium-driver"),
     },
 ];
 
@@ -37,7 +43,7 @@ pub fn provide(root: &Path) -> Result<Vec<(&'static str, PathBuf)>, String> {
             None => {
                 let Peer { program, variable, .. } = peer;
                 let missing = format!(
-                    "{program} is missing and could not be installed; put it or micromamba on \
+                    "{program} is missing and could not be installed; put it on \
                      the PATH, or set {variable} to its path"
                 );
                 if std::env::var("CI").is_ok_and(|ci| ci == "true") {
@@ -63,7 +69,7 @@ impl Peer {
         };
         let from_conda = || {
             let create = ["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
-            after(Command::new("micromamba").args(create).arg(prefix).arg(self.conda_package))
+            after(Command::new("micromamba").args(create).arg(prefix).arg(self.conda_package?))
         };
         let from_debian = || {
             let package = self.debian_package?;

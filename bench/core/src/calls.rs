@@ -66,8 +66,9 @@ pub async fn measure() -> Result<(), BoxError> {
     let times = [best(20_000, bare).await, best(20_000, ours).await, best(20_000, rmcp).await];
     println!("a call, from JSON text to JSON text:");
     for (who, time) in ["serde_json", "Toolwright, validated both ways", "rmcp"].iter().zip(times) {
+        let nanos = time.as_nanos();
         let [to_bare, to_rmcp] = [times[0], times[2]].map(|peer| time.div_duration_f64(peer));
-        println!("  {who:32} {time:>8.0?}  {to_bare:.2} x serde_json  {to_rmcp:.2} x rmcp");
+        println!("  {who:32} {nanos:>6} ns  {to_bare:.2} x serde_json  {to_rmcp:.2} x rmcp");
     }
     Ok(())
 }

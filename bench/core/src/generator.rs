@@ -55,8 +55,9 @@ pub fn measure() {
         project.write("design/src/lib.rs", &design(toolsets));
         project.ok("xtask", "build");
         best_of_three(|_| {
-            ["app/src/generated", "contracts"]
-                .map(|old| std::fs::remove_dir_all(project.path(old)).ok());
+            for old in ["app/src/generated", "contracts"] {
+                drop(std::fs::remove_dir_all(project.path(old)));
+            }
             project.ok("xtask", "run -- gen");
         })
     });

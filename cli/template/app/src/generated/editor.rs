@@ -1,0 +1,56 @@
+// @generated as editor.rs by `cargo xtask gen` from `design`. Do not edit.
+
+//! The agent `editor`.
+//!
+//! Measures texts.
+
+use toolwright::registry::Wanted;
+use toolwright::{
+    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+};
+
+/// Its name in a runtime.
+pub const NAME: &str = "editor";
+
+/// The ids of the compiled tools that the model finds through search.
+pub const DEFERRED: &[&str] = &["words.count"];
+
+/// What it is told, and which tools it has.
+pub fn definition() -> Agent {
+    let mut agent = Agent::new(NAME);
+    agent.description = String::from("Measures texts.");
+    agent.instructions = String::from("Measure texts with your tools.");
+    agent = agent.uses(Use::toolset(super::words::NAME).defer(["count"]));
+    agent
+}
+
+/// A handler or a service for each toolset that it uses and no agent answers.
+pub struct Handlers<WordsProvider: super::words::Provider> {
+    /// Runs the toolset `words`.
+    pub words: WordsProvider,
+}
+
+/// Adds the agent to a runtime that is being set up.
+pub fn register<WordsProvider: super::words::Provider>(
+    builder: &mut RuntimeBuilder,
+    planner: impl Planner,
+    handlers: Handlers<WordsProvider>,
+) -> Result<(), RegisterError> {
+    let services = [super::words::Provider::into_service(handlers.words)?];
+    builder.register(definition(), planner, services)
+}
+
+/// Starts runs of this agent.
+#[derive(Clone, Debug)]
+pub struct Client(Runtime);
+
+impl Client {
+    /// A client for a runtime that the agent is registered in.
+    pub fn new(runtime: &Runtime) -> Self {
+        Self(runtime.clone())
+    }
+    /// A run on a user's message. Await it to run it.
+    pub fn run(&self, message: impl Into<String>) -> Run {
+        self.0.run(NAME, message)
+    }
+}
