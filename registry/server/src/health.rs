@@ -25,6 +25,12 @@ pub struct Streak {
     reason: Option<String>,
 }
 
+impl Streak {
+    pub fn is_down(&self) -> bool {
+        self.failures >= FAILURES_UNTIL_DOWN
+    }
+}
+
 /// By probed URL. A URL with no verdict yet is missing.
 pub type Streaks = BTreeMap<String, Streak>;
 

@@ -23,6 +23,7 @@ const COMPILED_TOOLS: usize = 2048;
 pub struct Contract {
     /// All but the schemas and examples. Validating against it refuses everything.
     pub outline: ToolsetSpec,
+    pub deprecates_tools: bool,
     /// Each tool in full, as JSON, by local name.
     texts: HashMap<Box<str>, Box<str>>,
     likenesses: OnceLock<Vec<Vec<String>>>,
@@ -39,8 +40,9 @@ impl Contract {
             (tool.input_schema, tool.output_schema, tool.server_data_schema) = Default::default();
             (tool.examples, tool.annotations) = Default::default();
         }
+        let deprecates_tools = toolset.tools.iter().any(|tool| tool.deprecated.is_some());
         let outline = ToolsetSpec::generated(toolset, terms);
-        Ok(Self { outline, texts, likenesses: OnceLock::new() })
+        Ok(Self { outline, deprecates_tools, texts, likenesses: OnceLock::new() })
     }
 
     pub fn tools(&self) -> &[ToolSpec] {

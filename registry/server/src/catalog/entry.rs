@@ -80,6 +80,10 @@ impl Entry {
         self.record.deprecated_tools.get(tool.id().name()).or(declared)
     }
 
+    pub fn tags<'a>(&'a self, tool: &'a ToolSpec) -> impl Iterator<Item = &'a String> {
+        self.contract.outline.tags().iter().chain(&tool.contract().tags)
+    }
+
     pub fn standing_at(&self, instance: &Instance, tool: Option<&str>) -> Standing {
         Standing::at(&self.streaks, self.record.runner.kind, instance, tool)
     }

@@ -17,8 +17,8 @@ pub use draft::Draft;
 pub use entry::{Entry, Record};
 use semver::Version;
 use serde::de::DeserializeOwned;
-pub use tools::Place;
 use tools::Tools;
+pub use tools::{Facet, Place};
 use toolwright_client::api::{Policy, Status, Token};
 
 use crate::{

@@ -13,10 +13,18 @@ use super::{Catalog, Entry};
 /// Where one version of one tool is in a catalog.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
-    entry: usize,
+    pub entry: usize,
     tool: usize,
     /// The same for all versions of the tool.
     pub family: usize,
+}
+
+/// What a query can require a word to be.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Facet {
+    /// The part of the capability name at this position.
+    Part(usize),
+    Tag,
 }
 
 #[derive(Default)]
@@ -26,6 +34,8 @@ pub struct Tools {
     by_capability: HashMap<String, Vec<Place>>,
     /// Those that depend on a capability.
     dependants: BTreeMap<String, Vec<Place>>,
+    /// Positions in `places`, in order. Only discovery needs these two.
+    facets: OnceLock<HashMap<(Facet, String), Vec<usize>>>,
     index: OnceLock<Index>,
 }
 
@@ -67,6 +77,24 @@ impl Catalog {
 
     pub fn dependants(&self, capability: &str) -> impl Iterator<Item = (&Entry, &ToolSpec)> {
         self.tools().dependants.get(capability).into_iter().flatten().map(|at| self.at(*at))
+    }
+
+    /// The positions among [`places`](Self::places) that have a word, in order.
+    pub fn having(&self, facet: Facet, word: &str) -> &[usize] {
+        let facets = self.tools().facets.get_or_init(|| {
+            let mut facets = HashMap::<_, Vec<_>>::new();
+            for (position, place) in self.places().iter().enumerate() {
+                let (entry, tool) = self.at(*place);
+                let parts = tool.contract().capability.iter().flat_map(|name| name.split('.'));
+                let parts = parts.enumerate().map(|(at, word)| (Facet::Part(at), word.to_owned()));
+                for key in parts.chain(entry.tags(tool).map(|tag| (Facet::Tag, tag.clone()))) {
+                    facets.entry(key).or_default().push(position);
+                }
+            }
+            facets.values_mut().for_each(Vec::dedup);
+            facets
+        });
+        facets.get(&(facet, word.into())).map_or(&[], Vec::as_slice)
     }
 
     /// Positions in it are those of [`places`](Self::places). The first use builds it.

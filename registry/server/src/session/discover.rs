@@ -1,14 +1,13 @@
 //! Finding tools by their capability, tags, owner and text.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use toolwright::ToolSpec;
-use toolwright_client::api::{Discover, Found, Paged, Status};
+use toolwright_client::api::{Discover, Found, Paged};
 use toolwright_contract::search::MAX_QUERY_BYTES;
 
-use super::Session;
+use super::{Session, filter::Filter};
 use crate::{
-    catalog::{Catalog, Entry, Place},
+    catalog::{Catalog, Facet, Place},
     error::{Result, aside},
     limits,
 };
@@ -28,7 +27,8 @@ impl Session {
         let show = |(place, score)| found(catalog, place, score);
         if query.text.is_none() && query.preferred_tags.is_empty() {
             let places = catalog.places().iter().enumerate().skip(pager.start);
-            let matching = places.filter(|(_, place)| matches(catalog, **place, &query));
+            let filter = Filter::new(catalog, &query);
+            let matching = places.filter(|(at, _)| filter.admits(*at));
             return Ok(pager.page(matching.map(|(at, place)| (at, (*place, None))), show));
         }
         if query.text.is_some() && !catalog.has_index() {
@@ -69,47 +69,28 @@ fn has_word(text: &str, word: &str) -> bool {
         })
 }
 
-fn tags<'a>(entry: &'a Entry, tool: &'a ToolSpec) -> impl Iterator<Item = &'a String> {
-    entry.contract.outline.tags().iter().chain(&tool.contract().tags)
-}
-
-fn matches(catalog: &Catalog, place: Place, query: &Discover) -> bool {
-    let (entry, tool) = catalog.at(place);
-    let has_part = |at, wanted: &Option<String>| {
-        let part = || tool.contract().capability.as_deref()?.split('.').nth(at);
-        wanted.as_deref().is_none_or(|wanted| part() == Some(wanted))
-    };
-    let is_current = || entry.record.status == Status::Active && entry.replacement(tool).is_none();
-    has_part(0, &query.domain)
-        && has_part(1, &query.action)
-        && has_part(2, &query.target)
-        && query.owner.as_ref().is_none_or(|owner| *owner == entry.record.owner)
-        && query.tags.iter().all(|wanted| tags(entry, tool).any(|tag| tag == wanted))
-        && (query.deprecated || is_current())
-        && (query.down || !entry.probed_standing(Some(tool.id().name())).is_down())
-}
-
 fn rank(catalog: &Catalog, query: &Discover) -> Vec<(Place, Option<f32>)> {
-    let places = catalog.places();
-    let is_match = |position: usize| matches(catalog, places[position], query);
-    let mut scores: Vec<(usize, f32)> = match &query.text {
+    let (places, filter) = (catalog.places(), Filter::new(catalog, query));
+    let mut scores = vec![0.0; places.len()];
+    match &query.text {
         Some(text) => {
-            let hits = catalog.index().search(text, places.len(), is_match);
-            hits.into_iter().map(|hit| (hit.position, hit.score)).collect()
+            let hits = catalog.index().search(text, places.len(), |at| filter.admits(at));
+            hits.into_iter().for_each(|hit| scores[hit.position] = hit.score);
         }
-        None => (0..places.len()).filter(|at| is_match(*at)).map(|at| (at, 1.0)).collect(),
-    };
-    let mut best = HashMap::with_capacity(scores.len());
-    for (position, score) in &mut scores {
-        let (entry, tool) = catalog.at(places[*position]);
-        let held = query.preferred_tags.iter().filter(|t| tags(entry, tool).any(|tag| tag == *t));
-        *score *= 1.0 + PREFERENCE * held.count() as f32 / query.preferred_tags.len().max(1) as f32;
-        let best = best.entry(places[*position].family).or_insert(*score);
-        *best = best.max(*score);
+        None => (0..places.len()).filter(|at| filter.admits(*at)).for_each(|at| scores[at] = 1.0),
     }
-    scores.iter_mut().for_each(|(position, score)| *score = best[&places[*position].family]);
-    scores.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-    scores.into_iter().map(|(position, score)| (places[position], Some(score))).collect()
+    let (plain, share) = (scores.clone(), PREFERENCE / query.preferred_tags.len() as f32);
+    for &at in query.preferred_tags.iter().flat_map(|tag| catalog.having(Facet::Tag, tag)) {
+        scores[at] += plain[at] * share;
+    }
+    let found = places.iter().copied().zip(scores).filter(|(_, score)| *score > 0.0);
+    let mut found: Vec<_> = found.collect();
+    for family in found.chunk_by_mut(|a, b| a.0.family == b.0.family) {
+        let best = family.iter().map(|(_, score)| *score).fold(0.0, f32::max);
+        family.iter_mut().for_each(|(_, score)| *score = best);
+    }
+    found.sort_by(|a, b| b.1.total_cmp(&a.1));
+    found.into_iter().map(|(place, score)| (place, Some(score))).collect()
 }
 
 fn found(catalog: &Catalog, place: Place, score: Option<f32>) -> Found {
@@ -119,7 +100,7 @@ fn found(catalog: &Catalog, place: Place, score: Option<f32>) -> Found {
         version: entry.record.version.clone(),
         tool: catalog.tool_state(entry, tool),
         description: tool.contract().description.clone(),
-        tags: tags(entry, tool).cloned().collect(),
+        tags: entry.tags(tool).cloned().collect(),
         owner: entry.record.owner.clone(),
         status: entry.record.status,
         token: entry.record.token.clone(),

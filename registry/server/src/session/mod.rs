@@ -2,6 +2,7 @@
 
 mod admin;
 mod discover;
+mod filter;
 mod lifecycle;
 mod paging;
 mod publish;
