@@ -5,7 +5,7 @@ use std::{io::Write, path::PathBuf, process::ExitCode};
 use serde_json::{Map, Value, json};
 use toolwright_contract::{Verdict, fingerprint};
 
-use crate::{error::Error, files};
+use crate::{error::Error, files, progress};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +17,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
-    let verdicts: Vec<_> = files::read_listings(&args.file)?.into_iter().map(Verdict::of).collect();
+    let listings = files::read_listings(&args.file)?;
+    let judging = progress::bar(listings.len()).wrap_iter(listings.into_iter());
+    let verdicts: Vec<_> = judging.map(Verdict::of).collect();
     let accepted: usize = verdicts.iter().map(|verdict| verdict.accepted.tools().len()).sum();
     let problems: Vec<_> = verdicts.iter().flat_map(|verdict| &verdict.problems).collect();
     let warnings: Vec<_> = verdicts.iter().flat_map(|verdict| &verdict.warnings).collect();

@@ -27,7 +27,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
             .map_err(|source| Error::NoTools { path: path.into(), source })
     };
     let ((old, old_text), (new, new_text)) = (read(&args.old)?, read(&args.new)?);
-    let mut report = diff::compare_listings(&old, &new);
+    let mut report = crate::progress::during("comparing", || diff::compare_listings(&old, &new));
     // Entries that cannot be read are undecided, unless the files are the very same.
     if old_text == new_text {
         report.changes.clear();

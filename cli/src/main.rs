@@ -4,12 +4,17 @@ mod check;
 mod diff;
 mod error;
 mod files;
+mod new;
+mod progress;
 mod registry;
 mod search;
 
-use std::{io::ErrorKind, process::ExitCode};
+use std::{
+    io::{ErrorKind, Write},
+    process::ExitCode,
+};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::error::Error;
 
@@ -17,6 +22,8 @@ use crate::error::Error;
 #[derive(Parser)]
 #[command(name = "toolwright", version)]
 enum Command {
+    /// Make a small project that runs at once
+    New(new::Args),
     /// Say which tools of a contract file or MCP listing are usable
     Check(check::Args),
     /// Rank a catalog's tools for a query, as an agent's tool search does
@@ -25,11 +32,15 @@ enum Command {
     Diff(diff::Args),
     #[command(flatten)]
     Registry(Box<registry::Command>),
+    /// Print a shell's completions for this command
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
     let out = &mut std::io::stdout().lock();
     let outcome = match Command::parse() {
+        Command::New(args) => new::run(&args, out),
+        Command::Completions { shell } => completions(shell, out),
         Command::Check(args) => check::run(&args, out),
         Command::Search(args) => search::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),
@@ -39,8 +50,17 @@ fn main() -> ExitCode {
         Ok(status) => status,
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::FAILURE,
         Err(error) => {
-            eprintln!("error: {}", registry::plain(&error));
+            let red = clap::builder::styling::AnsiColor::Red.on_default().bold();
+            anstream::eprintln!("{red}error:{red:#} {}", registry::plain(&error));
             error.status()
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell, out: &mut impl Write) -> Result<ExitCode, Error> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "toolwright", &mut script);
+    out.write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -57,7 +57,14 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
     // Ties then fall the same way whatever the file's order.
     tools.sort_by(|a, b| a.0.cmp(&b.0));
     let index = Index::new(tools.iter().map(|(id, terms, _)| (id, terms)));
-    for query in &queries {
+    // On a terminal the hits themselves show the progress.
+    let is_quiet = !std::io::IsTerminal::is_terminal(&std::io::stdout());
+    let bar = if is_quiet {
+        crate::progress::bar(queries.len())
+    } else {
+        indicatif::ProgressBar::hidden()
+    };
+    for query in bar.wrap_iter(queries.iter()) {
         let hits = index.search(query, args.limit, |_| true);
         let ranked = hits.iter().map(|hit| (&tools[hit.position], f64::from(hit.score)));
         if args.json {

@@ -3,6 +3,7 @@
 mod check;
 mod crashes;
 mod diff;
+mod new;
 mod registry;
 mod search;
 mod server;

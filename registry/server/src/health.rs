@@ -99,7 +99,11 @@ impl Standing {
 
 /// The URL whose probe judges the instance as a whole.
 pub fn probed(kind: Kind, instance: &Instance) -> Option<&String> {
-    if kind == Kind::Grpc { Some(&instance.url) } else { instance.health.as_ref() }
+    if matches!(kind, Kind::Grpc | Kind::Mcp) {
+        Some(&instance.url)
+    } else {
+        instance.health.as_ref()
+    }
 }
 
 #[cfg(test)]

@@ -49,6 +49,7 @@ mod registry;
 mod session;
 mod settings;
 mod store;
+mod web;
 
 pub use error::StartError;
 pub use http::Tls;

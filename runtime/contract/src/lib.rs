@@ -5,6 +5,7 @@ mod contract;
 mod json;
 pub mod listing;
 pub mod names;
+mod repeats;
 pub mod schema;
 pub mod selection;
 
@@ -31,6 +32,7 @@ pub use contract::{Confirmation, Control, Deprecation, FORMAT_VERSION, Paging, T
 pub use json::Json;
 pub use listing::Problem;
 pub use names::ToolId;
+pub use repeats::has_repeated_key;
 #[cfg(feature = "validate")]
 pub use {
     check::{ContractError, ToolsetSpec, Verdict},

@@ -17,6 +17,8 @@ pub enum Kind {
     Http,
     /// By the gRPC service `toolwright.v1.Provider`.
     Grpc,
+    /// By an MCP server, over streamable HTTP.
+    Mcp,
     /// In a way that this build does not know.
     #[default]
     #[serde(other)]

@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep};
 use toolwright::Output;
 use toolwright_client::api::{Answer, Call, Health, Instance, Status, Timestamp};
 
-use super::{Accepted, admitting, records::Outcome, repeats::has_repeated_key};
+use super::{Accepted, admitting, records::Outcome};
 use crate::{
     Session,
     catalog::Entry,
@@ -24,7 +24,11 @@ pub async fn deliver(session: &Session, call: &Call, accepted: &Accepted, now: u
     let output = send(session, call, accepted, now, &mut destination).await;
     let answer = output.and_then(|output| {
         let mut answer = Answer::from(toolwright::__private::release(&accepted.tool, output)?);
-        if [&answer.result].into_iter().chain(&answer.server_data).any(has_repeated_key) {
+        if [&answer.result]
+            .into_iter()
+            .chain(&answer.server_data)
+            .any(toolwright_contract::has_repeated_key)
+        {
             return Err(contract_violation("an object in its result has a key twice"));
         }
         answer.warnings.extend(accepted.entry.deprecation_warning());

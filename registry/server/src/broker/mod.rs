@@ -4,7 +4,6 @@
 mod deliver;
 mod identity;
 mod records;
-mod repeats;
 
 use std::{sync::Arc, time::Duration};
 
@@ -222,7 +221,7 @@ impl Session {
 /// The arguments to send: validated, and with what comes from labels.
 fn complete(tool: &ToolSpec, arguments: Json, labels: &Labels) -> Result<Json> {
     let arguments = toolwright::__private::complete(tool, arguments, labels)?;
-    if repeats::has_repeated_key(&arguments) {
+    if toolwright_contract::has_repeated_key(&arguments) {
         refuse!(InvalidArguments, "an object in the arguments has a key twice; give it once")
     }
     Ok(arguments)

@@ -17,6 +17,7 @@ use axum::{
     },
 };
 use futures_util::StreamExt;
+pub use reply::status;
 use serde_json::json;
 pub use serve::Tls;
 use toolwright_client::api::{

@@ -22,7 +22,7 @@ pub fn error(error: ApiError) -> Response {
     (status(error.code), challenge, json(&ErrorReply { error }).unwrap_or_default()).into_response()
 }
 
-fn status(code: Code) -> StatusCode {
+pub fn status(code: Code) -> StatusCode {
     use Code::*;
     match code {
         InvalidRequest => StatusCode::BAD_REQUEST,

@@ -58,7 +58,8 @@ impl Registry {
     /// Serves the API until `stop`, and then lets requests and calls finish, up to the grace time.
     /// Gives whether they all did.
     pub async fn serve(&self, listener: TcpListener, tls: Option<Tls>, stop: impl Future) -> bool {
-        let (router, connections, mut stop) = (super::router(self), TaskTracker::new(), pin!(stop));
+        let router = super::router(self).merge(crate::web::router(self, tls.is_some()));
+        let (connections, mut stop) = (TaskTracker::new(), pin!(stop));
         loop {
             let accepted = tokio::select! {
                 accepted = listener.accept() => accepted,

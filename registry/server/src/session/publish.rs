@@ -3,7 +3,7 @@
 use semver::Version;
 use serde_json::{Value, json};
 use toolwright::ToolsetSpec;
-use toolwright_client::api::{ApiError, Code, Effect, Publish, Published, Role, Status};
+use toolwright_client::api::{ApiError, Code, Effect, Kind, Publish, Published, Role, Status};
 use toolwright_contract::{Problem, Verdict, diff, fingerprint, listing};
 
 use super::{
@@ -33,7 +33,9 @@ impl Session {
     pub async fn publish(&self, mut request: Publish) -> Result<Published> {
         self.catalog(Role::Developer).await?;
         let (file, principal) = (request.contract.take(), self.principal().to_owned());
-        let (contract, version, mut warnings) = aside(move || read(&file, &principal)).await?;
+        let kind = request.runner.kind;
+        let (contract, version, mut warnings) =
+            aside(move || read(&file, &principal, kind)).await?;
         runner::check(&request.runner, &contract, &self.core.settings.allowed).await?;
         let id = (contract.name().to_owned(), version.to_string());
         let candidate = Candidate { contract, version, token: random_hex::<16>(), request };
@@ -50,7 +52,7 @@ impl Session {
 }
 
 /// The checked contract, its version, and what was repaired or ignored in reading it.
-fn read(file: &Value, principal: &str) -> Result<(ToolsetSpec, Version, Vec<String>)> {
+fn read(file: &Value, principal: &str, kind: Kind) -> Result<(ToolsetSpec, Version, Vec<String>)> {
     let (Some(name), Some(entries)) = (file["name"].as_str(), file["tools"].as_array()) else {
         refuse!(InvalidContract, "a contract is an object with a `name`, a `version` and `tools`")
     };
@@ -58,7 +60,9 @@ fn read(file: &Value, principal: &str) -> Result<(ToolsetSpec, Version, Vec<Stri
     let mut listing = found.map_err(|error| ApiError::new(Code::InvalidContract, error))?;
     let claimed = listing.toolset.owner.replace(principal.into());
     let Verdict { accepted, mut problems, warnings, .. } = Verdict::of(listing);
-    for entry in entries.iter().filter(|entry| entry["outputSchema"].is_null()) {
+    // An MCP tool without one gives MCP content.
+    for entry in entries.iter().filter(|entry| kind != Kind::Mcp && entry["outputSchema"].is_null())
+    {
         let message = "it has no `outputSchema`; add one, where `{}` promises nothing";
         problems.push(Problem::new(name, entry["name"].as_str(), message));
     }
@@ -117,7 +121,7 @@ impl Candidate {
         }
         let contract = self.contract.to_contract();
         let mut advice = rules::check_version(catalog, &contract, &self.version)?;
-        rules::check_capabilities(catalog, &self.contract)?;
+        rules::check_capabilities(catalog, &self.contract, runner.kind)?;
         rules::check_dependencies(catalog, &self.contract)?;
         runner::check_endpoints(catalog, runner, owner)?;
         advice.extend(rules::near_duplicates(catalog, &self.contract));

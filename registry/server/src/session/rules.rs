@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use semver::Version;
 use serde_json::json;
 use toolwright::ToolsetSpec;
-use toolwright_client::api::{ApiError, Code};
+use toolwright_client::api::{ApiError, Code, Kind};
 use toolwright_contract::{
     Toolset,
     diff::{self, Report},
@@ -56,10 +56,10 @@ pub fn check_version(catalog: &Catalog, new: &Toolset, version: &Version) -> Res
     Ok(warnings)
 }
 
-pub fn check_capabilities(catalog: &Catalog, new: &ToolsetSpec) -> Result<()> {
+pub fn check_capabilities(catalog: &Catalog, new: &ToolsetSpec, kind: Kind) -> Result<()> {
     for tool in new.tools() {
         let Some(name) = &tool.contract().capability else {
-            if catalog.policy.optional_capabilities {
+            if catalog.policy.optional_capabilities || kind == Kind::Mcp {
                 continue;
             }
             refuse!(

@@ -21,8 +21,8 @@ const SHORTEST_PROBE_INTERVAL: Duration = Duration::from_millis(100);
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub async fn check(runner: &Runner, contract: &ToolsetSpec, allowed: &Allowed) -> Result<()> {
-    if !matches!(runner.kind, Kind::Http | Kind::Grpc) {
-        refuse!(InvalidRequest, "this registry cannot run that kind; use `http` or `grpc`")
+    if !matches!(runner.kind, Kind::Http | Kind::Grpc | Kind::Mcp) {
+        refuse!(InvalidRequest, "this registry cannot run that kind; use `http`, `grpc` or `mcp`")
     }
     if !(1..=limits::INSTANCES).contains(&runner.instances.len()) {
         refuse!(InvalidRequest, "give the runner 1 to {} instances to call", limits::INSTANCES)
@@ -58,8 +58,12 @@ fn urls(runner: &Runner, contract: &ToolsetSpec) -> Result<Vec<Url>> {
         }
         health.extend(instance.health.iter().chain(instance.tool_health.values()));
     }
-    if runner.kind == Kind::Grpc && !health.is_empty() {
-        refuse!(InvalidRequest, "gRPC is probed by its health service; remove the health URL")
+    if runner.kind != Kind::Http && !health.is_empty() {
+        refuse!(
+            InvalidRequest,
+            "`{}` is probed by its own protocol; remove the health URL",
+            runner.kind
+        )
     }
     if health.len() > limits::HEALTH_URLS {
         refuse!(TooLarge, "there are over {} health URLs; let tools share", limits::HEALTH_URLS)

@@ -31,22 +31,35 @@ enum Outcome {
     Answer(Answer),
 }
 
-pub async fn submit(visitor: Visitor, Query(which): Query<Which>, Form(fields): Form<BTreeMap<String, String>>) -> Result<Response, Failure> {
+pub async fn submit(
+    visitor: Visitor,
+    Query(which): Query<Which>,
+    Form(fields): Form<BTreeMap<String, String>>,
+) -> Result<Response, Failure> {
     visitor.check(fields.get("proof").map_or("", |proof| proof))?;
     let subject = Subject::find(&visitor, &which).await?;
     let outcome = Some(make(&visitor, &subject, &fields).await);
     tool::render(&visitor, subject, Attempt { fields, outcome }).await
 }
 
-async fn make(visitor: &Visitor, Subject { tool, .. }: &Subject, fields: &BTreeMap<String, String>) -> Result<Outcome> {
+async fn make(
+    visitor: &Visitor,
+    Subject { tool, .. }: &Subject,
+    fields: &BTreeMap<String, String>,
+) -> Result<Outcome> {
     let field = |name: &str| fields.get(name).cloned().unwrap_or_default();
-    let mut call = Call::new(tool.id().to_string(), field("token"), Json::from_text(field("arguments")));
-    let given = fields.iter().filter_map(|(key, value)| Some((key.strip_prefix("label.")?.into(), value.clone())));
+    let mut call =
+        Call::new(tool.id().to_string(), field("token"), Json::from_text(field("arguments")));
+    let given = fields
+        .iter()
+        .filter_map(|(key, value)| Some((key.strip_prefix("label.")?.into(), value.clone())));
     call.labels = given.chain(visitor.session.token.labels.clone()).collect::<Labels>();
     (call.id, call.approved) = (field("id"), fields.contains_key("approved"));
     let arguments = complete(tool, call.arguments.clone(), &call.labels).map_err(ApiError::from)?;
     match &tool.contract().confirmation {
-        Some(asking) if !call.approved => template::prompt(asking, tool, &arguments).map(Outcome::Question).map_err(invalid),
+        Some(asking) if !call.approved => {
+            template::prompt(asking, tool, &arguments).map(Outcome::Question).map_err(invalid)
+        }
         _ => visitor.session.call(call).await.map(Outcome::Answer),
     }
 }
@@ -63,7 +76,12 @@ pub fn form(visitor: &Visitor, Subject { entry, tool, .. }: &Subject, attempt: A
             }
         };
     }
-    let example = tool.contract().examples.first().cloned().unwrap_or_else(|| sample(tool.model_schema(), Fields::Required));
+    let example = tool
+        .contract()
+        .examples
+        .first()
+        .cloned()
+        .unwrap_or_else(|| sample(tool.model_schema(), Fields::Required));
     let labels: std::collections::BTreeSet<_> = tool.contract().labels().collect();
     html! {
         form.fields method="post" action={ (here) "#try" } {

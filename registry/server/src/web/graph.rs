@@ -25,11 +25,12 @@ pub fn draw(Subject { catalog, entry, tool, .. }: &Subject) -> Markup {
         url: Some(tool_url(&entry.record.name, tool.id().name(), &entry.record.version)),
         health: catalog.tool_state(entry, tool).health,
     };
-    let (tools, contract) = (&catalog.tools, tool.contract());
-    let above = capped(contract.capability.iter().flat_map(|own| tools.dependants(own)).map(node));
+    let contract = tool.contract();
+    let above = capped(contract.capability.iter().flat_map(|own| catalog.dependants(own)).map(node));
     let below = capped(contract.depends_on.iter().map(|needed| {
-        let gone = || Node { label: format!("{needed}: not offered"), url: None, health: Health::Down };
-        tools.providers(needed).next().map_or_else(gone, node)
+        let gone =
+            || Node { label: format!("{needed}: not offered"), url: None, health: Health::Down };
+        catalog.providers(needed).next().map_or_else(gone, node)
     }));
     if above.is_empty() && below.is_empty() {
         return html! { p.quiet { "It needs no other tool, and none needs it." } };
@@ -56,13 +57,16 @@ pub fn draw(Subject { catalog, entry, tool, .. }: &Subject) -> Markup {
 fn capped(mut nodes: impl Iterator<Item = Node>) -> Vec<Node> {
     let mut kept: Vec<_> = nodes.by_ref().take(MOST_A_SIDE).collect();
     let more = Some(nodes.count()).filter(|more| *more > 0);
-    kept.extend(more.map(|more| Node { label: format!("and {more} more"), url: None, health: Health::Unknown }));
+    kept.extend(more.map(|more| Node {
+        label: format!("and {more} more"),
+        url: None,
+        health: Health::Unknown,
+    }));
     kept
 }
 
 fn boxed(node: &Node, left: usize, middle: usize) -> Markup {
-    let health = serde_json::json!(node.health);
-    let health = health.as_str().unwrap_or_default();
+    let health = node.health;
     html! {
         a href=[&node.url] {
             title { (node.label) ": " (health) }

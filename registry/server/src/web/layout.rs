@@ -5,7 +5,7 @@ use axum::{
     response::{Html, IntoResponse, Response},
 };
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use serde::Serialize;
+
 use toolwright_client::api::ApiError;
 
 use super::sign_in::Visitor;
@@ -58,16 +58,15 @@ impl From<ApiError> for Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let body = html! { p.problem role="alert" { (self.0) } p { a href="/" { "Search the catalog" } } };
+        let body =
+            html! { p.problem role="alert" { (self.0) } p { a href="/" { "Search the catalog" } } };
         (crate::http::status(self.0.code), page("Error", None, body)).into_response()
     }
 }
 
-/// A health or a status, as the API spells it.
-pub fn badge(state: impl Serialize) -> Markup {
-    let word = serde_json::json!(state);
-    let word = word.as_str().unwrap_or_default();
-    html! { span.badge.(word) { (word) } }
+/// A health or a status.
+pub fn badge(state: impl std::fmt::Display) -> Markup {
+    html! { span.badge.(state) { (state) } }
 }
 
 /// Names go in the query, where no character of theirs means anything.
@@ -77,5 +76,7 @@ pub fn tool_url(toolset: &str, name: &str, version: &str) -> String {
 }
 
 pub fn shortened(text: &str, most: usize) -> String {
-    text.char_indices().nth(most).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+    text.char_indices()
+        .nth(most)
+        .map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }

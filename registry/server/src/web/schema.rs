@@ -51,7 +51,8 @@ impl<'a> Walk<'a> {
         }
         self.above.push(at);
         let kinds = types(at);
-        let says_more = ["$ref", "const", "enum"].iter().chain(&COMBINATORS).any(|key| at.get(key).is_some());
+        let says_more =
+            ["$ref", "const", "enum"].iter().chain(&COMBINATORS).any(|key| at.get(key).is_some());
         let described = html! {
             @if !kinds.is_empty() { span.type { (kinds.join(" or ")) } }
             @else if !says_more { span.type { @if *at == false { "nothing" } @else { "anything" } } }

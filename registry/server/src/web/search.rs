@@ -25,7 +25,8 @@ pub async fn page(visitor: Visitor, Query(search): Query<Search>) -> Result<Resp
     let (text, owner) = (given(&search.q), given(&search.owner));
     let is_narrowed = text.is_some() || owner.is_some();
     let (cursor, limit) = (search.cursor.clone(), Some(50));
-    let wanted = build!(Discover { text, owner, deprecated: search.all, down: search.all, limit, cursor });
+    let wanted =
+        build!(Discover { text, owner, deprecated: search.all, down: search.all, limit, cursor });
     let found = visitor.session.discover(wanted).await?;
     let next = found.next_cursor.map(|cursor| Search { cursor: Some(cursor), ..search.clone() });
     let body = html! {

@@ -41,7 +41,8 @@ impl Visitor {
 
 fn secret(headers: &HeaderMap) -> Option<String> {
     let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
-    let mut cookies = lines.flat_map(|line| line.split(';')).filter_map(|one| one.trim().split_once('='));
+    let mut cookies =
+        lines.flat_map(|line| line.split(';')).filter_map(|one| one.trim().split_once('='));
     let (_, value) = cookies.find(|(name, _)| *name == COOKIE)?;
     Some(percent_decode_str(value).decode_utf8_lossy().into())
 }
@@ -86,9 +87,17 @@ pub struct SignIn {
 
 pub async fn sign_in(State(site): State<Site>, Form(sent): Form<SignIn>) -> Response {
     let is_ours = ["/?", "/tool?"].iter().any(|page| sent.next.starts_with(page));
-    let next = if is_ours && sent.next.bytes().all(|byte| byte.is_ascii_graphic()) { &sent.next } else { "/" };
+    let next = if is_ours && sent.next.bytes().all(|byte| byte.is_ascii_graphic()) {
+        &sent.next
+    } else {
+        "/"
+    };
     match admit(&site, sent.token.trim(), next).await {
-        Ok(_) => set_cookie(&site, &utf8_percent_encode(sent.token.trim(), NON_ALPHANUMERIC).to_string(), next),
+        Ok(_) => set_cookie(
+            &site,
+            &utf8_percent_encode(sent.token.trim(), NON_ALPHANUMERIC).to_string(),
+            next,
+        ),
         Err(refusal) => refusal,
     }
 }

@@ -45,9 +45,8 @@ impl Subject {
         let (catalog, now) = visitor.session.core.current().await?;
         visitor.session.check(&catalog, Role::Agent)?;
         let entry = shown(&catalog, &which.toolset, which.version.as_deref())?.clone();
-        let Some(tool) = entry.spec.tool(&which.name).cloned() else {
-            refuse!(UnknownTool, "{} has no tool `{}`", entry.record.id(), which.name)
-        };
+        let tool = ToolSpec::new(&entry.record.name, entry.contract.whole_tool(&which.name)?)
+            .map_err(internal)?;
         Ok(Self { catalog, entry, tool, now })
     }
 }
@@ -56,18 +55,25 @@ pub async fn page(visitor: Visitor, Query(which): Query<Which>) -> Result<Respon
     render(&visitor, Subject::find(&visitor, &which).await?, Attempt::default()).await
 }
 
-pub async fn render(visitor: &Visitor, subject: Subject, attempt: Attempt) -> Result<Response, Failure> {
+pub async fn render(
+    visitor: &Visitor,
+    subject: Subject,
+    attempt: Attempt,
+) -> Result<Response, Failure> {
     let Subject { catalog, entry, tool, .. } = &subject;
-    let (summary, state, contract) = (catalog.summary(entry), catalog.tool_state(entry, tool), tool.contract());
+    let (summary, state, contract) =
+        (catalog.summary(entry), catalog.tool_state(entry, tool), tool.contract());
     let compared = subject.clone();
-    let versions = tokio::task::spawn_blocking(move || versions::list(&compared)).await.map_err(internal)?;
+    let versions =
+        tokio::task::spawn_blocking(move || versions::list(&compared)).await.map_err(internal)?;
     let hidden: Vec<_> = contract.injected.keys().map(String::as_str).collect();
     let traits = [
         (contract.is_idempotent(), "is idempotent"),
         (contract.confirmation.is_some(), "needs approval"),
         (contract.paging.is_some(), "comes in pages"),
     ];
-    let traits: Vec<_> = traits.iter().filter(|(holds, _)| *holds).map(|(_, words)| *words).collect();
+    let traits: Vec<_> =
+        traits.iter().filter(|(holds, _)| *holds).map(|(_, words)| *words).collect();
     let body = html! {
         h1 { (tool.id()) " " span.quiet { (summary.version) } }
         @if let Some(title) = &contract.title { p { strong { (title) } } }
@@ -101,11 +107,15 @@ pub async fn render(visitor: &Visitor, subject: Subject, attempt: Attempt) -> Re
 }
 
 fn declaration(toolset: &str, version: &str) -> String {
-    let ident: String = toolset.to_upper_camel_case().chars().filter(char::is_ascii_alphanumeric).collect();
-    let is_usable = ident.starts_with(|first: char| first.is_ascii_alphabetic()) && !["Self", "Company"].contains(&&*ident);
+    let ident: String =
+        toolset.to_upper_camel_case().chars().filter(char::is_ascii_alphanumeric).collect();
+    let is_usable = ident.starts_with(|first: char| first.is_ascii_alphabetic())
+        && !["Self", "Company"].contains(&&*ident);
     let lead = if is_usable { "" } else { "Tools" };
     let version = version.split('+').next().unwrap_or(version);
-    format!("toolset! {{ pub {lead}{ident} = from_registry(Company, {toolset:?}) {{ pin: \"^{version}\" }} }}")
+    format!(
+        "toolset! {{ pub {lead}{ident} = from_registry(Company, {toolset:?}) {{ pin: \"^{version}\" }} }}"
+    )
 }
 
 async fn callers(visitor: &Visitor, entry: &Entry) -> Result<Markup> {

@@ -16,7 +16,7 @@ const COMPARED: usize = 10;
 pub fn list(Subject { catalog, entry: current, tool, now }: &Subject) -> Markup {
     let (name, all) = (tool.id().name(), catalog.versions(tool.id().toolset()));
     let only_this = |entry: &Entry| {
-        let tools = entry.spec.tool(name).map(|tool| tool.contract().clone());
+        let tools = entry.contract.whole_tool(name).ok();
         Toolset::new(tool.id().toolset(), tools.into_iter().collect())
     };
     html! {
@@ -26,7 +26,7 @@ pub fn list(Subject { catalog, entry: current, tool, now }: &Subject) -> Markup 
                 @let is_current = summary.version == current.record.version;
                 li {
                     @if is_current { strong { (summary.version) } }
-                    @else if entry.spec.tool(name).is_some() { a href=(tool_url(&summary.name, name, &summary.version)) { (summary.version) } }
+                    @else if entry.contract.outline.tool(name).is_some() { a href=(tool_url(&summary.name, name, &summary.version)) { (summary.version) } }
                     @else { (summary.version) span.quiet { " without this tool" } }
                     " " (badge(summary.status)) " "
                     span.quiet {

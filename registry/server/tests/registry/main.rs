@@ -26,6 +26,7 @@ mod health;
 mod providers;
 mod publishing;
 mod versions;
+mod web;
 
 use std::{fmt::Debug, time::Duration};
 

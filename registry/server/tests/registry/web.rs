@@ -21,7 +21,10 @@ struct Driver(Child, u16);
 impl Drop for Driver {
     fn drop(&mut self) {
         if let Ok(mut asking) = std::net::TcpStream::connect(("127.0.0.1", self.1)) {
-            let request = format!("GET /shutdown HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nConnection: close\r\n\r\n", self.1);
+            let request = format!(
+                "GET /shutdown HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nConnection: close\r\n\r\n",
+                self.1
+            );
             drop(std::io::Write::write_all(&mut asking, request.as_bytes()));
             drop(std::io::Read::read(&mut asking, &mut [0]));
         }
@@ -33,25 +36,45 @@ impl Browser {
     async fn open() -> Option<Self> {
         let program = std::env::var_os("TOOLWRIGHT_CHROMEDRIVER").unwrap_or("chromedriver".into());
         let port = TcpListener::bind("127.0.0.1:0").await.unwrap().local_addr().unwrap().port();
-        let Ok(process) = Command::new(program).arg(format!("--port={port}")).stdout(Stdio::null()).spawn() else {
+        let Ok(process) =
+            Command::new(program).arg(format!("--port={port}")).stdout(Stdio::null()).spawn()
+        else {
             assert!(std::env::var("CI").as_deref() != Ok("true"), "chromedriver is missing");
             let skipped = b"\nSKIPPED: a test needs chromedriver; `cargo xtask test` installs it\n";
             std::io::Write::write_all(&mut std::io::stderr(), skipped).unwrap();
             return None;
         };
         let driver = Driver(process, port);
-        eventually("the driver listens", async || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()).await;
-        let mut flags = vec!["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+        eventually("the driver listens", async || {
+            std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
+        })
+        .await;
+        let mut flags = vec![
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+        ];
         let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
         flags.extend(is_root.then_some("--no-sandbox"));
         let options = [("goog:chromeOptions".into(), json!({"args": flags}))];
         let mut builder = ClientBuilder::new(HttpConnector::new());
-        let page = builder.capabilities(options.into_iter().collect()).connect(&format!("http://127.0.0.1:{port}")).await;
+        let page = builder
+            .capabilities(options.into_iter().collect())
+            .connect(&format!("http://127.0.0.1:{port}"))
+            .await;
         Some(Self { page: page.unwrap(), _driver: driver })
     }
 
     async fn find(&self, selector: &str) -> fantoccini::elements::Element {
-        self.page.wait().for_element(Css(selector)).await.unwrap_or_else(|e| panic!("{selector}: {e}"))
+        self.page
+            .wait()
+            .for_element(Css(selector))
+            .await
+            .unwrap_or_else(|e| panic!("{selector}: {e}"))
     }
 
     async fn fill(&self, selector: &str, text: &str) {
@@ -84,9 +107,17 @@ impl Browser {
         for width in [380, 1280] {
             self.page.set_window_size(width, 1900).await.unwrap();
             let fits = "return document.documentElement.scrollWidth <= window.innerWidth";
-            assert_eq!(self.page.execute(fits, Vec::new()).await.unwrap(), true, "{name} at {width}");
+            assert_eq!(
+                self.page.execute(fits, Vec::new()).await.unwrap(),
+                true,
+                "{name} at {width}"
+            );
             if let Ok(folder) = std::env::var("TOOLWRIGHT_SCREENSHOTS") {
-                std::fs::write(format!("{folder}/{name}-{width}.png"), self.page.screenshot().await.unwrap()).unwrap();
+                std::fs::write(
+                    format!("{folder}/{name}-{width}.png"),
+                    self.page.screenshot().await.unwrap(),
+                )
+                .unwrap();
             }
         }
     }
@@ -105,11 +136,16 @@ async fn stocked() -> World {
     fields["id"]["description"] = MARKUP.into();
     fields["region"]["enum"] = json!(["eu", "us"]);
     fields["again"] = json!({"type": "array", "items": {"$ref": "#"}});
-    let asking = json!({"confirmation": {"prompt": "Cancel {{ id }}?"}, "requiredLabels": ["tenant"]});
-    second["tools"].as_array_mut().unwrap().push(with(tool("cancel", "order.update.state"), asking));
+    let asking =
+        json!({"confirmation": {"prompt": "Cancel {{ id }}?"}, "requiredLabels": ["tenant"]});
+    second["tools"]
+        .as_array_mut()
+        .unwrap()
+        .push(with(tool("cancel", "order.update.state"), asking));
     world.publish(second).await;
     world.shop.deprecate("orders", "1.0.0", &Deprecate::default()).await.unwrap();
-    let report = with(tool(MARKUP, "report.create.summary"), json!({"dependsOn": ["order.query.status"]}));
+    let report =
+        with(tool(MARKUP, "report.create.summary"), json!({"dependsOn": ["order.query.status"]}));
     world.publish(toolset("reports", "1.0.0", [report])).await;
     world
 }
@@ -130,9 +166,15 @@ async fn a_person_signs_in_finds_a_tool_reads_it_and_tries_it() {
     browser.click(".search button").await;
     browser.click(".results a").await;
     browser.shows("main", &["orders.status 2.0.0", "Owner\nshop", MARKUP]).await;
-    browser.shows("#arguments", &["region required string · one of", "the same shape again", MARKUP]).await;
-    browser.shows("#use", &[r#"pub Orders = from_registry(Company, "orders") { pin: "^2.0.0" }"#]).await;
-    browser.shows("#versions", &["1.0.0 deprecated offline in 30 days", "breaking", "`region`"]).await;
+    browser
+        .shows("#arguments", &["region required string · one of", "the same shape again", MARKUP])
+        .await;
+    browser
+        .shows("#use", &[r#"pub Orders = from_registry(Company, "orders") { pin: "^2.0.0" }"#])
+        .await;
+    browser
+        .shows("#versions", &["1.0.0 deprecated offline in 30 days", "breaking", "`region`"])
+        .await;
     browser.shows("#dependencies svg", &["audit.record 1.0.0", "reports.<img"]).await;
 
     browser.fill("textarea", r#"{"id": 7}"#).await;

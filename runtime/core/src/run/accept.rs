@@ -62,6 +62,9 @@ fn one(
         arguments = fields.to_json();
     }
     let arguments = gates::complete(tool, arguments, &run.labels)?;
+    if toolwright_contract::has_repeated_key(&arguments) {
+        return Err(CallError::invalid_arguments(Violation::new("", "an object has a key twice")));
+    }
     let ask = |confirmation| prompt(confirmation, tool, &arguments);
     let partner =
         tool.contract().partner().map(|name| crate::ToolId::new(call.tool.toolset(), name));

@@ -63,7 +63,14 @@ async fn a_hundred_calls_of_one_batch_run_side_by_side() {
 
 #[tokio::test]
 async fn bad_arguments_go_back_with_their_path_and_help_and_nothing_runs() {
-    let bad = [r#"{"first": 300}"#, r#"{"first": 1, "secnd": 2}"#, "{}", r#"{"first":"#, "[]"];
+    let bad = [
+        r#"{"first": 300}"#,
+        r#"{"first": 1, "secnd": 2}"#,
+        "{}",
+        r#"{"first":"#,
+        "[]",
+        r#"{"first": 9, "first": 1}"#,
+    ];
     for source in SOURCES {
         let batch = bad.map(|arguments| (Tool::Add, Json::from_text(arguments)));
         let rig = Rig::on(source, script().batch(batch).answer("Sorry.")).await;
@@ -71,7 +78,7 @@ async fn bad_arguments_go_back_with_their_path_and_help_and_nothing_runs() {
         assert!(errors.iter().all(|e| (e.code, e.ran) == (ErrorCode::InvalidArguments, Ran::No)));
         let faults: Vec<_> = errors.iter().map(|error| &error.violations[0]).collect();
         let paths: Vec<_> = faults.iter().map(|fault| fault.path.as_str()).collect();
-        assert_eq!(paths, ["/first", "/secnd", "/first", "", ""]);
+        assert_eq!(paths, ["/first", "/secnd", "/first", "", "", ""]);
         assert_eq!(faults[0].help.as_deref(), Some("The first term. Example: 7"));
         assert!(faults[1].message.contains("did you mean `second`?"));
         assert!(rig.lab.tools().is_empty());

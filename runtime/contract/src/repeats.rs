@@ -3,7 +3,7 @@
 
 use std::{borrow::Cow, collections::HashSet};
 
-use toolwright::Json;
+use crate::Json;
 
 /// `json` must be well formed. It is scanned as text, since its numbers and depth have no limit.
 pub fn has_repeated_key(json: &Json) -> bool {
