@@ -1,6 +1,30 @@
-//! `toolwright new` and `completions`. `.ci/install` builds and runs what `new` makes.
+//! `toolwright new` and `completions`. 
 
 use crate::toolwright;
+
+#[test]
+fn a_new_project_runs_and_passes_its_test_at_once() {
+    let checkout = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let [project, source] = [folder.path(), checkout].map(|path| path.to_str().unwrap());
+    assert_eq!(toolwright(&["new", project, "--path", source], &[]).status, 0);
+    // The same versions and build folder as the other tests' projects, so that little is built.
+    std::fs::copy(checkout.join("Cargo.lock"), folder.path().join("Cargo.lock")).unwrap();
+    let steps = [
+        ("run", "words.count gave Ok(4)"),
+        ("xtask gen", "generated files are up to date"),
+        ("test", "1 passed"),
+        ("fmt --all --check", ""),
+    ];
+    for (command, says) in steps {
+        let mut cargo = std::process::Command::new(env!("CARGO"));
+        cargo.args(command.split(' ')).current_dir(project).env("CARGO_PROFILE_DEV_DEBUG", "false");
+        cargo.env("CARGO_TARGET_DIR", checkout.join("target/tests/trybuild"));
+        let ran = crate::Ran::from(cargo.output().unwrap());
+        assert!(ran.status == 0 && ran.stdout.contains(says), "{}{}", ran.stdout, ran.stderr);
+        assert!(!ran.stderr.contains("warning"), "{}", ran.stderr);
+    }
+}
 
 #[test]
 fn a_project_names_its_source_as_text() {

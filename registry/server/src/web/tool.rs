@@ -7,7 +7,7 @@ use heck::ToUpperCamelCase;
 use maud::{Markup, html};
 use serde::Deserialize;
 use toolwright::ToolSpec;
-use toolwright_client::api::{Code, Role};
+use toolwright_client::api::{Code, Health, Role};
 
 use super::{
     call::{self, Attempt},
@@ -82,7 +82,8 @@ pub async fn render(
         @if let Some(other) = &state.replacement { p.warning { "This tool is deprecated. Use instead: " (other) } }
         dl {
             dt { "Owner" } dd { (summary.owner) }
-            dt { "Health" } dd { (badge(state.health)) @if let Some(reason) = &state.health_reason { " " (reason) } }
+            dt { "Health" } dd { (badge(state.health)) @if let Some(reason) = &state.health_reason { " " (reason) }
+                @else if state.health == Health::Unknown { " There is nothing to probe, or no verdict yet." } }
             @if let Some(capability) = &contract.capability { dt { "Capability" } dd { (capability) } }
             @if !traits.is_empty() { dt { "A call" } dd { (traits.join(", ")) } }
         }

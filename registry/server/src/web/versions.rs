@@ -52,7 +52,7 @@ fn changes(report: &diff::Report) -> Markup {
                 li {
                     @if change.is_breaking() { span.badge.down { "breaking" } " " }
                     (change.message)
-                    @if let Some(witness) = &change.witness { ", for example " code { (witness) } }
+                    @if let Some(witness) = &change.witness { "; witness: " code { (witness) } }
                 }
             }
         }

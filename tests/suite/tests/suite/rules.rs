@@ -194,26 +194,12 @@ fn a_contract_keeps_its_fingerprint_through_its_file() {
 
 #[test]
 fn a_template_cannot_build_values_without_bound() {
-    let check = |prompt: &str| {
-        let asking = toolwright::Confirmation::new(Some(prompt), None);
-        template::check(&asking, lab::Tool::Delete.spec()).map_err(|error| error.to_string())
-    };
-    let fine = [
-        r#"a + b, {{ why | default("~ \" }} *") }} {# it's {{ x * 2 }} #}"#,
-        "{%- for letter in recordId %}{{ letter }}{% endfor %} {{ recordId | length / 2 }}",
-        "{% if why is defined and why is not none %}{{ why | json }}{% else %}-{% endif %}",
-    ];
-    fine.into_iter().for_each(|prompt| check(prompt).unwrap());
     let doubling = format!("{{{{ recordId{} }}}}", " | json".repeat(40));
-    let refused = [
-        ("{{ recordId * 99999999 }}", "`*`"),
-        ("{# ' #}{{ recordId ~ recordId }}", "`~`"),
-        ("{% for pair in ((why, why),) %}{% endfor %}", "`,`"),
-        ("{%- set twice %}{{ why }}{{ why }}{% endset %}", "`set`"),
-        ("{{ recordId | indent(99999999) }}", "unknown filter"),
-        (&doubling, "past 16 MiB"),
-    ];
-    for (prompt, cause) in refused {
-        assert!(check(prompt).unwrap_err().contains(cause), "{:?}", check(prompt));
+    for prompt in
+        ["{{ recordId * 99999999 }}", "{{ recordId | indent(99999999, true) }}", &doubling]
+    {
+        let asking = toolwright::Confirmation::new(Some(prompt), None);
+        let refusal = template::check(&asking, lab::Tool::Delete.spec()).unwrap_err().to_string();
+        assert!(refusal.contains("ran out of fuel"), "{refusal}");
     }
 }
