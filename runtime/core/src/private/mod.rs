@@ -4,6 +4,7 @@
 mod declared;
 mod generated;
 mod source;
+pub mod telemetry;
 
 pub use crate::{
     call::gates::{complete, release},

@@ -16,9 +16,10 @@ use super::{
     engine::{Dispatch, Driven, Engine, Planned},
     paging, remote,
     request::{Claim, Request},
-    state::{Accepted, RunState},
+    state::{Accepted, Phase, RunState},
 };
 use crate::{
+    __private::telemetry,
     BoxFuture, CallError, Cancellation, Catalog, Context, ErrorCode, Event, EventKind, Executor,
     Output, Progress, Ran, RunErrorKind, Runtime, Step,
     call::{Values, gates, new_id},
@@ -112,8 +113,14 @@ impl Local {
 
     /// Boxed, because a child run comes back here.
     fn drive(&self, run: RunState, within: Duration) -> BoxFuture<'_, Driven> {
-        let span = info_span!("invoke_agent", gen_ai.agent.name = run.agent, run.id = run.id);
-        Box::pin(driver::drive(self, run, within).instrument(span))
+        let span = telemetry::agent(&run.agent, &run.id);
+        Box::pin(async move {
+            let (run, result) = driver::drive(self, run, within).instrument(span.clone()).await;
+            if let (Err(error), _) | (_, Phase::Failed(error)) = (&result, &run.phase) {
+                telemetry::failed(&span, error);
+            }
+            (run, result)
+        })
     }
 
     fn progress(&self, run: &RunState) -> Progress {
@@ -184,7 +191,7 @@ impl Engine for Local {
         tokio::select! {
             biased;
             () = self.cancellation.cancelled() => Err(RunErrorKind::Cancelled),
-            planned = self.ask_planner(run).instrument(info_span!("plan")) => planned,
+            planned = self.ask_planner(run).instrument(info_span!("plan", gen_ai.agent.name = run.agent)) => planned,
             () = tokio::time::sleep(within) => Err(RunErrorKind::TimeBudget),
         }
     }
@@ -192,8 +199,7 @@ impl Engine for Local {
     async fn call(&self, call: Dispatch) -> Result<Output, CallError> {
         let Dispatch { run_id, agent, call_id, labels, accepted, within } = call;
         let tool = accepted.offer.spec.id().clone();
-        let span =
-            info_span!("execute_tool", gen_ai.tool.name = %tool, gen_ai.tool.call.id = call_id);
+        let span = telemetry::tool(&tool, &call_id, &accepted.arguments, None);
         let stop = self.cancellation.child();
         let cx = Context {
             call_id: call_id.into(),
@@ -210,6 +216,10 @@ impl Engine for Local {
         task.spawn(
             async move { execute(&runtime, &agent, &accepted, &cx).await }.instrument(span.clone()),
         );
+        let succeeded = |output| {
+            telemetry::tool_ended(&span, Ok(&output));
+            Ok(output)
+        };
         let cut_short = |code, why: &str| {
             CallError::new(
                 code,
@@ -221,7 +231,7 @@ impl Engine for Local {
             biased;
             () = stop.cancelled() => cut_short(ErrorCode::Cancelled, "the call was cancelled"),
             Some(joined) = task.join_next() => match joined {
-                Ok(Ok(output)) => return Ok(output),
+                Ok(Ok(output)) => return succeeded(output),
                 Ok(Err(error)) => error,
                 Err(panic) => cut_short(ErrorCode::Internal, "the tool crashed").with_detail(panic),
             },
@@ -230,9 +240,10 @@ impl Engine for Local {
         if !task.is_empty() {
             stop.cancel();
             if let Ok(Some(Ok(Ok(output)))) = tokio::time::timeout(GRACE, task.join_next()).await {
-                return Ok(output);
+                return succeeded(output);
             }
         }
+        telemetry::tool_ended(&span, Err(&error));
         tracing::warn!(parent: &span, code = ?error.code, cause = error.detail, "call failed");
         Err(error)
     }

@@ -1,0 +1,39 @@
+//! A conversation as an application saves it.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+
+use crate::Message;
+
+const FORMAT_VERSION: u64 = 1;
+
+/// Messages with a format version around them. Save these, and every later release opens them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History(pub Vec<Message>);
+
+#[derive(Serialize, Deserialize)]
+struct Saved<T> {
+    #[serde(deserialize_with = "known_version")]
+    format_version: u64,
+    messages: T,
+}
+
+fn known_version<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
+    match u64::deserialize(from)? {
+        FORMAT_VERSION => Ok(FORMAT_VERSION),
+        other => Err(D::Error::custom(format!(
+            "the messages have format version {other}, and this build reads {FORMAT_VERSION}; upgrade Toolwright"
+        ))),
+    }
+}
+
+impl Serialize for History {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        Saved { format_version: FORMAT_VERSION, messages: &self.0 }.serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for History {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Saved::deserialize(from).map(|saved| Self(saved.messages))
+    }
+}
