@@ -1,0 +1,255 @@
+//! One connection to a server: its handshake, its requests, and the tools that it has now.
+
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use rmcp::{
+    ClientHandler, Peer, RoleClient, ServiceError,
+    model::{
+        CancelledNotificationParam, ClientConfig, ClientRequest, ErrorCode, Implementation,
+        ListToolsRequest, PaginatedRequestParams, ProtocolVersion, RequestId, SubscriptionFilter,
+    },
+    service::{
+        ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
+        PeerRequestOptions, RunningService,
+    },
+    transport::{DynamicTransportError, IntoTransport},
+};
+use serde_json::{Value, json};
+use tokio::{
+    sync::Mutex,
+    task::JoinHandle,
+    time::{Instant, timeout},
+};
+use toolwright_contract::listing::{self, Listing, MAX_FILE_BYTES};
+
+use super::{drift::Live, http};
+use crate::Error;
+
+/// Not every server announces its changes.
+const LISTING_LIFETIME: Duration = Duration::from_secs(60);
+const SUBSCRIBE_TIMEOUT: Duration = Duration::from_secs(2);
+const MAX_PAGES: usize = 10_000;
+
+pub(super) struct Connection {
+    peer: Peer<RoleClient>,
+    running: Mutex<RunningService<RoleClient, Watcher>>,
+    watcher: Watcher,
+    tools: Mutex<Tools>,
+    is_broken: AtomicBool,
+}
+
+#[derive(Default)]
+struct Tools {
+    live: Option<(Arc<Live>, Instant)>,
+    /// Ends with the connection.
+    subscription: Option<JoinHandle<()>>,
+}
+
+/// Set when the server's tools may have changed.
+#[derive(Clone, Default)]
+struct Watcher(Arc<AtomicBool>);
+
+impl Watcher {
+    fn changed(&self) {
+        self.0.store(true, Ordering::SeqCst);
+    }
+}
+
+impl ClientHandler for Watcher {
+    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.changed();
+    }
+
+    fn get_info(&self) -> ClientConfig {
+        let mut info = ClientConfig::default();
+        info.client_info = crate::implementation("toolwright", None);
+        info.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
+        info
+    }
+}
+
+impl Connection {
+    /// Offers the current protocol, and falls back to those that start with `initialize`.
+    pub async fn open<T, E, A>(transport: impl Fn() -> Result<T, Error>) -> Result<Self, Error>
+    where
+        T: IntoTransport<RoleClient, E, A>,
+        E: std::error::Error + Send + Sync + 'static,
+    {
+        let watcher = Watcher::default();
+        let preferred_versions = vec![ProtocolVersion::LATEST];
+        let newest = ClientLifecycleMode::Auto { preferred_versions, legacy_version: None };
+        let first = watcher.clone().serve_with_lifecycle(transport()?, newest).await;
+        let running = match first.map_err(handshake_failure) {
+            // Some old servers exit or hang up on a method that they do not know.
+            Err(Error::Unusable(_) | Error::Status(_)) => {
+                let oldest = ClientLifecycleMode::Initialize;
+                let second = watcher.clone().serve_with_lifecycle(transport()?, oldest).await;
+                second.map_err(handshake_failure)?
+            }
+            first => first?,
+        };
+        let (peer, running) = (running.peer().clone(), running.into());
+        Ok(Self { peer, running, watcher, tools: Mutex::default(), is_broken: false.into() })
+    }
+
+    pub fn is_usable(&self) -> bool {
+        !self.is_broken.load(Ordering::SeqCst) && !self.peer.is_transport_closed()
+    }
+
+    pub fn server(&self) -> Option<Implementation> {
+        self.peer.peer_info()?.server_info.clone()
+    }
+
+    pub async fn close(&self) {
+        drop(self.running.lock().await.close().await);
+    }
+
+    /// The result as JSON. Dropping the future tells the server to stop.
+    pub async fn request(&self, request: ClientRequest) -> Result<Value, Error> {
+        let sent = self.peer.send_cancellable_request(request, PeerRequestOptions::no_options());
+        let result = match sent.await {
+            Ok(handle) => {
+                let mut pending = Pending(&self.peer, Some(handle.id.clone()));
+                let answer = handle.await_response().await;
+                pending.1 = None;
+                answer.map(|result| json!(result)).map_err(request_failure)
+            }
+            Err(_) => Err(Error::Unusable("it has closed the connection; see its log".into())),
+        };
+        if let Err(Error::Interrupted(_) | Error::Unreachable(_) | Error::Status(_)) = result {
+            self.is_broken.store(true, Ordering::SeqCst);
+        }
+        result
+    }
+
+    /// Every page of the server's listing.
+    pub async fn listing(&self, name: &str) -> Result<Listing, Error> {
+        let (mut tools, mut cursor, mut seen, mut size) = (Vec::new(), None, HashSet::new(), 0);
+        loop {
+            let params = PaginatedRequestParams::default().with_cursor(cursor);
+            let request = self.request(ListToolsRequest::with_param(params).into());
+            let mut page = request.await.map_err(Error::before_call)?;
+            let Some(listed) = page.get_mut("tools").and_then(Value::as_array_mut) else {
+                return Err(Error::Unusable("its listing has no `tools`".into()));
+            };
+            for tool in listed {
+                // To the reader these keys would name another toolset.
+                tool.as_object_mut().map(|tool| (tool.remove("tools"), tool.remove("toolset")));
+                let text = tool.to_string();
+                size += text.len();
+                tools.push(text);
+            }
+            cursor = page["nextCursor"].as_str().filter(|next| !next.is_empty()).map(String::from);
+            let Some(next) = &cursor else { break };
+            size += next.len();
+            if !seen.insert(next.clone()) || seen.len() > MAX_PAGES || size > MAX_FILE_BYTES {
+                return Err(Error::Unusable("the pages of its listing do not end".into()));
+            }
+        }
+        let listings = listing::read(&format!("[{}]", tools.join(",")), name);
+        let picked = listings.and_then(|listings| listing::pick(&listings, name));
+        picked.map_err(|error| Error::Unusable(format!("its listing is unreadable: {error}")))
+    }
+
+    /// The server's tools, listed again if they may have changed or if `afresh`.
+    pub async fn live(&self, afresh: bool) -> Result<Arc<Live>, Error> {
+        let mut tools = self.tools.lock().await;
+        let has_changed = self.watcher.0.swap(false, Ordering::SeqCst) || afresh;
+        if let Some((live, listed)) = &tools.live
+            && !has_changed
+            && listed.elapsed() < LISTING_LIFETIME
+        {
+            return Ok(live.clone());
+        }
+        tools.live = None;
+        if tools.subscription.as_ref().is_none_or(JoinHandle::is_finished) {
+            tools.subscription = self.subscribe().await;
+        }
+        let live = Arc::new(Live::new(self.listing("live").await?));
+        tools.live = Some((live.clone(), Instant::now()));
+        Ok(live)
+    }
+
+    /// In the current protocol, a server announces changes only to those who ask.
+    async fn subscribe(&self) -> Option<JoinHandle<()>> {
+        let info = self.peer.peer_info()?;
+        let announces = info.capabilities.tools.as_ref()?.list_changed?;
+        if !announces || info.protocol_version.has_initialize() {
+            return None;
+        }
+        let mut filter = SubscriptionFilter::default();
+        filter.tools_list_changed = Some(true);
+        let mut notices = timeout(SUBSCRIBE_TIMEOUT, self.peer.listen(filter)).await.ok()?.ok()?;
+        let watcher = self.watcher.clone();
+        Some(tokio::spawn(async move {
+            while let Ok(Some(_)) = notices.next().await {
+                watcher.changed();
+            }
+            // The server may have restarted with other tools.
+            watcher.changed();
+        }))
+    }
+}
+
+/// A request that has no answer yet.
+struct Pending<'a>(&'a Peer<RoleClient>, Option<RequestId>);
+
+impl Drop for Pending<'_> {
+    fn drop(&mut self) {
+        if let (Some(id), Ok(runtime)) = (self.1.take(), tokio::runtime::Handle::try_current()) {
+            let (peer, notice) = (self.0.clone(), CancelledNotificationParam::new(Some(id), None));
+            runtime.spawn(async move { peer.notify_cancelled(notice).await });
+        }
+    }
+}
+
+const CLOSED: &str = "the MCP server exited or closed the connection";
+
+fn transport_failure(error: DynamicTransportError) -> Error {
+    match error.error.downcast::<http::Failure>().map(|failure| *failure) {
+        Ok(http::Failure::Client(error)) => error,
+        Ok(http::Failure::SessionExpired) => Error::Status(404),
+        _ => Error::Interrupted(CLOSED),
+    }
+}
+
+fn request_failure(error: ServiceError) -> Error {
+    const UNSTARTED: [ErrorCode; 4] = [
+        ErrorCode::PARSE_ERROR,
+        ErrorCode::INVALID_REQUEST,
+        ErrorCode::METHOD_NOT_FOUND,
+        ErrorCode::INVALID_PARAMS,
+    ];
+    match error {
+        ServiceError::McpError(error) if UNSTARTED.contains(&error.code) => {
+            Error::Refused(error.message.into())
+        }
+        // rmcp's own words for a session that ended under a call.
+        ServiceError::McpError(error) if error.message.starts_with("Session expired") => {
+            Error::Interrupted(CLOSED)
+        }
+        ServiceError::McpError(error) => Error::Tool(error.message.into()),
+        ServiceError::TransportSend(error) => transport_failure(error),
+        ServiceError::ResponseTooLarge { .. } => Error::Result("its result is past 16 MiB"),
+        _ => Error::Interrupted(CLOSED),
+    }
+}
+
+fn handshake_failure(error: ClientInitializeError) -> Error {
+    use ClientInitializeError as Their;
+    match error {
+        Their::LegacyFallbackFailed { fallback, .. } => handshake_failure(*fallback),
+        Their::TransportError { error, .. } => transport_failure(error).before_call(),
+        Their::ConnectionClosed(_) => Error::Interrupted(CLOSED).before_call(),
+        Their::JsonRpcError(error) => Error::Unusable(error.message.into()),
+        Their::NoCompatibleProtocolVersion { .. } => Error::Unusable(error.to_string()),
+        _ => Error::Unusable("its answer is not MCP; check the URL or the command".into()),
+    }
+}

@@ -1,0 +1,200 @@
+//! Importing a server's tools, and running them.
+
+mod connection;
+mod drift;
+mod endpoint;
+mod http;
+mod result;
+
+use std::{
+    fmt,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use connection::Connection;
+use drift::Live;
+pub use endpoint::Endpoint;
+use endpoint::Place;
+use rmcp::model::{CallToolRequest, CallToolRequestParams};
+use tokio::{
+    sync::{Mutex, OnceCell},
+    time::{timeout, timeout_at},
+};
+use toolwright::{
+    BoxFuture, CallError, Context, Executor, Json, Output, Ran, Service, ToolSpec, ToolsetSpec,
+};
+use toolwright_contract::{Verdict, names};
+
+use crate::Error;
+
+/// For connecting and listing, and for a call that has no deadline or time-out of its own.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// One MCP server. It connects on first use, and again after a failure. A clone shares the
+/// connection, which ends with the last of them.
+#[derive(Clone)]
+pub struct Client(Arc<Inner>);
+
+struct Inner {
+    endpoint: Endpoint,
+    http: OnceCell<http::Http>,
+    connection: Mutex<Option<Arc<Connection>>>,
+}
+
+impl Client {
+    /// A client that has not connected yet.
+    pub fn new(endpoint: Endpoint) -> Self {
+        Self(Arc::new(Inner { endpoint, http: OnceCell::new(), connection: Mutex::default() }))
+    }
+
+    /// A snapshot of the server's tools as the toolset `name`, and why any tool is left out.
+    pub async fn import(&self, name: &str) -> Result<Verdict, Error> {
+        names::check_toolset(name).map_err(|error| Error::Invalid(error.to_string()))?;
+        let listed = self
+            .read(async |connection| Ok((connection.listing(name).await?, connection.server())));
+        let (mut listing, server) = patiently(listed).await?;
+        if let Some(server) = server {
+            let header = &mut listing.toolset;
+            header.description = server.description.or(server.title).unwrap_or(server.name);
+            header.version = Some(server.version).filter(|it| names::check_version(it).is_ok());
+        }
+        Ok(Verdict::of(listing))
+    }
+
+    /// Connects, and gives a service that runs `snapshot` on the server. Each tool that has drifted
+    /// is logged, and refuses its calls for as long as it differs.
+    pub async fn connect(&self, snapshot: &ToolsetSpec) -> Result<Service, Error> {
+        for drift in self.drift(snapshot).await? {
+            tracing::warn!("{drift}");
+        }
+        Ok(Service::new(snapshot.clone(), self.clone()))
+    }
+
+    /// An [`Error::Drift`] for each tool of `snapshot` that the server no longer keeps.
+    pub async fn drift(&self, snapshot: &ToolsetSpec) -> Result<Vec<Error>, Error> {
+        let (live, mut found) = (patiently(self.live(true)).await?.1, Vec::new());
+        for tool in snapshot.tools() {
+            found.extend(live.check(tool).await.err());
+        }
+        Ok(found)
+    }
+
+    /// Checks that the server answers, by listing its tools.
+    pub async fn probe(&self) -> Result<(), Error> {
+        patiently(self.live(true)).await.map(drop)
+    }
+
+    /// Sends one call, without the validation that a [`Service`] adds. It is sent again only if the
+    /// server has certainly not started it.
+    pub async fn send(
+        &self,
+        tool: &ToolSpec,
+        arguments: &Json,
+        deadline: Instant,
+    ) -> Result<Output, Error> {
+        let mut params = CallToolRequestParams::new(tool.id().name().to_owned());
+        params.arguments = Some(arguments.clone().or_empty_object().decode().map_err(|_| {
+            Error::Invalid("the arguments are not a JSON object that MCP can carry".into())
+        })?);
+        let mut is_retry = false;
+        loop {
+            let ready = timeout_at(deadline.into(), self.live(false)).await;
+            let (connection, live) = ready.unwrap_or_else(|_| Err(silence()))?;
+            live.check(tool).await?;
+            let answer = connection.request(CallToolRequest::new(params.clone()).into());
+            match timeout_at(deadline.into(), answer).await {
+                Ok(Ok(answer)) => return result::read(tool, answer),
+                Ok(Err(error))
+                    if error.ran() == Ran::No && !connection.is_usable() && !is_retry =>
+                {
+                    is_retry = true;
+                }
+                Ok(Err(error)) => return Err(error),
+                Err(_) => return Err(Error::Interrupted("the MCP server did not answer in time")),
+            }
+        }
+    }
+
+    /// Ends the connection, and waits until a child process and its own children are gone.
+    pub async fn close(&self) {
+        let connection = self.0.connection.lock().await.take();
+        if let Some(connection) = connection {
+            connection.close().await;
+        }
+    }
+
+    async fn live(&self, afresh: bool) -> Result<(Arc<Connection>, Arc<Live>), Error> {
+        self.read(move |connection| async move {
+            connection.live(afresh).await.map(|live| (connection, live))
+        })
+        .await
+    }
+
+    /// Reading is harmless, so it is tried again if the connection turns out to be dead.
+    async fn read<T, R>(&self, read: impl Fn(Arc<Connection>) -> R) -> Result<T, Error>
+    where
+        R: Future<Output = Result<T, Error>>,
+    {
+        let connection = self.connection().await?;
+        match read(connection.clone()).await {
+            Err(_) if !connection.is_usable() => read(self.connection().await?).await,
+            other => other,
+        }
+    }
+
+    async fn connection(&self) -> Result<Arc<Connection>, Error> {
+        let mut held = self.0.connection.lock().await;
+        held.take_if(|connection| !connection.is_usable());
+        if let Some(connection) = &*held {
+            return Ok(connection.clone());
+        }
+        let endpoint = &self.0.endpoint;
+        endpoint.check()?;
+        let opened = match &endpoint.place {
+            Place::Url(url) => {
+                let http = self.0.http.get_or_try_init(|| async { http::Http::new(url, endpoint) });
+                let http = http.await?;
+                Box::pin(Connection::open(|| Ok(http.transport()))).await?
+            }
+            Place::Command(program, arguments) => {
+                Box::pin(Connection::open(|| endpoint.spawn(program, arguments))).await?
+            }
+        };
+        Ok(held.insert(opened.into()).clone())
+    }
+}
+
+fn silence() -> Error {
+    Error::Unusable("it did not connect and list its tools in time; see its log".into())
+}
+
+async fn patiently<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    timeout(PATIENCE, work).await.unwrap_or_else(|_| Err(silence()))
+}
+
+impl Executor for Client {
+    fn execute<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Output, CallError>> {
+        let own = || Instant::now() + tool.timeout().unwrap_or(PATIENCE);
+        let deadline = cx.deadline().unwrap_or_else(own);
+        Box::pin(async move {
+            let sent = tokio::select! {
+                biased;
+                () = cx.cancellation().cancelled() => Err(Error::Interrupted("it was cancelled")),
+                sent = self.send(tool, &arguments, deadline) => sent,
+            };
+            Ok(sent?)
+        })
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Client").field(&self.0.endpoint).finish()
+    }
+}

@@ -1,0 +1,43 @@
+//! From the result of `tools/call` to what the tool's contract promises.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolwright::{Content, Json, Output, Ran, ToolSpec};
+
+use crate::Error;
+
+pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> {
+    if result["resultType"].as_str().is_some_and(|kind| kind != "complete") {
+        return Err(Error::Interrupted("the tool wants input or a task, which is not supported"));
+    }
+    let ran = Ran::deserialize(&result["_meta"][crate::FAULT]["ran"]).unwrap_or(Ran::Yes);
+    let mut field = |name: &str| result.as_object_mut()?.remove(name);
+    let (is_error, mut whole) = (field("isError") == Some(Value::Bool(true)), Content::default());
+    whole.structured_content = field("structuredContent");
+    match field("content") {
+        Some(Value::Array(blocks)) => whole.content = blocks,
+        None | Some(Value::Null) => {}
+        Some(_) => return Err(Error::Result("its content is not a list")),
+    }
+    if is_error {
+        let message = match (whole.text(), &whole.structured_content) {
+            (text, _) if !text.is_empty() => text,
+            (_, Some(data)) => data.to_string(),
+            _ => "the tool failed, and gave no reason".into(),
+        };
+        return Err(match ran {
+            Ran::Yes => Error::Tool(message),
+            Ran::No => Error::Refused(message),
+            Ran::Unknown => Error::Interrupted("the MCP server cannot tell how the call ended"),
+        });
+    }
+    let value = match whole.structured_content {
+        _ if tool.contract().returns_content() => json!(whole),
+        Some(data) => data,
+        None if tool.contract().output_schema == json!({}) => json!(whole),
+        // Before `structuredContent`, data came as JSON in a text block.
+        None => serde_json::from_str(&whole.text())
+            .map_err(|_| Error::Result("it has an output schema and sent no structured result"))?,
+    };
+    Ok(Output::new(Json::from(value)))
+}

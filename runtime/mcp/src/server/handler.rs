@@ -1,0 +1,193 @@
+//! Answers MCP's requests from a set of [`Tools`].
+
+use std::{pin::pin, sync::Arc};
+
+use axum::http::request::Parts;
+use futures_util::StreamExt;
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CallToolRequestParams, CallToolResponse, Extensions, Implementation, ListToolsResult,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    },
+    service::{NotificationContext, RequestContext, SubscriptionContext},
+};
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+use toolwright::{Context, Json};
+
+use super::{
+    approval::{self, Approvals, Decision},
+    paging,
+    tools::{Answer, Fault, Target, Tools},
+    wire,
+};
+
+const PAGE_SIZE: usize = 500;
+
+/// What all connections to one server share.
+pub(super) struct Shared {
+    identity: Implementation,
+    announces: bool,
+    approvals: Approvals,
+}
+
+impl Shared {
+    pub fn new(name: &str, version: Option<&str>, announces: bool) -> Arc<Self> {
+        let identity = crate::implementation(name, version);
+        Arc::new(Self { identity, announces, approvals: Approvals::default() })
+    }
+}
+
+/// One connection's handler.
+pub(super) struct Handler {
+    shared: Arc<Shared>,
+    /// Over HTTP there are none here: each request brings its caller's.
+    tools: Option<Arc<dyn Tools>>,
+    closed: CancellationToken,
+}
+
+impl Drop for Handler {
+    fn drop(&mut self) {
+        self.closed.cancel();
+    }
+}
+
+impl Handler {
+    pub fn new(shared: Arc<Shared>, tools: Option<Arc<dyn Tools>>) -> Self {
+        Self { shared, tools, closed: CancellationToken::new() }
+    }
+
+    fn tools(&self, request: &Extensions) -> Result<Arc<dyn Tools>, ErrorData> {
+        let tools = self.tools.as_ref().or_else(|| request.get::<Parts>()?.extensions.get());
+        tools.cloned().ok_or_else(|| ErrorData::internal_error("the request has no caller", None))
+    }
+
+    async fn call(
+        &self,
+        tools: &dyn Tools,
+        mut target: Target,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, Fault> {
+        let query = paging::unfold(&target.tool, std::mem::take(&mut target.arguments))?;
+        let (tool, arguments) = (&target.tool, Json::from(Value::Object(query.clone())));
+        let run = |cx| run(tools, &target, arguments.clone(), cx, &context.ct);
+        // Asking last means that a person is never asked about a call that would be refused.
+        let Answer { output, mut warnings } = match run(Context::new()).await {
+            Err(fault) if fault.wants_approval() => {
+                match self.shared.approvals.ask(&target, &arguments, request, context).await? {
+                    Decision::Approved(id) => {
+                        let cx = Context::new().with_call_id(id.to_string());
+                        run(cx.with_approval(tool.id().clone())).await?
+                    }
+                    Decision::Denied => approval::denial(&target, &arguments)?,
+                    Decision::Pending(question) => return Ok(question.into()),
+                }
+            }
+            other => other?,
+        };
+        if let Some(page) = output.page {
+            let next = tool.contract().partner().unwrap_or(tool.id().name());
+            let page = paging::describe(tool, query, page, &tools.name_beside(&target, next));
+            warnings.insert(0, page.to_string());
+        }
+        Ok(wire::success(tool, &output.value, warnings).into())
+    }
+}
+
+/// Passes the client's cancellation on to the tool.
+async fn run(
+    tools: &dyn Tools,
+    target: &Target,
+    arguments: Json,
+    cx: Context,
+    cancelled: &CancellationToken,
+) -> Result<Answer, Fault> {
+    let signal = cx.cancellation().clone();
+    let mut running = pin!(tools.run(target, arguments, cx));
+    match cancelled.run_until_cancelled(&mut running).await {
+        Some(ended) => ended,
+        None => {
+            signal.cancel();
+            running.await
+        }
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        let mut capabilities = ServerCapabilities::builder().enable_tools().build();
+        capabilities.tools.get_or_insert_default().list_changed = Some(self.shared.announces);
+        ServerConfig::new(capabilities).with_server_info(self.shared.identity.clone())
+    }
+
+    async fn list_tools(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let offers = self.tools(&context.extensions)?.list().await;
+        let offers = offers.map_err(|fault| ErrorData::internal_error(fault.message, None))?;
+        let start = match request.and_then(|request| request.cursor) {
+            None => 0,
+            Some(name) => offers.iter().position(|offer| offer.name == name).ok_or_else(|| {
+                ErrorData::invalid_params("the cursor is unknown; list from the start", None)
+            })?,
+        };
+        let mut rest = offers.into_iter().skip(start);
+        let page = rest.by_ref().take(PAGE_SIZE).map(wire::tool).collect();
+        let mut page = ListToolsResult::with_all_items(page);
+        page.next_cursor = rest.next().map(|offer| offer.name);
+        Ok(page)
+    }
+
+    async fn call_tool(
+        &self,
+        mut request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let tools = self.tools(&context.extensions)?;
+        let arguments = request.arguments.take().unwrap_or_default();
+        let answer = match tools.resolve(&request.name, arguments).await {
+            Ok(Some(target)) => self.call(&*tools, target, &request, &context).await,
+            Ok(None) => {
+                let name = &request.name[..request.name.floor_char_boundary(160)];
+                let message = format!("there is no tool {name:?}; list the tools again");
+                return Err(ErrorData::invalid_params(message, None));
+            }
+            Err(fault) => Err(fault),
+        };
+        Ok(answer.unwrap_or_else(|fault| wire::failure(fault).into()))
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        let mut filter = SubscriptionFilter::default();
+        filter.tools_list_changed = Some(true);
+        self.shared.announces.then_some(filter)
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let request = context.request_context();
+        let tools = self.tools(&request.extensions)?;
+        let announce = async {
+            let Some(mut changes) = tools.changes().await else { return context.cancelled().await };
+            while changes.next().await.is_some() {
+                drop(context.sink().notify_tool_list_changed().await);
+            }
+        };
+        request.ct.run_until_cancelled(announce).await;
+        Ok(())
+    }
+
+    /// In the older protocols, a client is told of changes without asking.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let Ok(tools) = self.tools(&context.extensions) else { return };
+        let Some(mut changes) = tools.changes().await else { return };
+        tokio::spawn(self.closed.clone().run_until_cancelled_owned(async move {
+            while changes.next().await.is_some() {
+                drop(context.peer.notify_tool_list_changed().await);
+            }
+        }));
+    }
+}
