@@ -3,6 +3,7 @@
 mod admin;
 mod call;
 mod lifecycle;
+mod logging;
 mod publish;
 mod read;
 mod serve;

@@ -1,7 +1,7 @@
 //! `toolwright serve`.
 
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -9,7 +9,6 @@ use std::{
 use tokio::net::TcpListener;
 use toolwright_registry::{Allowed, Registry, Settings, Storage, Tls, new_secret};
 use tracing::Level;
-use tracing_subscriber::{filter::Targets, prelude::*};
 
 use super::settings::Options;
 use crate::{error::Error, files::read_text};
@@ -44,7 +43,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode, Error> {
         writeln!(out, "call-retention: {call_retention:?}\nshutdown-grace: {shutdown_grace:?}")?;
         return Ok(ExitCode::SUCCESS);
     }
-    start_logging(level);
+    let _export = super::logging::start(level)?;
     let runtime = tokio::runtime::Runtime::new()?;
     runtime.block_on(serve(settings, listen, tls, out))
 }
@@ -123,18 +122,6 @@ async fn ensure_admin(registry: &Registry, folder: &Path) -> Result<(), Error> {
         tracing::info!(file = %path.display(), "the admin's token is in this file");
     }
     Ok(())
-}
-
-/// Lines for a person at a terminal, and JSON otherwise.
-fn start_logging(level: Level) {
-    let filter =
-        Targets::new().with_default(level.min(Level::WARN)).with_target("toolwright", level);
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr);
-    let lines = match io::stderr().is_terminal() {
-        true => lines.with_target(false).boxed(),
-        false => lines.json().flatten_event(true).boxed(),
-    };
-    tracing_subscriber::registry().with(lines.with_filter(filter)).init();
 }
 
 #[cfg(unix)]

@@ -11,7 +11,7 @@ use std::{
 
 use clap::Parser;
 use example_app::{Folder, generated::assistant};
-use toolwright::{BoxError, EventKind, Message, Runtime};
+use toolwright::{BoxError, EventKind, History, Message, Runtime};
 
 /// Chat about the files in a folder, a message a line. Without --provider, no model is called.
 #[derive(Parser)]
@@ -101,7 +101,9 @@ fn load(path: &Path) -> Result<Vec<Message>, BoxError> {
         format!("{} holds no conversation: {cause}; give another --history", path.display()).into()
     };
     match fs::read(path) {
-        Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| unusable(&error)),
+        Ok(bytes) => serde_json::from_slice(&bytes)
+            .map(|History(messages)| messages)
+            .map_err(|error| unusable(&error)),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
         Err(error) => Err(unusable(&error)),
     }
@@ -111,7 +113,7 @@ fn load(path: &Path) -> Result<Vec<Message>, BoxError> {
 fn save(path: &Path, history: &[Message]) -> Result<(), BoxError> {
     let write = || -> io::Result<fs::File> {
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-        file.write_all(&serde_json::to_vec(history)?)?;
+        file.write_all(&serde_json::to_vec(&History(history.to_vec()))?)?;
         Ok(file.persist(path)?)
     };
     write().map(drop).map_err(|cause| {

@@ -11,6 +11,8 @@ use serde::{Serialize, de::DeserializeOwned};
 use sse_stream::SseStream;
 use toolwright_contract::names;
 
+use toolwright::__private::telemetry;
+
 use crate::{Error, api::*};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -230,7 +232,11 @@ impl Client {
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
-        self.http.request(method, self.url(path)).header(AUTHORIZATION, &self.authorization)
+        let request =
+            self.http.request(method, self.url(path)).header(AUTHORIZATION, &self.authorization);
+        telemetry::traceparent()
+            .into_iter()
+            .fold(request, |request, trace| request.header(telemetry::TRACEPARENT, trace))
     }
 
     fn query(&self, path: &[&str], query: &impl Serialize) -> Result<RequestBuilder, Error> {

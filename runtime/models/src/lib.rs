@@ -21,6 +21,7 @@ mod http;
 mod model;
 mod openai;
 mod planner;
+mod span;
 
 pub use anthropic::{Anthropic, AnthropicSearch, ToolChanges};
 pub use chat::ChatCompletions;

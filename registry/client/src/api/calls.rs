@@ -31,6 +31,10 @@ pub struct Call {
     /// Shortens the time that the call may take.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout_ms: Option<u64>,
+    /// The trace that a registry found in the request's headers.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub traceparent: Option<String>,
 }
 
 impl Call {
@@ -48,6 +52,7 @@ impl Call {
             labels: Labels::new(),
             approved: false,
             timeout_ms: None,
+            traceparent: None,
         }
     }
 }

@@ -69,6 +69,9 @@ async fn send(
             call_id: &call.id,
             caller: session.principal(),
             labels: &call.labels,
+            // A registry that exports no spans hands the caller's trace on as it is.
+            traceparent: toolwright::__private::telemetry::traceparent()
+                .or(call.traceparent.clone()),
             deadline: Timestamp::from_millis(now + millis(accepted.within)),
             ends,
         };

@@ -9,7 +9,7 @@ use std::{sync::Arc, time::Duration};
 
 use records::{CallRecord, Outcome};
 use serde_json::json;
-use toolwright::{Json, Labels, Ran, ToolId, ToolSpec};
+use toolwright::{__private::telemetry, Json, Labels, Ran, ToolId, ToolSpec};
 use toolwright_client::api::{Answer, ApiError, Call, Code, Role, Validate, Validation};
 use toolwright_contract::names;
 use tracing::Instrument;
@@ -43,9 +43,16 @@ impl Session {
     /// nothing.
     pub async fn call(&self, call: Call) -> Result<Answer> {
         let session = self.clone();
-        let work = async move { session.broker(call).await }.in_current_span();
+        let span =
+            telemetry::tool(&call.tool, &call.id, &call.arguments, call.traceparent.as_deref());
+        let work = async move { session.broker(call).await }.instrument(span.clone());
         let done = self.core.calls.spawn(work).await;
-        done.unwrap_or_else(|fault| Err(outcome_unknown(internal(fault).message)))
+        let done = done.unwrap_or_else(|fault| Err(outcome_unknown(internal(fault).message)));
+        telemetry::tool_ended(
+            &span,
+            done.as_ref().map(|answer| &answer.result).map_err(|error| &error.code),
+        );
+        done
     }
 
     /// The outcome of an earlier call of this principal, once there is one.

@@ -68,6 +68,7 @@ pub struct Input<T> {
     pub path: Segments,
     /// From the query of a `GET`, and otherwise from the body.
     pub value: T,
+    pub traceparent: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -118,7 +119,12 @@ impl Api {
                 Method::GET | Method::HEAD => from_query(parts.uri.query().unwrap_or_default())?,
                 _ => from_json(&read(&parts.headers, body, limit).await?)?,
             };
-            let answer = handle(Input { session, path, value }).await?;
+            let trace = parts.headers.get(toolwright::__private::telemetry::TRACEPARENT);
+            let traceparent = trace
+                .and_then(|trace| trace.to_str().ok())
+                .filter(|trace| trace.len() <= 128)
+                .map(Into::into);
+            let answer = handle(Input { session, path, value, traceparent }).await?;
             Ok((tag, reply::json(&answer)?).into_response())
         });
     }

@@ -21,7 +21,7 @@ pub use reply::status;
 use serde_json::json;
 pub use serve::Tls;
 use toolwright_client::api::{
-    AuditQuery,
+    AuditQuery, Call,
     Role::{Admin, Agent, Developer},
 };
 
@@ -90,7 +90,10 @@ fn calls(api: &mut Api) {
     api.json(route, async |it: Input<_>| it.session.validate(it.value).await);
     let route = Route::new(POST, "/v1/calls", Agent, "call");
     let route = route.about("Calls a tool, or gives the stored outcome of a call of this id.");
-    api.json(route, async |it: Input<_>| it.session.call(it.value).await);
+    api.json(route, async |mut it: Input<Call>| {
+        it.value.traceparent = it.traceparent;
+        it.session.call(it.value).await
+    });
     let route = Route::new(GET, "/v1/calls/{id}", Agent, "outcome");
     let route = route.about("Waits for the outcome of one of your calls.");
     api.json(route, async |it: Input<Nothing>| it.session.outcome(&it.path.id).await);

@@ -41,6 +41,7 @@ pub struct Delivery<'a> {
     pub labels: &'a Labels,
     pub deadline: Timestamp,
     pub ends: Instant,
+    pub traceparent: Option<String>,
 }
 
 pub enum Failure {
@@ -75,7 +76,10 @@ impl Providers {
     /// Sends a call once.
     pub async fn send(&self, instance: &Instance, call: &Delivery<'_>) -> Result<Output, Failure> {
         let runner = &call.record.runner;
-        let (url, headers) = self.prepare(runner, &instance.url).map_err(unavailable)?;
+        let (url, mut headers) = self.prepare(runner, &instance.url).map_err(unavailable)?;
+        if let Some(trace) = call.traceparent.as_ref().and_then(|trace| trace.parse().ok()) {
+            headers.insert(toolwright::__private::telemetry::TRACEPARENT, trace);
+        }
         let sending = async {
             match runner.kind {
                 Kind::Http => http::call(&self.http, url, headers, call).await,

@@ -26,7 +26,8 @@ pub fn draw(Subject { catalog, entry, tool, .. }: &Subject) -> Markup {
         health: catalog.tool_state(entry, tool).health,
     };
     let contract = tool.contract();
-    let above = capped(contract.capability.iter().flat_map(|own| catalog.dependants(own)).map(node));
+    let above =
+        capped(contract.capability.iter().flat_map(|own| catalog.dependants(own)).map(node));
     let below = capped(contract.depends_on.iter().map(|needed| {
         let gone =
             || Node { label: format!("{needed}: not offered"), url: None, health: Health::Down };

@@ -1,10 +1,10 @@
 //! Spans by OpenTelemetry's GenAI conventions, and the way of a trace from one process to the next.
 
-use std::sync::LazyLock;
+use std::{fmt::Debug, sync::LazyLock};
 
 use tracing::{Span, field::Empty, info_span};
 
-use crate::{CallError, Json, Output, ToolId};
+use crate::Json;
 
 /// The W3C header that carries a trace.
 pub const TRACEPARENT: &str = "traceparent";
@@ -29,7 +29,12 @@ pub(crate) fn agent(name: &str, run_id: &str) -> Span {
 }
 
 /// The span of one call, inside the trace that `traceparent` names or else the current one.
-pub fn tool(id: &ToolId, call_id: &str, arguments: &Json, traceparent: Option<&str>) -> Span {
+pub fn tool(
+    id: &impl std::fmt::Display,
+    call_id: &str,
+    arguments: &Json,
+    traceparent: Option<&str>,
+) -> Span {
     let span = info_span!(
         "execute_tool",
         otel.name = %format_args!("execute_tool {id}"),
@@ -46,18 +51,18 @@ pub fn tool(id: &ToolId, call_id: &str, arguments: &Json, traceparent: Option<&s
     span
 }
 
-pub fn tool_ended(span: &Span, outcome: Result<&Output, &CallError>) {
+/// Takes a call's result, or its error's code.
+pub fn tool_ended(span: &Span, outcome: Result<&Json, &impl Debug>) {
     match outcome {
-        Ok(output) if *RECORDS_CONTENT => {
-            drop(span.record("gen_ai.tool.call.result", output.value.as_str()))
+        Ok(result) => {
+            span.record("gen_ai.tool.call.result", RECORDS_CONTENT.then(|| result.as_str()));
         }
-        Ok(_) => {}
-        Err(error) => failed(span, &error.code),
+        Err(code) => failed(span, code),
     }
 }
 
 /// Records the name of an enum's variant, and nothing that it holds.
-pub fn failed(span: &Span, kind: &dyn std::fmt::Debug) {
+pub fn failed(span: &Span, kind: &impl Debug) {
     let kind = format!("{kind:?}");
     span.record("error.type", kind.split(|c: char| !c.is_alphanumeric()).next());
     span.record("otel.status_code", "error");

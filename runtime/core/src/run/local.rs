@@ -216,8 +216,8 @@ impl Engine for Local {
         task.spawn(
             async move { execute(&runtime, &agent, &accepted, &cx).await }.instrument(span.clone()),
         );
-        let succeeded = |output| {
-            telemetry::tool_ended(&span, Ok(&output));
+        let succeeded = |output: Output| {
+            telemetry::tool_ended(&span, Ok::<_, &ErrorCode>(&output.value));
             Ok(output)
         };
         let cut_short = |code, why: &str| {
@@ -243,7 +243,7 @@ impl Engine for Local {
                 return succeeded(output);
             }
         }
-        telemetry::tool_ended(&span, Err(&error));
+        telemetry::tool_ended(&span, Err(&error.code));
         tracing::warn!(parent: &span, code = ?error.code, cause = error.detail, "call failed");
         Err(error)
     }

@@ -192,9 +192,8 @@ impl Anthropic {
     }
 }
 
-#[async_trait]
-impl Model for Anthropic {
-    async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
+impl Anthropic {
+    async fn converse(&self, request: Request<'_>) -> Result<Turn, ModelError> {
         let search_tool = self.search_tool();
         let mut history = history::read(&request, KEY, &self.definitions)?;
         let mut searches =
@@ -257,6 +256,14 @@ impl Model for Anthropic {
         record.definitions =
             named.filter_map(|name| Some((name.into(), tools.definition(name)?))).collect();
         Ok(draft.finish(KEY, &record))
+    }
+}
+
+#[async_trait]
+impl Model for Anthropic {
+    async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
+        let provider = if self.endpoint.is_bedrock() { "aws.bedrock" } else { "anthropic" };
+        crate::span::traced(provider, &self.model, self.converse(request)).await
     }
 
     fn can_search(&self) -> bool {

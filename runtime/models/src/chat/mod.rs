@@ -122,9 +122,8 @@ impl ChatCompletions {
     }
 }
 
-#[async_trait]
-impl Model for ChatCompletions {
-    async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
+impl ChatCompletions {
+    async fn converse(&self, request: Request<'_>) -> Result<Turn, ModelError> {
         if request.has_deferred() && !self.searches {
             return Err(ModelError::ToolSearchUnsupported);
         }
@@ -175,6 +174,14 @@ impl Model for ChatCompletions {
                 return Ok(draft.finish(KEY, &record));
             }
         }
+    }
+}
+
+#[async_trait]
+impl Model for ChatCompletions {
+    async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
+        let provider = "openai";
+        crate::span::traced(provider, &self.model, self.converse(request)).await
     }
 
     fn can_search(&self) -> bool {

@@ -78,9 +78,8 @@ impl OpenAi {
     }
 }
 
-#[async_trait]
-impl Model for OpenAi {
-    async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
+impl OpenAi {
+    async fn converse(&self, request: Request<'_>) -> Result<Turn, ModelError> {
         let Input { mut items, tools, eager } = Input::new(&request, &self.definitions)?;
         let path: &[_] = if self.endpoint.is_bedrock() {
             &["openai", "v1", "responses"]
@@ -131,6 +130,14 @@ impl Model for OpenAi {
                 return Ok(draft.finish(KEY, &record));
             }
         }
+    }
+}
+
+#[async_trait]
+impl Model for OpenAi {
+    async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
+        let provider = if self.endpoint.is_bedrock() { "aws.bedrock" } else { "openai" };
+        crate::span::traced(provider, &self.model, self.converse(request)).await
     }
 
     fn can_search(&self) -> bool {

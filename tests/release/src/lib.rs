@@ -1,0 +1,18 @@
+//! The manual's Rust, compiled as doctests.
+
+macro_rules! pages {
+    ($($name:ident $path:literal),* $(,)?) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages![
+    readme "README.md",
+    deployment "docs/deployment.md",
+    dsl "docs/dsl.md",
+    evolution "docs/evolution.md",
+    providers "docs/providers.md",
+    runtime "docs/runtime.md",
+];

@@ -1,0 +1,167 @@
+//! The registry's two stores and its HTTP API: each store is opened, and must answer the recorded
+//! requests with at least what it answered then.
+
+use std::{collections::BTreeMap, path::Path, time::Duration};
+
+use redis::Commands;
+use registry_testkit::{Provider, RedisServer, orders};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use toolwright_client::api::{Call, NewToken, Role};
+use toolwright_registry::{Registry, Settings, Storage};
+
+use crate::{read, recording, releases, write};
+
+const DATABASE: &str = "registry.sqlite";
+
+#[derive(Serialize, Deserialize)]
+struct Conversation {
+    /// It opens nothing but the recorded store.
+    token: String,
+    /// A method and a path, a body, and the reply.
+    exchanges: Vec<(String, Value, Value)>,
+}
+
+async fn serve(storage: Storage) -> (Registry, String) {
+    let mut settings = Settings::new(storage);
+    settings.call_retention = Duration::MAX;
+    let (registry, listener) =
+        (Registry::open(settings).await.unwrap(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let (serving, url) = (registry.clone(), format!("http://{}", listener.local_addr().unwrap()));
+    tokio::spawn(async move { serving.serve(listener, None, std::future::pending::<()>()).await });
+    (registry, url)
+}
+
+async fn ask(url: &str, token: &str, request: &str, body: &Value) -> Value {
+    let (method, path) = request.split_once(' ').unwrap();
+    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let request =
+        client.request(method.parse().unwrap(), format!("{url}/v1{path}")).bearer_auth(token);
+    let request = if body.is_null() { request } else { request.body(body.to_string()) };
+    let reply = request.send().await.unwrap();
+    json!({"status": reply.status().as_u16(), "body": serde_json::from_slice::<Value>(&reply.bytes().await.unwrap()).unwrap()})
+}
+
+async fn record(storage: Storage) -> Conversation {
+    let ((registry, url), provider) = (serve(storage).await, Provider::start().await);
+    let root = registry.session("root", Role::Admin).unwrap();
+    let token = root
+        .create_token(NewToken::new("shop", Role::Admin))
+        .await
+        .unwrap()
+        .secret
+        .expose()
+        .to_owned();
+    let runner =
+        json!({"kind": "http", "instances": [{"url": provider.url}], "headers": {"x-key": "k"}});
+    let publish = |version| json!({"contract": orders(version), "runner": runner});
+    let changes = [
+        ("POST /toolsets", publish("1.0.0")),
+        ("POST /toolsets", publish("1.1.0")),
+        ("POST /toolsets", publish("2.0.0")),
+        ("POST /toolsets/orders/1.0.0/offline", json!({})),
+        ("POST /toolsets/orders/1.1.0/deprecate", json!({"offlineAt": "2999-01-01"})),
+        ("PUT /policy", json!({"vocabulary": {"订单": "order"}})),
+    ];
+    for (request, body) in changes {
+        let reply = ask(&url, &token, request, &body).await;
+        assert_eq!(reply["status"], 200, "{reply}");
+    }
+    let latest = root.show("orders", None).await.unwrap().summary.token;
+    let call = json!(Call::new("orders.status", latest, json!({"id": "A-17"})));
+    let reads = [
+        "/toolsets?deprecated=true&offline=true",
+        "/toolsets/orders?pin=%5E1",
+        "/toolsets/orders/2.0.0",
+        "/toolsets/other",
+        "/sunsets",
+        "/tokens",
+        "/policy",
+        "/audit",
+    ];
+    let others = [
+        ("POST /calls", call),
+        ("POST /toolsets", publish("2.0.0")),
+        ("POST /discover", json!({"domain": "订单"})),
+        ("POST /validate", json!({"tool": "orders.status", "arguments": {}})),
+    ];
+    let reads = reads.map(|path| (format!("GET {path}"), Value::Null));
+    let mut exchanges = Vec::new();
+    for (request, body) in
+        others.map(|(request, body)| (request.to_owned(), body)).into_iter().chain(reads)
+    {
+        let reply = ask(&url, &token, &request, &body).await;
+        exchanges.push((request, body, reply));
+    }
+    registry.shut_down().await;
+    Conversation { token, exchanges }
+}
+
+/// Replies may gain fields, and their wording may change.
+fn covers(now: &Value, then: &Value) -> bool {
+    match (now, then) {
+        (_, Value::Object(fields)) => fields.iter().all(|(key, then)| {
+            ["message", "revision"].contains(&&**key) || covers(&now[key], then)
+        }),
+        (Value::Array(now), Value::Array(then)) => {
+            now.len() == then.len() && now.iter().zip(then).all(|(now, then)| covers(now, then))
+        }
+        _ => now == then,
+    }
+}
+
+async fn replay(storage: Storage, conversation: &Path) {
+    let (Conversation { token, exchanges }, (_registry, url)) =
+        (read(conversation.into()), serve(storage).await);
+    for (request, body, then) in exchanges {
+        let now = ask(&url, &token, &request, &body).await;
+        assert!(covers(&now, &then), "{request}\n now: {now}\nthen: {then}");
+    }
+}
+
+#[tokio::test]
+async fn a_registry_on_sqlite_opens_and_answers_as_it_did() {
+    if let Some(folder) = recording() {
+        let data = tempfile::tempdir().unwrap();
+        write(
+            folder.join("api-on-sqlite.json"),
+            &record(Storage::Folder(data.path().into())).await,
+        );
+        drop(std::fs::remove_file(folder.join(DATABASE)));
+        let database = rusqlite::Connection::open(data.path().join(DATABASE)).unwrap();
+        database.execute("VACUUM INTO ?1", [folder.join(DATABASE).to_str()]).unwrap();
+    }
+    for release in releases() {
+        let data = tempfile::tempdir().unwrap();
+        std::fs::copy(release.join(DATABASE), data.path().join(DATABASE)).unwrap();
+        replay(Storage::Folder(data.path().into()), &release.join("api-on-sqlite.json")).await;
+    }
+}
+
+#[tokio::test]
+async fn a_registry_on_redis_opens_and_answers_as_it_did() {
+    let connect =
+        |server: &RedisServer| redis::Client::open(server.url()).unwrap().get_connection().unwrap();
+    if let Some((folder, server)) =
+        recording().and_then(|folder| Some((folder, RedisServer::start()?)))
+    {
+        write(folder.join("api-on-redis.json"), &record(Storage::Redis(server.url().into())).await);
+        let mut redis = connect(&server);
+        let keys = redis
+            .keys::<_, Vec<String>>("*")
+            .unwrap()
+            .into_iter()
+            .filter(|key| !key.contains(":lease:"));
+        let dump =
+            |key: String| (key.clone(), redis::cmd("DUMP").arg(key).query(&mut redis).unwrap());
+        write(folder.join("redis.json"), &keys.map(dump).collect::<BTreeMap<String, Vec<u8>>>());
+    }
+    for release in releases() {
+        let Some(server) = RedisServer::start() else { return };
+        for (key, dump) in read::<BTreeMap<String, Vec<u8>>>(release.join("redis.json")) {
+            redis::cmd("RESTORE").arg(key).arg(0).arg(dump).exec(&mut connect(&server)).unwrap();
+        }
+        replay(Storage::Redis(server.url().into()), &release.join("api-on-redis.json")).await;
+    }
+}
