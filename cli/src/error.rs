@@ -30,6 +30,10 @@ pub enum Error {
     Start(#[from] toolwright_registry::StartError),
     #[error("cannot listen on {address}: {source}; give a free HOST:PORT with --listen")]
     CannotListen { address: String, source: io::Error },
+    #[error(transparent)]
+    Mcp(#[from] toolwright_mcp::Error),
+    #[error("the MCP server lists no usable tool; check its settings and credentials")]
+    NothingToImport,
     #[error("nothing was done, as you answered")]
     Declined,
 }
@@ -50,7 +54,7 @@ impl Error {
             Self::Unreadable { source, .. } if source.kind() != io::ErrorKind::InvalidData => {
                 ExitCode::from(2)
             }
-            Self::Misuse(_) => ExitCode::from(2),
+            Self::Misuse(_) | Self::Mcp(toolwright_mcp::Error::Invalid(_)) => ExitCode::from(2),
             _ => ExitCode::FAILURE,
         }
     }

@@ -4,6 +4,7 @@ mod check;
 mod diff;
 mod error;
 mod files;
+mod import;
 mod new;
 mod progress;
 mod registry;
@@ -30,6 +31,8 @@ enum Command {
     Search(search::Args),
     /// Say whether a change to a contract breaks its callers
     Diff(diff::Args),
+    /// Print a contract file of a live MCP server's tools
+    Import(import::Args),
     #[command(flatten)]
     Registry(Box<registry::Command>),
     /// Print a shell's completions for this command
@@ -37,13 +40,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let out = &mut std::io::stdout().lock();
+    // Not locked, since `mcp` writes from another thread.
+    let out = &mut std::io::stdout();
     let outcome = match Command::parse() {
         Command::New(args) => new::run(&args, out),
         Command::Completions { shell } => completions(shell, out),
         Command::Check(args) => check::run(&args, out),
         Command::Search(args) => search::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),
+        Command::Import(args) => import::run(&args, out),
         Command::Registry(command) => registry::run(*command, out),
     };
     match outcome {

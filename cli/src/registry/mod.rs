@@ -4,6 +4,7 @@ mod admin;
 mod call;
 mod lifecycle;
 mod logging;
+mod mcp;
 mod publish;
 mod read;
 mod serve;
@@ -44,6 +45,8 @@ pub enum Command {
     Sunsets(Remote<lifecycle::Sunsets>),
     /// Call a tool
     Call(Remote<call::Args>),
+    /// Offer the registry's tools to an MCP client, on stdio
+    Mcp(Remote<mcp::Args>),
     /// Make, list and revoke access tokens
     Token(Remote<admin::Token>),
     /// Show or set the vocabulary and the other rules that an admin decides
@@ -63,6 +66,7 @@ pub fn run(command: Command, out: &mut dyn Write) -> Result<ExitCode, Error> {
         Command::Offline(remote) => remote.run(out, lifecycle::offline),
         Command::Sunsets(remote) => remote.run(out, lifecycle::sunsets),
         Command::Call(remote) => remote.run(out, call::run),
+        Command::Mcp(remote) => remote.run(out, mcp::run),
         Command::Token(remote) => remote.run(out, admin::token),
         Command::Policy(remote) => remote.run(out, admin::policy),
         Command::Audit(remote) => remote.run(out, admin::audit),

@@ -1,6 +1,6 @@
 //! `toolwright publish`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use toolwright_client::{
@@ -10,24 +10,28 @@ use toolwright_client::{
 use toolwright_contract::listing;
 
 use super::{Report, pair, warn};
-use crate::{error::Error, files};
+use crate::{error::Error, files, import};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("kind").required(true))]
 pub struct Args {
-    /// A contract file
-    file: PathBuf,
+    /// A contract file. With --mcp and --name it may be left out, to take the server's own tools
+    #[arg(required_unless_present_all = ["mcp", "name"])]
+    file: Option<PathBuf>,
     /// The base URL that serves it over HTTP; once for each instance
     #[arg(long, value_name = "URL", group = "kind")]
     http: Vec<String>,
     /// The URL that serves it over gRPC; once for each instance
     #[arg(long, value_name = "URL", group = "kind")]
     grpc: Vec<String>,
+    /// The streamable HTTP endpoint of an MCP server that serves it; once for each instance
+    #[arg(long, value_name = "URL", group = "kind")]
+    mcp: Vec<String>,
     /// A URL to probe, or a path to probe at each instance
-    #[arg(long, value_name = "URL", conflicts_with = "grpc")]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["grpc", "mcp"])]
     health: Option<String>,
     /// The same, for one tool
-    #[arg(long, value_name = "TOOL=URL", value_parser = pair, conflicts_with = "grpc")]
+    #[arg(long, value_name = "TOOL=URL", value_parser = pair, conflicts_with_all = ["grpc", "mcp"])]
     tool_health: Vec<(String, String)>,
     /// A header for the provider, with its value in an environment variable
     #[arg(long, value_name = "NAME=env:VAR")]
@@ -56,7 +60,7 @@ pub struct Args {
 }
 
 pub(super) async fn run(args: Args, client: &Client, report: &mut Report<'_>) -> Result<(), Error> {
-    let mut request = Publish::new(contract(&args)?, runner(&args)?);
+    let mut request = Publish::new(contract(&args).await?, runner(&args)?);
     (request.deprecates, request.offline_after) = (args.deprecate, args.after);
     request.expected_token = args.replace;
     let mut published = client.publish(&request).await;
@@ -77,13 +81,13 @@ pub(super) async fn run(args: Args, client: &Client, report: &mut Report<'_>) ->
     report.say(&published, format!("{} {}@{}", published.effect, summary.name, summary.version))
 }
 
-/// A contract file goes as it is, for the registry to judge. Other listings are put in its form.
-fn contract(args: &Args) -> Result<Value, Error> {
-    let text = files::read_text(&args.file)?;
-    let file = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}'));
-    let mut contract = match file.ok().filter(|file| file["tools"].is_array()) {
-        Some(file) => file,
-        None => from_listing(args)?,
+async fn contract(args: &Args) -> Result<Value, Error> {
+    let mut contract = match (&args.file, &args.name, args.mcp.first()) {
+        (Some(path), ..) => from_file(path, args)?,
+        (None, Some(name), Some(url)) => {
+            import::snapshot(name, import::endpoint(url, &args.header)?).await?.to_json()
+        }
+        _ => return Err(Error::Misuse("give a contract file, or --mcp with --name".into())),
     };
     for (key, value) in [("name", &args.name), ("version", &args.version)] {
         if let Some(value) = value {
@@ -93,14 +97,20 @@ fn contract(args: &Args) -> Result<Value, Error> {
     Ok(contract)
 }
 
-fn from_listing(args: &Args) -> Result<Value, Error> {
-    let listings = files::read_listings(&args.file)?;
+/// A contract file goes as it is, for the registry to judge. Other listings are put in its form.
+fn from_file(path: &Path, args: &Args) -> Result<Value, Error> {
+    let text = files::read_text(path)?;
+    let file = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}'));
+    if let Some(file) = file.ok().filter(|file| file["tools"].is_array()) {
+        return Ok(file);
+    }
+    let listings = files::read_listings(path)?;
     let Some(name) = &args.name else {
         return Err(Error::Misuse("this is not one toolset's contract file; add --name".into()));
     };
-    let picked = listing::pick(&listings, name).map_err(|e| Error::bad_file(&args.file, e))?;
+    let picked = listing::pick(&listings, name).map_err(|e| Error::bad_file(path, e))?;
     if let Some(problem) = picked.unreadable.first() {
-        return Err(Error::bad_file(&args.file, problem));
+        return Err(Error::bad_file(path, problem));
     }
     let mut contract = picked.toolset.to_json();
     // Reading supplies MCP's content as the result, which the file did not promise.
@@ -111,8 +121,9 @@ fn from_listing(args: &Args) -> Result<Value, Error> {
 }
 
 fn runner(args: &Args) -> Result<Runner, Error> {
+    let others = [(Kind::Grpc, &args.grpc), (Kind::Mcp, &args.mcp)];
     let (kind, urls) =
-        if args.grpc.is_empty() { (Kind::Http, &args.http) } else { (Kind::Grpc, &args.grpc) };
+        others.into_iter().find(|(_, urls)| !urls.is_empty()).unwrap_or((Kind::Http, &args.http));
     let instances = urls.iter().map(|url| {
         let locate = |health: &String| match health.starts_with('/') {
             true => format!("{}{health}", url.splitn(4, '/').take(3).collect::<Vec<_>>().join("/")),
@@ -127,13 +138,8 @@ fn runner(args: &Args) -> Result<Runner, Error> {
     runner.probe_interval = args.probe_interval.clone();
     runner.probe_timeout = args.probe_timeout.clone();
     for header in &args.header {
-        // The message does not repeat the argument, which may be a secret.
-        let (name, variable) = header.split_once("=env:").ok_or_else(|| {
-            Error::Misuse("write --header NAME=env:VAR, so that no secret is in a command".into())
-        })?;
-        let value = std::env::var(variable)
-            .map_err(|_| Error::Misuse(format!("the header {name} needs {variable}; set it")))?;
-        runner.headers.insert(name.into(), value.trim().into());
+        let (name, value) = import::header(header)?;
+        runner.headers.insert(name.into(), value.into());
     }
     Ok(runner)
 }

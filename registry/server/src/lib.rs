@@ -39,6 +39,7 @@ macro_rules! refuse {
 mod broker;
 mod catalog;
 mod error;
+mod gateway;
 mod health;
 mod http;
 mod keeper;
@@ -52,6 +53,7 @@ mod store;
 mod web;
 
 pub use error::StartError;
+pub use gateway::Gateway;
 pub use http::Tls;
 pub use provider::Allowed;
 pub use registry::Registry;

@@ -59,6 +59,7 @@ impl Registry {
     /// Gives whether they all did.
     pub async fn serve(&self, listener: TcpListener, tls: Option<Tls>, stop: impl Future) -> bool {
         let router = super::router(self).merge(crate::web::router(self, tls.is_some()));
+        let router = router.merge(crate::gateway::router(self, super::reply::error));
         let (connections, mut stop) = (TaskTracker::new(), pin!(stop));
         loop {
             let accepted = tokio::select! {

@@ -4,6 +4,7 @@
 mod grpc;
 mod guard;
 mod http;
+mod mcp;
 
 use std::{error::Error, io::ErrorKind, time::Duration};
 
@@ -29,6 +30,7 @@ pub struct Providers {
     allowed: Allowed,
     http: Client,
     grpc: Client,
+    mcp: mcp::Servers,
 }
 
 /// An admitted call.
@@ -70,6 +72,7 @@ impl Providers {
             allowed: settings.allowed.clone(),
             http: builder().build().map_err(fault)?,
             grpc: builder().http2_prior_knowledge().build().map_err(fault)?,
+            mcp: mcp::Servers::default(),
         })
     }
 
@@ -84,6 +87,7 @@ impl Providers {
             match runner.kind {
                 Kind::Http => http::call(&self.http, url, headers, call).await,
                 Kind::Grpc => grpc::call(&self.grpc, url, headers, call).await,
+                Kind::Mcp => mcp::call(self.mcp.get(&self.http, url, runner), call).await,
                 _ => Err(unavailable("this build cannot run its kind")),
             }
         };
@@ -100,6 +104,7 @@ impl Providers {
             match runner.kind {
                 Kind::Http => http::probe(&self.http, url, headers).await,
                 Kind::Grpc => grpc::probe(&self.grpc, url, headers).await,
+                Kind::Mcp => mcp::probe(self.mcp.get(&self.http, url, runner)).await,
                 _ => Finding::NothingToProbe,
             }
         };
