@@ -4,6 +4,7 @@ mod check;
 mod crashes;
 mod diff;
 mod new;
+mod mcp;
 mod registry;
 mod search;
 mod server;

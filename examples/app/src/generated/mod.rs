@@ -6,7 +6,15 @@ pub mod assistant;
 
 #[rustfmt::skip]
 #[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
+pub mod editor;
+
+#[rustfmt::skip]
+#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
 pub mod files;
+
+#[rustfmt::skip]
+#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
+pub mod filesystem;
 
 #[rustfmt::skip]
 #[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
@@ -26,6 +34,6 @@ pub mod support;
 
 #[rustfmt::skip]
 const _: () = assert!(
-    <::example_design::Design as toolwright::__private::Declared>::HASH == 0xe985662d6bf9f391,
+    <::example_design::Design as toolwright::__private::Declared>::HASH == 0x6184b31c3c5d4591,
     "the design has changed since this code was generated; run `cargo xtask gen`"
 );

@@ -73,7 +73,7 @@ impl From<Tool> for ToolId {
 }
 
 type Declared = <<::example_design::Design as private::Link<
-    1,
+    2,
 >>::To as private::Link<0>>::To;
 
 /// The arguments of `orders.list`.

@@ -67,7 +67,7 @@ impl From<Tool> for ToolId {
 }
 
 type Declared = <<::example_design::Design as private::Link<
-    1,
+    2,
 >>::To as private::Link<1>>::To;
 
 /// The arguments of `returns.assess`.

@@ -1,0 +1,67 @@
+// @generated as editor.rs by `cargo xtask gen` from `example_design`. Do not edit.
+
+//! The agent `editor`.
+//!
+//! Reads and edits the files of one folder.
+
+use toolwright::registry::Wanted;
+use toolwright::{
+    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+};
+
+/// Its name in a runtime.
+pub const NAME: &str = "editor";
+
+/// The ids of the compiled tools that the model finds through search.
+pub const DEFERRED: &[&str] = &[
+    "filesystem.write_file",
+    "filesystem.edit_file",
+    "filesystem.create_directory",
+    "filesystem.move_file",
+];
+
+/// What it is told, and which tools it has.
+pub fn definition() -> Agent {
+    let mut agent = Agent::new(NAME);
+    agent.description = String::from("Reads and edits the files of one folder.");
+    agent.instructions = String::from(
+        "Read before you write. Change only what you are asked to.",
+    );
+    agent = agent
+        .uses(
+            Use::toolset(super::filesystem::NAME)
+                .defer(["write_file", "edit_file", "create_directory", "move_file"]),
+        );
+    agent
+}
+
+/// A handler or a service for each toolset that it uses and no agent answers.
+pub struct Handlers<FilesystemProvider: super::filesystem::Provider> {
+    /// Runs the toolset `filesystem`.
+    pub filesystem: FilesystemProvider,
+}
+
+/// Adds the agent to a runtime that is being set up.
+pub fn register<FilesystemProvider: super::filesystem::Provider>(
+    builder: &mut RuntimeBuilder,
+    planner: impl Planner,
+    handlers: Handlers<FilesystemProvider>,
+) -> Result<(), RegisterError> {
+    let services = [super::filesystem::Provider::into_service(handlers.filesystem)?];
+    builder.register(definition(), planner, services)
+}
+
+/// Starts runs of this agent.
+#[derive(Clone, Debug)]
+pub struct Client(Runtime);
+
+impl Client {
+    /// A client for a runtime that the agent is registered in.
+    pub fn new(runtime: &Runtime) -> Self {
+        Self(runtime.clone())
+    }
+    /// A run on a user's message. Await it to run it.
+    pub fn run(&self, message: impl Into<String>) -> Run {
+        self.0.run(NAME, message)
+    }
+}

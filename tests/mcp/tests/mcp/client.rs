@@ -1,0 +1,163 @@
+//! Pages, drift, credentials and dying servers.
+
+use std::{
+    process::Command,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
+};
+
+use example_app::{Folder, generated::files};
+use registry_testkit::eventually;
+use serde_json::{Value, json};
+use test_mcp::{python, serve};
+use toolwright::{ErrorCode, Labels, Ran, Service};
+use toolwright_mcp::{Client, Endpoint, Error, Server};
+
+use crate::call;
+
+fn old_server() -> Option<Endpoint> {
+    python("old_server.py").map(|[python, script]| Endpoint::command(python, [script]))
+}
+
+async fn connect(endpoint: Endpoint) -> (Client, Service) {
+    let client = Client::new(endpoint);
+    let service = client.connect(&client.import("peer").await.unwrap().accepted).await.unwrap();
+    (client, service)
+}
+
+async fn who(service: &Service) -> Value {
+    let result = call(service, "who", json!({})).await.unwrap();
+    serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap()
+}
+
+async fn are_gone(facts: &Value) {
+    for process in facts["processes"].as_array().unwrap() {
+        let is_gone = async || {
+            let ps = Command::new("ps").args(["-o", "stat=", "-p", &process.to_string()]).output();
+            matches!(ps.unwrap().stdout.trim_ascii().first(), None | Some(b'Z'))
+        };
+        eventually("the process is gone", is_gone).await;
+    }
+}
+
+#[tokio::test]
+async fn import_follows_every_page_and_keeps_no_secret() {
+    let Some(endpoint) = old_server() else { return };
+    let endpoint = endpoint.env("SERVER_KEY", "s3cret");
+    let client = Client::new(endpoint.clone());
+    let verdict = client.import("old").await.unwrap();
+    let names: Vec<_> = verdict.accepted.tools().iter().map(|tool| tool.id().name()).collect();
+    assert_eq!(names, ["who", "change", "crash", "greet"]);
+    assert_eq!(verdict.problems[0].tool.as_deref(), Some("broken"));
+    assert_eq!(who(&client.connect(&verdict.accepted).await.unwrap()).await["key"], "s3cret");
+    let shown = format!("{client:?} {}", verdict.accepted.to_contract().to_json());
+    assert!(!shown.contains("s3cret"), "{shown}");
+    client.close().await;
+
+    let endless = Client::new(endpoint.env("ENDLESS", "1"));
+    assert!(endless.import("old").await.unwrap_err().to_string().contains("do not end"));
+    endless.close().await;
+}
+
+#[tokio::test]
+async fn an_announced_drift_disables_only_the_broken_tool() {
+    let Some(endpoint) = old_server() else { return };
+    let (client, service) = connect(endpoint).await;
+    call(&service, "greet", json!({})).await.unwrap();
+    call(&service, "change", json!({})).await.unwrap();
+    let greet = || call(&service, "greet", json!({"name": "Ada"}));
+    eventually("the notice arrives", async || greet().await.is_err()).await;
+    let error = greet().await.unwrap_err();
+    assert_eq!((error.code, error.ran), (ErrorCode::CallNotAdmitted, Ran::No));
+    assert!(error.message.contains("error[breaking]") && error.message.contains("name"), "{error}");
+    assert_eq!(client.drift(service.spec()).await.unwrap().len(), 1);
+    who(&service).await;
+    client.close().await;
+}
+
+#[tokio::test]
+async fn a_dead_child_fails_its_call_and_is_replaced_without_orphans() {
+    let Some(endpoint) = old_server() else { return };
+    let (client, service) = connect(endpoint).await;
+    let first = who(&service).await;
+    let error = call(&service, "crash", json!({})).await.unwrap_err();
+    assert_eq!((error.code, error.ran), (ErrorCode::OutcomeUnknown, Ran::Unknown));
+    let second = who(&service).await;
+    assert_ne!(first, second);
+    drop((client, service));
+    are_gone(&first).await;
+    are_gone(&second).await;
+}
+
+#[tokio::test]
+async fn a_dropped_connection_is_told_and_the_next_one_is_checked_for_drift() {
+    let Some(command) = python("http_server.py") else { return };
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let start = async |numbers: &str| {
+        let mut server = tokio::process::Command::new(&command[0]);
+        server.args([&command[1], &address.port().to_string(), numbers]).kill_on_drop(true);
+        let server = server.spawn().unwrap();
+        eventually("it listens", async || std::net::TcpStream::connect(address).is_ok()).await;
+        server
+    };
+    let mut server = start("int").await;
+    let (_, service) = connect(Endpoint::url(format!("http://{address}/mcp?key=s3cret"))).await;
+    let add = || call(&service, "add", json!({"a": 2, "b": 3}));
+    assert_eq!(add().await.unwrap(), json!({"result": 5}));
+
+    assert_eq!(call(&service, "crash", json!({})).await.unwrap_err().ran, Ran::Unknown);
+    server.wait().await.unwrap();
+    let down = add().await.unwrap_err();
+    assert!(down.ran == Ran::No && down.message.contains("cannot reach"), "{down}");
+    assert!(!format!("{down:?}").contains("s3cret"));
+
+    let _server = start("str").await;
+    assert_eq!(add().await.unwrap_err().code, ErrorCode::CallNotAdmitted);
+}
+
+#[tokio::test]
+async fn a_401_is_told_plainly_or_mended_by_a_refresh() {
+    let valid = Arc::new(AtomicUsize::new(1));
+    let (checked, issued) = (valid.clone(), valid.clone());
+    let server =
+        Server::new(files::service(Folder("tests".into())).unwrap()).bearer(move |token| {
+            std::future::ready((token == checked.load(SeqCst).to_string()).then(Labels::new))
+        });
+    let endpoint = Endpoint::url(serve(server).await);
+    let wrong = Client::new(endpoint.clone().header("Authorization", "Bearer s3cret"));
+    let error = wrong.import("files").await.unwrap_err();
+    assert!(matches!(error, Error::Unauthorized), "{error}");
+    assert!(!format!("{wrong:?} {error:?}").contains("s3cret"));
+
+    let refreshes = Arc::new(AtomicUsize::new(0));
+    let counted = refreshes.clone();
+    let (_, service) = connect(endpoint.refreshed_headers(move || {
+        counted.fetch_add(1, SeqCst);
+        let header = ("Authorization".into(), format!("Bearer {}", issued.load(SeqCst)));
+        std::future::ready(Ok(vec![header]))
+    }))
+    .await;
+    valid.store(2, SeqCst);
+    let count = call(&service, "count_lines", json!({"extension": "py"})).await.unwrap();
+    assert_eq!((count["files"].as_u64(), refreshes.load(SeqCst)), (Some(3), 2));
+}
+
+#[tokio::test]
+async fn an_unusable_endpoint_says_why() {
+    let url = serve(Server::new(files::service(Folder(".".into())).unwrap())).await;
+    let cases = [
+        (Endpoint::command("no-such-mcp-server", [""; 0]), "cannot start `no-such-mcp-server`"),
+        (Endpoint::command("true", [""; 0]), "exited or closed"),
+        (Endpoint::command("true", [""; 0]).header("a", "b"), "takes no headers"),
+        (Endpoint::url("localhost:1"), "URL is not valid"),
+        (Endpoint::url(format!("{url}/elsewhere")), "HTTP 404"),
+        (Endpoint::url(&url).header("key", "a\nb"), "control character"),
+        (Endpoint::url(&url).header("Origin", "http://site.example"), "403"),
+    ];
+    for (endpoint, cause) in cases {
+        let error = Client::new(endpoint).import("peer").await.unwrap_err();
+        assert!(error.to_string().contains(cause) && error.ran() == Ran::No, "{cause}: {error}");
+    }
+}

@@ -1,0 +1,67 @@
+//! The official conformance scenarios for a server of tools.
+
+use serde_json::{Value, json};
+use test_mcp::{npm, serve};
+use toolwright::{Output, Service, ToolError, ToolsetSpec};
+use toolwright_mcp::Server;
+
+const SCENARIOS: [&str; 12] = [
+    "server-initialize",
+    "ping",
+    "tools-list",
+    "tools-call-simple-text",
+    "tools-call-image",
+    "tools-call-audio",
+    "tools-call-embedded-resource",
+    "tools-call-mixed-content",
+    "tools-call-error",
+    "json-schema-2020-12",
+    "server-sse-multiple-streams",
+    "dns-rebinding-protection",
+];
+
+/// The tools that the scenarios call, each with its content.
+fn expected() -> Value {
+    let text = json!({"type": "text", "text": "This is a simple text response for testing."});
+    let image = json!({"type": "image", "data": "iVBORw0KGgo=", "mimeType": "image/png"});
+    let resource =
+        json!({"uri": "test://embedded-resource", "mimeType": "text/plain", "text": "A"});
+    let resource = json!({"type": "resource", "resource": resource});
+    json!({
+        "test_simple_text": [text],
+        "test_image_content": [image],
+        "test_audio_content": [{"type": "audio", "data": "UklGRg==", "mimeType": "audio/wav"}],
+        "test_embedded_resource": [resource],
+        "test_multiple_content_types": [text, image, resource],
+        "test_error_handling": null,
+        "json_schema_2020_12_tool": [text],
+    })
+}
+
+#[tokio::test]
+async fn the_scenarios_pass() {
+    let Some([node, suite]) = npm("conformance") else { return };
+    let input = json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "type": "object",
+        "$defs": {"address": {"type": "object", "properties": {"city": {"type": "string"}}}},
+        "properties": {"name": {"type": "string"}, "address": {"$ref": "#/$defs/address"}},
+        "additionalProperties": false,
+    });
+    let tool = |name| json!({"name": name, "description": "For a scenario.", "inputSchema": input});
+    let tools = Value::from_iter(expected().as_object().unwrap().keys().cloned().map(tool));
+    let spec = ToolsetSpec::from_json("conformance", &tools.to_string()).unwrap();
+    let service = Service::from_fn(spec, async |tool, _, _| match &expected()[tool.id().name()] {
+        Value::Null => Err(ToolError::shown("This tool intentionally returns an error")),
+        content => Ok(Output::new(json!({"content": content}).into())),
+    });
+    let (url, folder) = (serve(Server::new(service)).await, tempfile::tempdir().unwrap());
+    for scenario in SCENARIOS {
+        let mut run = tokio::process::Command::new(&node);
+        run.args([&suite, "server", "--url", &url, "--scenario", scenario]).current_dir(&folder);
+        let output = run.output().await.unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let has_passed = printed.contains(" 0 failed") && !printed.contains("Passed: 0/");
+        assert!(output.status.success() && has_passed, "{scenario}: {printed}");
+    }
+}
