@@ -2,7 +2,7 @@
 
 use proc_macro2::{Group, TokenStream};
 use quote::{format_ident, quote};
-use syn::{LitInt, LitStr, Path, spanned::Spanned};
+use syn::{LitBool, LitInt, LitStr, Path, spanned::Spanned};
 use toolwright_contract::names;
 
 use crate::{
@@ -16,10 +16,14 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
     let Head::<LitStr> { description, docs, ident, what, items } = Head::parse(tokens, errors)?;
     let name = errors.checked(&what, |name| names::check_declared("agent name", name));
     let (mut instructions, mut limits) = (String::new(), Vec::new());
+    let mut discovery = false;
     let (mut links, mut parts, mut checks) = (Vec::new(), Vec::new(), TokenStream::new());
     for (word, item) in distinct(items, errors) {
         match word.as_str() {
             "instructions" => instructions = item.text(errors, any_text).unwrap_or_default(),
+            "discovery" => {
+                discovery = item.value::<LitBool>("true", errors).is_some_and(|it| it.value);
+            }
             "policy" => limits = policy(&item, errors),
             "use" | "export" => {
                 let Some((path, lines)) = source(&item, errors) else { continue };
@@ -41,7 +45,11 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
                 parts.push(quote!((#here, #role)));
                 links.push(path);
             }
-            _ => item.unexpected("an agent", &["instructions", "use", "export", "policy"], errors),
+            _ => item.unexpected(
+                "an agent",
+                &["instructions", "use", "export", "policy", "discovery"],
+                errors,
+            ),
         }
     }
     let sources = links.iter().map(source_info);
@@ -55,6 +63,7 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
             name: #name,
             description: #description,
             instructions: #instructions,
+            discovery: #discovery,
             limits: &[#(#limits),*],
             parts: &[#(#parts),*],
         })

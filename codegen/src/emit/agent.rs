@@ -13,6 +13,7 @@ use crate::{
 pub fn emit(model: &Model, item: &Item, agent: &DeclaredAgent) -> TokenStream {
     let DeclaredAgent { name, description, instructions, .. } = agent;
     let mut settings: Vec<_> = agent.limits.iter().map(limit).collect();
+    settings.extend(agent.discovery.then(|| quote!(agent.discovery = true;)));
     let (mut deferred, mut handled, mut answered, mut exported) = (vec![], vec![], vec![], vec![]);
     for part in model.parts(item) {
         let module = names::ident(&part.source.module);

@@ -1,21 +1,22 @@
 //! One method for each route of the API.
 
-use std::{net::IpAddr, time::Duration};
+use std::time::Duration;
 
 use futures_util::{Stream, StreamExt, stream};
 use reqwest::{
-    Certificate, Method, RequestBuilder, Response, StatusCode, Url,
+    Method, RequestBuilder, Response, StatusCode, Url,
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, IF_NONE_MATCH},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use sse_stream::SseStream;
-use toolwright_contract::names;
-
 use toolwright::__private::telemetry;
 
-use crate::{Error, api::*};
+use crate::{
+    Error,
+    api::*,
+    transport::{self, invalid},
+};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For all but calls, which the registry bounds, and subscriptions.
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// The registry sends a comment every 15 seconds, so a longer silence is a dead connection.
@@ -40,40 +41,24 @@ impl Client {
 
     /// A client that trusts only the authorities in this PEM text.
     pub fn with_ca(url: &str, token: &str, ca_pem: &[u8]) -> Result<Self, Error> {
-        let found = Certificate::from_pem_bundle(ca_pem).ok().filter(|found| !found.is_empty());
-        let unusable =
-            || Error::Invalid("the CA file holds no certificate; give one in PEM".into());
-        Self::build(url, token, Some(found.ok_or_else(unusable)?))
+        Self::build(url, token, Some(ca_pem))
     }
 
-    fn build(url: &str, token: &str, roots: Option<Vec<Certificate>>) -> Result<Self, Error> {
-        names::check_url(url).map_err(invalid)?;
-        let base = Url::parse(url).map_err(invalid)?;
-        let mut authorization = HeaderValue::try_from(format!("Bearer {}", token.trim()))
-            .map_err(|_| invalid("the access token has characters that no token has"))?;
-        authorization.set_sensitive(true);
-        let host = base.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-        // Plain HTTP needs no authorities, and loading the system's takes time.
-        let roots = roots.or((base.scheme() == "http").then(Vec::new));
-        let builder = || {
-            let mut builder = reqwest::Client::builder()
-                .redirect(reqwest::redirect::Policy::none())
-                .connect_timeout(CONNECT_TIMEOUT)
-                .pool_idle_timeout(Duration::from_secs(20));
-            if let Some(roots) = roots.clone() {
-                builder = builder.tls_certs_only(roots);
-            }
-            if is_local { builder.no_proxy() } else { builder }
-        };
-        let http = builder().build().map_err(Error::of_transport)?;
-        let listening = builder().read_timeout(LONGEST_SILENCE).build();
+    pub(crate) fn build(url: &str, token: &str, ca_pem: Option<&[u8]>) -> Result<Self, Error> {
+        let (base, authorization) = (transport::url(url)?, transport::bearer(token)?);
+        let http = transport::builder(&base, ca_pem)?.build().map_err(Error::of_transport)?;
+        let listening = transport::builder(&base, ca_pem)?.read_timeout(LONGEST_SILENCE).build();
         Ok(Self { http, listening: listening.map_err(Error::of_transport)?, base, authorization })
     }
 
     /// Publishes a version, or edits how one runs.
     pub async fn publish(&self, request: &Publish) -> Result<Published, Error> {
         self.send(Method::POST, &["toolsets"], request).await
+    }
+
+    /// Takes, renews or gives up an instance's lease on a version.
+    pub async fn lease(&self, name: &str, version: &str, lease: &Lease) -> Result<Leased, Error> {
+        self.send(Method::PUT, &["toolsets", name, version, "lease"], lease).await
     }
 
     /// One page of registrations, by name and then newest first.
@@ -274,10 +259,6 @@ impl Client {
     }
 }
 
-fn invalid(cause: impl ToString) -> Error {
-    Error::Invalid(cause.to_string())
-}
-
 async fn succeed(request: RequestBuilder) -> Result<Response, Error> {
     let response = request.send().await.map_err(Error::of_transport)?;
     let status = response.status();
@@ -286,6 +267,8 @@ async fn succeed(request: RequestBuilder) -> Result<Response, Error> {
     }
     Err(match decode::<ErrorReply>(response).await {
         Ok(reply) => reply.error.into(),
+        // A proxy in front of a registry that is down.
+        Err(_) if status.is_server_error() => Error::Interrupted(format!("HTTP {status}")),
         Err(_) => Error::Unexpected(format!("HTTP {status}")),
     })
 }

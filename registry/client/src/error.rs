@@ -43,6 +43,12 @@ impl Error {
         }
     }
 
+    /// Whether the registry could not answer, as against answering no.
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Unreachable(_) | Self::Interrupted(_))
+            || self.code() == Some(Code::Unavailable)
+    }
+
     pub(crate) fn of_transport(error: reqwest::Error) -> Self {
         let outer: &dyn std::error::Error = &error;
         let cause = std::iter::successors(Some(outer), |error| error.source()).last();

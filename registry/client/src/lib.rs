@@ -1,4 +1,5 @@
-//! Talks to a Toolwright registry.
+//! Talks to a Toolwright registry. A [`Connection`] gives agents its tools, a [`Provider`] serves
+//! tools to it, and a [`Client`] has the whole API.
 //!
 //! ```no_run
 //! # async fn example() -> Result<(), toolwright_client::Error> {
@@ -14,8 +15,17 @@
 
 pub mod api;
 mod client;
+mod connection;
+mod endpoint;
 mod error;
 pub mod protocol;
+mod provider;
+mod transport;
 
 pub use client::Client;
+#[doc(hidden)]
+pub use connection::Backend;
+pub use connection::{Connect, Connection};
+pub use endpoint::Endpoint;
 pub use error::Error;
+pub use provider::{Caller, Membership, Provider};

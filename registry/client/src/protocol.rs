@@ -14,6 +14,8 @@ pub const FINGERPRINT: &str = "toolwright-fingerprint";
 pub const LABELS: &str = "toolwright-labels";
 /// When the registry stops waiting, as in RFC 3339.
 pub const DEADLINE: &str = "toolwright-deadline";
+/// `true` if a person has approved the call. A registry checks that itself, and does not send it.
+pub const APPROVED: &str = "toolwright-approved";
 /// The content type of a reply that is an [`Answer`](crate::api::Answer), not a bare result.
 pub const ANSWER_TYPE: &str = "application/vnd.toolwright.answer+json";
 /// The definition of the gRPC service.

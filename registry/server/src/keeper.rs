@@ -1,7 +1,7 @@
 //! A replica's background work: following the store, probing, sweeping, and showing that it lives.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Weak},
     time::Duration,
 };
@@ -114,6 +114,10 @@ impl Prober {
                 });
             }
         }
+        if self.due.len() > 2 * catalog.entries.len() {
+            let live: HashSet<_> = catalog.live().map(|entry| &entry.record.token).collect();
+            self.due.retain(|token, _| live.contains(token));
+        }
         for entry in catalog.live().filter(|_| !core.closing.is_cancelled()) {
             let (token, revision) = (&entry.record.token, entry.runner_revision);
             let is_waiting = |due: &(u64, u64)| due.0 == revision && due.1 > now;
@@ -124,7 +128,7 @@ impl Prober {
                 break;
             }
             self.due.insert(token.clone(), (revision, u64::MAX));
-            if !entry.record.probed_urls().is_empty() {
+            if !entry.probed_urls().is_empty() {
                 let (core, entry) = (core.clone(), entry.clone());
                 self.rounds.spawn(async move {
                     let next = round(&core, &entry).await.unwrap_or(now + millis(HEARTBEAT));
@@ -139,9 +143,9 @@ impl Prober {
 async fn round(core: &Core, entry: &Entry) -> Result<u64> {
     let record = &entry.record;
     let (interval, within) = (millis(record.probe_interval()), record.probe_timeout());
-    // Named by how it runs, so that an edit is probed at once.
+    // Named by how it runs, so that an edit or a new instance is probed at once.
     let runner = toolwright_contract::names::hash(&json!(record.runner).to_string());
-    let name = format!("probe/{}/{runner:x}", record.token);
+    let name = format!("probe/{}/{runner:x}/{}", record.token, entry.members_revision);
     let term = interval.max(millis(within) + PROBE_MARGIN);
     let lease = core.store.lease(&name, &core.replica, term).await?;
     if !lease.is_ours {
@@ -155,7 +159,7 @@ async fn round(core: &Core, entry: &Entry) -> Result<u64> {
         }
         (url, finding)
     };
-    let findings = join_all(record.probed_urls().into_iter().cloned().map(probe)).await;
+    let findings = join_all(entry.probed_urls().into_iter().cloned().map(probe)).await;
     store_findings(core, entry, findings).await?;
     Ok(lease.until - term + interval)
 }
@@ -164,7 +168,10 @@ async fn round(core: &Core, entry: &Entry) -> Result<u64> {
 async fn store_findings(core: &Core, probed: &Entry, found: Vec<(String, Finding)>) -> Result<()> {
     let (catalog, _) = core.current().await?;
     let entry = catalog.find(&probed.record.name, &probed.record.version);
-    let Some(entry) = entry.filter(|entry| entry.record.runner == probed.record.runner) else {
+    let runs_alike = |entry: &&Arc<Entry>| {
+        entry.record.runner == probed.record.runner && entry.leased().eq(probed.leased())
+    };
+    let Some(entry) = entry.filter(runs_alike) else {
         return Ok(());
     };
     let streaks = found.into_iter().filter_map(|(url, finding)| {

@@ -8,7 +8,9 @@ pub const BODY_BYTES: usize = MIB;
 pub const RESULT_BYTES: usize = 4 * MIB;
 /// Names and values together. They travel in one header.
 pub const LABEL_BYTES: usize = 2048;
+/// Fixed ones, and as many again with a lease.
 pub const INSTANCES: usize = 64;
+pub const LEASE_TERM_MS: std::ops::RangeInclusive<u64> = 100..=60 * 60 * 1000;
 /// Distinct ones, in one registration.
 pub const HEALTH_URLS: usize = 256;
 /// A runner's headers, names and values together.

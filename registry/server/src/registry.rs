@@ -100,10 +100,15 @@ impl Core {
 
     /// The catalog as the store has it now, and the store's time.
     ///
-    /// Whoever first sees that an offline date has come writes that down, so that it is for good.
+    /// Whoever first sees that an offline date has come, or that a lease has run out, writes that
+    /// down, so that all replicas agree.
     pub async fn current(&self) -> Result<(Arc<Catalog>, u64)> {
         loop {
             let (catalog, now) = self.refresh().await?;
+            if catalog.next_lapse.is_some_and(|end| end <= now) {
+                self.drop_lapsed(&catalog, now).await?;
+                continue;
+            }
             if catalog.next_offline.is_none_or(|date| date > now) {
                 return Ok((catalog, now));
             }
@@ -115,6 +120,19 @@ impl Core {
             }
             self.commit(draft).await?;
         }
+    }
+
+    async fn drop_lapsed(&self, catalog: &Catalog, now: u64) -> Result<()> {
+        let mut all = store::Commit::default();
+        for entry in
+            catalog.entries.iter().filter(|e| e.leases.next_end().is_some_and(|t| t <= now))
+        {
+            let (leases, record) = (&entry.leases, &entry.record);
+            let one = leases.at(&record.token, now).commit(&record.id(), leases);
+            all.conditions.extend(one.conditions);
+            all.writes.extend(one.writes);
+        }
+        Ok(self.store.commit(all).await.map(drop)?)
     }
 
     async fn refresh(&self) -> Result<(Arc<Catalog>, u64)> {

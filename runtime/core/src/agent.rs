@@ -21,6 +21,8 @@ pub struct Agent {
     pub instructions: String,
     /// The bounds of its runs.
     pub limits: Limits,
+    /// Whether it has the tool `toolwright.discover`, which lists its tools by capability and tag.
+    pub discovery: bool,
     pub(crate) uses: Vec<Use>,
     pub(crate) exports: Vec<ToolsetSpec>,
 }
@@ -80,7 +82,7 @@ impl Default for Limits {
 }
 
 /// One source of an agent's tools, and how this agent takes them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Use {
     pub(crate) source: Source,
     pub(crate) only: Option<BTreeSet<String>>,
@@ -90,7 +92,7 @@ pub struct Use {
     pub(crate) all_confirmed: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Source {
     Toolset(String),
     Registry(String, Wanted),

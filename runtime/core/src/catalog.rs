@@ -28,8 +28,27 @@ pub trait Ranker: Send + Sync + 'static {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Route {
     Service,
-    Agent { agent: String },
-    Registry { registry: String, token: String, runs_once: bool },
+    Agent {
+        agent: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        mandate: Option<Arc<Mandate>>,
+    },
+    Registry {
+        registry: String,
+        token: String,
+        runs_once: bool,
+    },
+    /// Nobody: the step's own catalog has the answer.
+    Discovery,
+}
+
+/// What the executor of a published agent runs under.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Mandate {
+    pub configuration: String,
+    /// The registry that offered it, and the agent that it was offered to.
+    pub registry: String,
+    pub caller: String,
 }
 
 /// A tool as one agent has it. An accepted call keeps a copy, and needs no catalog after that.
@@ -191,7 +210,7 @@ impl Catalog {
         offers.filter(|offer| self.shows(offer)).map(|offer| &offer.spec)
     }
 
-    fn shows(&self, offer: &Offer) -> bool {
+    pub(crate) fn shows(&self, offer: &Offer) -> bool {
         let contract = offer.spec.contract();
         offer.is_permitted(&self.policy)
             && (!self.control_only || contract.control.is_some())

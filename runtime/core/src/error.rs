@@ -4,7 +4,9 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CallError, Message, ServerData, ToolId, checkpoint::CheckpointError};
+use crate::{
+    CallError, Message, ServerData, ToolId, checkpoint::CheckpointError, registry::ResolveError,
+};
 
 /// Any error.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -98,13 +100,12 @@ pub enum RunErrorKind {
     /// The planner failed.
     #[error("the planner failed: {0}")]
     Planner(#[serde(with = "as_text")] Arc<dyn std::error::Error + Send + Sync>),
-    /// A registry could not be read.
-    #[error("registry `{registry}` could not be read: {error}")]
-    Registry {
-        registry: String,
-        #[serde(with = "as_text")]
-        error: Arc<dyn std::error::Error + Send + Sync>,
-    },
+    /// A registry did not give the tools that are wanted of it.
+    #[error("registry `{registry}`: {error}")]
+    Registry { registry: String, error: Box<ResolveError> },
+    /// The application's choice of sources failed, or cannot be used.
+    #[error("the run's sources could not be chosen: {0}")]
+    Scope(#[serde(with = "as_text")] Arc<dyn std::error::Error + Send + Sync>),
     /// Two sources offer one tool id.
     #[error("two of the agent's sources offer {0}; use only one of them")]
     DuplicateTool(ToolId),
@@ -126,6 +127,11 @@ pub enum RunErrorKind {
     /// A saved call is to a tool that its agent no longer exports in that form.
     #[error("agent `{0}` no longer exports the tool as it was called; plan the call again")]
     ExportChanged(String),
+    /// A published agent's executor is not set up for its configuration.
+    #[error(
+        "agent `{executor}` does not run the configuration `{configuration}`; give it to `RuntimeBuilder::executor`"
+    )]
+    UnknownConfiguration { executor: String, configuration: String },
     /// The history has a call without a result.
     #[error(
         "the history has no result for call {0}; if its run is waiting, decide or cancel it first"

@@ -9,6 +9,7 @@ mod call;
 mod catalog;
 mod chain;
 pub mod checkpoint;
+mod discovery;
 mod dsl;
 mod error;
 mod event;

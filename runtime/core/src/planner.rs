@@ -25,6 +25,8 @@ impl<P: Planner + ?Sized> Planner for Arc<P> {
 pub struct Step<'a> {
     /// The agent's instructions, or the run's own.
     pub instructions: &'a str,
+    /// In a run that answers a published agent's call: the configuration that it names.
+    pub configuration: Option<&'a str>,
     /// The history so far.
     pub messages: &'a [Message],
     /// The run's labels.

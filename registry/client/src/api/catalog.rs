@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolwright::registry::PublishedAgent;
 use toolwright_contract::Toolset;
 
 use super::{Kind, Runner, Timestamp};
@@ -54,6 +55,12 @@ pub struct Summary {
     pub owner: String,
     /// How it runs.
     pub kind: Kind,
+    /// If consumers call it themselves: the addresses of its usable instances.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub direct: Option<Vec<String>>,
+    /// For the kind `agent`: who runs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<PublishedAgent>,
     /// Names this registration in calls. It changes when the registration is replaced.
     pub token: String,
     /// The fingerprint of its tools.
@@ -110,6 +117,9 @@ pub struct Registration {
     /// How it runs, for its owner and admins alone. Headers' values are blank.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runner: Option<Runner>,
+    /// The addresses that hold a lease, for its owner and admins alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leased: Vec<String>,
 }
 
 /// Which version of a toolset a consumer wants. The default is the latest.

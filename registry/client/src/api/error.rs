@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use toolwright::{CallError, Ran, Violation};
+use toolwright::{CallError, ErrorCode, Ran, Violation};
 
 /// The kind of a refusal or a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -130,6 +130,21 @@ impl From<CallError> for ApiError {
     fn from(error: CallError) -> Self {
         let code = serde_json::from_value(json!(error.code)).unwrap_or(Code::Other);
         Self { violations: error.violations, ..Self::new(code, error.message).with_ran(error.ran) }
+    }
+}
+
+impl From<ApiError> for CallError {
+    fn from(error: ApiError) -> Self {
+        let code = match error.code {
+            Code::Unauthenticated | Code::Forbidden => ErrorCode::NotPermitted,
+            Code::Down | Code::ProviderUnavailable => ErrorCode::Unavailable,
+            Code::CallIdExpired => ErrorCode::OutcomeUnknown,
+            Code::TooLarge => ErrorCode::InvalidArguments,
+            alike => serde_json::from_value(json!(alike)).unwrap_or(ErrorCode::Internal),
+        };
+        let mut converted = Self::new(code, error.ran, error.message);
+        converted.violations = error.violations;
+        converted
     }
 }
 

@@ -18,7 +18,8 @@ pub use catalog::{
 pub use discovery::{Discover, Found};
 pub use error::{ApiError, Code, ErrorReply};
 pub use publishing::{
-    Caller, Dependant, Deprecate, Effect, Impact, Instance, Kind, Publish, Published, Runner,
+    Caller, Dependant, Deprecate, Effect, Impact, Instance, Kind, Lease, Leased, Publish,
+    Published, Runner,
 };
 pub use time::Timestamp;
 

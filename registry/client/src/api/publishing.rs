@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolwright::registry::PublishedAgent;
 
 use super::{Secret, Summary, Timestamp};
 
@@ -19,6 +20,10 @@ pub enum Kind {
     Grpc,
     /// By an MCP server, over streamable HTTP.
     Mcp,
+    /// By a handler in the consumer's own process.
+    Local,
+    /// By a child run of an agent in the consumer's runtime.
+    Agent,
     /// In a way that this build does not know.
     #[default]
     #[serde(other)]
@@ -26,14 +31,14 @@ pub enum Kind {
     Unsupported,
 }
 
-/// How and where a toolset runs. All but `kind` can be edited by publishing again.
+/// How and where a toolset runs. All but `kind` and `agent` can be edited by publishing again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Runner {
     /// The protocol.
     pub kind: Kind,
-    /// The addresses that serve it, which share its calls.
+    /// The fixed addresses that serve it, which share its calls with those that hold a lease.
     #[serde(default)]
     pub instances: Vec<Instance>,
     /// Headers for every call and probe, such as the provider's credential.
@@ -45,13 +50,41 @@ pub struct Runner {
     /// How long a probe may take; `5s` if left out.
     #[serde(default)]
     pub probe_timeout: Option<String>,
+    /// For `http`: consumers see its addresses and call it themselves. Every tool must be
+    /// idempotent and need no confirmation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub direct: bool,
+    /// For `agent`: who runs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<PublishedAgent>,
+}
+
+impl Kind {
+    /// Whether it runs in the consumer's process, so that a registry cannot call it.
+    pub fn runs_in_consumer(self) -> bool {
+        matches!(self, Self::Local | Self::Agent)
+    }
 }
 
 impl Runner {
     /// A runner with no headers and the default probe settings.
     pub fn new(kind: Kind, instances: impl IntoIterator<Item = Instance>) -> Self {
         let (instances, headers) = (instances.into_iter().collect(), BTreeMap::new());
-        Self { kind, instances, headers, probe_interval: None, probe_timeout: None }
+        Self {
+            kind,
+            instances,
+            headers,
+            probe_interval: None,
+            probe_timeout: None,
+            direct: false,
+            agent: None,
+        }
+    }
+
+    /// A runner of the kind `agent`.
+    pub fn agent(executor: impl Into<String>, configuration: impl Into<String>) -> Self {
+        let agent = Some(PublishedAgent::new(executor, configuration));
+        Self { agent, ..Self::new(Kind::Agent, []) }
     }
 }
 
@@ -83,6 +116,36 @@ impl Instance {
     }
 }
 
+/// An instance's claim to serve a registration for a while. Sending it again renews it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Lease {
+    /// Where it serves.
+    pub instance: Instance,
+    /// For how long, up to an hour. Zero gives the lease up.
+    pub term_ms: u64,
+    /// The token of the registration that it serves. Publishing needs none.
+    #[serde(default)]
+    pub token: String,
+}
+
+impl Lease {
+    /// A lease with no token yet.
+    pub fn new(instance: Instance, term: std::time::Duration) -> Self {
+        let term_ms = term.as_millis().try_into().unwrap_or(u64::MAX);
+        Self { instance, term_ms, token: String::new() }
+    }
+}
+
+/// The reply to a lease.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Leased {
+    /// When the instance drops out, unless it renews.
+    pub until: Timestamp,
+}
+
 /// One version of a toolset, to be published whole.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -102,12 +165,22 @@ pub struct Publish {
     /// How long that version stays, such as `14d`; 30 days if left out.
     #[serde(default)]
     pub offline_after: Option<String>,
+    /// A lease to take in the same step, so that the version is never without an instance.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lease: Option<Lease>,
 }
 
 impl Publish {
     /// A publication that replaces and deprecates nothing.
     pub fn new(contract: Value, runner: Runner) -> Self {
-        Self { contract, runner, expected_token: None, deprecates: None, offline_after: None }
+        Self {
+            contract,
+            runner,
+            expected_token: None,
+            deprecates: None,
+            offline_after: None,
+            lease: None,
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{sync::atomic::Ordering, time::Duration};
 
 use tokio::time::{Instant, sleep};
-use toolwright::Output;
+use toolwright::{Output, Ran};
 use toolwright_client::api::{Answer, Call, Health, Instance, Status, Timestamp};
 
 use super::{Accepted, admitting, records::Outcome};
@@ -77,6 +77,8 @@ async fn send(
         };
         let (error, asked) = match core.providers.send(instance, &delivery).await {
             Ok(output) => return Ok(output),
+            // One instance that has another contract or key does not speak for the rest.
+            Err(Failure::Final(error)) if error.ran == Ran::No => (error, Some(Duration::MAX)),
             Err(Failure::Final(error)) => return Err(error),
             Err(Failure::NotStarted(error, asked)) => (error, asked),
         };
@@ -114,7 +116,7 @@ fn choose<'a>(entry: &'a Entry, tool: &str, turn: usize, tried: &[String]) -> Op
         let tries = tried.iter().filter(|url| **url == instance.url).count();
         (health != Health::Down).then_some(((tries, health == Health::Degraded), instance))
     };
-    let mut usable: Vec<_> = entry.record.runner.instances.iter().filter_map(rank).collect();
+    let mut usable: Vec<_> = entry.instances().filter_map(rank).collect();
     let best = usable.iter().map(|(rank, _)| *rank).min()?;
     usable.retain(|(rank, _)| *rank == best);
     Some(usable[turn % usable.len()].1)

@@ -115,6 +115,7 @@ impl Session {
             conditions.extend([
                 (row::key(row::REGISTRATION, &tally.registration), accepted.entry.record_revision),
                 (row::key(row::HEALTH, &tally.registration), accepted.entry.streaks_revision),
+                (row::key(row::MEMBERS, &tally.registration), accepted.entry.members_revision),
             ]);
             (record.registration, record.within) =
                 (tally.registration.clone(), millis(accepted.within));
@@ -183,6 +184,9 @@ impl Session {
             )
         };
         let tool = self.core.compiled.tool(entry, id)?;
+        if entry.record.runner.kind.runs_in_consumer() {
+            refuse!(InvalidRequest, "{id} runs in its consumer's process; call it from an agent")
+        }
         let arguments = complete(&tool, call.arguments.clone(), &call.labels)?;
         if tool.contract().confirmation.is_some() && !call.approved {
             refuse!(ApprovalRequired, "{id} needs a person's approval; ask, then set `approved`")

@@ -31,6 +31,12 @@ impl Draft {
         self.commit.writes.push((row::key(kind, id), json!(value).to_string()));
     }
 
+    /// Makes another commit part of this one.
+    pub fn include(&mut self, other: Commit) {
+        self.commit.conditions.extend(other.conditions);
+        self.commit.writes.extend(other.writes);
+    }
+
     /// Adds an entry to the audit log.
     pub fn note(&mut self, action: &'static str, subject: String) {
         let entry = build!(AuditEntry {
@@ -62,6 +68,7 @@ impl Draft {
                 tracing::info!(principal = author, action, subject, "the catalog changed");
             }
         };
-        (!commit.audit.is_empty()).then_some((commit, log))
+        // The first write is the guard's.
+        (commit.writes.len() > 1 || !commit.audit.is_empty()).then_some((commit, log))
     }
 }

@@ -9,10 +9,10 @@ use std::{
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use toolwright::ToolSpec;
-use toolwright_client::api::{Instance, Runner, Status, Timestamp};
+use toolwright_client::api::{Health, Instance, Runner, Status, Timestamp};
 use toolwright_contract::names::parse_duration;
 
-use super::Contract;
+use super::{Contract, Leases};
 use crate::health::{self, Standing, Streaks};
 
 /// All of a registration but its contract and its health, which have rows of their own.
@@ -46,12 +46,6 @@ impl Record {
     pub fn probe_timeout(&self) -> Duration {
         duration_or(&self.runner.probe_timeout, 5)
     }
-
-    pub fn probed_urls(&self) -> BTreeSet<&String> {
-        let of =
-            |at| health::probed(self.runner.kind, at).into_iter().chain(at.tool_health.values());
-        self.runner.instances.iter().flat_map(of).collect()
-    }
 }
 
 fn duration_or(text: &Option<String>, seconds: u64) -> Duration {
@@ -62,17 +56,38 @@ fn duration_or(text: &Option<String>, seconds: u64) -> Duration {
 pub struct Entry {
     pub record: Record,
     pub record_revision: u64,
-    /// Changes when the token or the runner does, and so when a probe is due at once.
+    /// Changes when the token, the runner or the instances do, and so when a probe is due at once.
     pub runner_revision: u64,
     pub version: Version,
     pub contract: Arc<Contract>,
     pub streaks: Streaks,
     pub streaks_revision: u64,
+    pub leases: Leases,
+    pub members_revision: u64,
 }
 
 impl Entry {
     pub fn is_offline(&self) -> bool {
         self.record.status == Status::Offline
+    }
+
+    pub fn leased(&self) -> impl Iterator<Item = &Instance> {
+        self.leases.instances(&self.record.token)
+    }
+
+    /// The fixed ones, and those that hold a lease.
+    pub fn instances(&self) -> impl Iterator<Item = &Instance> {
+        self.record.runner.instances.iter().chain(self.leased())
+    }
+
+    pub fn lacks_instances(&self) -> bool {
+        !self.record.runner.kind.runs_in_consumer() && self.instances().next().is_none()
+    }
+
+    pub fn probed_urls(&self) -> BTreeSet<&String> {
+        let kind = self.record.runner.kind;
+        let of = |at| health::probed(kind, at).into_iter().chain(at.tool_health.values());
+        self.instances().flat_map(of).collect()
     }
 
     pub fn replacement<'a>(&'a self, tool: &'a ToolSpec) -> Option<&'a String> {
@@ -90,7 +105,13 @@ impl Entry {
 
     /// What probes alone say of one tool, or of the instances as wholes.
     pub fn probed_standing(&self, tool: Option<&str>) -> Standing {
-        Standing::of_parts(self.record.runner.instances.iter().map(|at| self.standing_at(at, tool)))
+        if self.lacks_instances() {
+            return Standing {
+                health: Health::Down,
+                reason: Some("no instance holds a lease".into()),
+            };
+        }
+        Standing::of_parts(self.instances().map(|at| self.standing_at(at, tool)))
     }
 
     pub fn deprecation_warning(&self) -> Option<String> {

@@ -3,6 +3,7 @@
 mod contract;
 mod draft;
 mod entry;
+mod leases;
 mod tools;
 mod view;
 
@@ -15,6 +16,7 @@ use std::{
 pub use contract::{Compiled, Contract, likenesses};
 pub use draft::Draft;
 pub use entry::{Entry, Record};
+pub use leases::Leases;
 use semver::Version;
 use serde::de::DeserializeOwned;
 use tools::Tools;
@@ -33,10 +35,13 @@ pub mod row {
     pub const POLICY: &str = "policy";
     /// By the hash of its secret.
     pub const TOKEN: &str = "token";
-    /// These three are by `name@version`.
+    /// The rest are by `name@version`.
     pub const REGISTRATION: &str = "registration";
     pub const CONTRACT: &str = "contract";
     pub const HEALTH: &str = "health";
+    pub const LEASES: &str = "leases";
+    /// Empty. Written with the leases whenever an instance joins or leaves.
+    pub const MEMBERS: &str = "members";
 
     pub fn key(kind: &str, id: &str) -> String {
         format!("{kind}/{id}")
@@ -61,6 +66,8 @@ pub struct Catalog {
     pub entries: Vec<Arc<Entry>>,
     /// The earliest offline date that is still to come.
     pub next_offline: Option<u64>,
+    /// When the first lease runs out.
+    pub next_lapse: Option<u64>,
     /// Shared between revisions that have the same contracts.
     tools: Arc<OnceLock<Tools>>,
     /// Capabilities that are of no use now, each with the one that is to blame.
@@ -97,8 +104,10 @@ impl Catalog {
         let mut next = if changes.is_whole { Self::default() } else { self.clone() };
         (next.position, next.failing) = (changes.position, OnceLock::new());
         let mut rows = changes.rows;
-        // A registration needs its contract, and health needs its registration.
-        rows.sort_by_key(|r| (!r.key.starts_with(row::CONTRACT), r.key.starts_with(row::HEALTH)));
+        // A registration needs its contract, and health and leases need their registration.
+        rows.sort_by_key(|r| {
+            (!r.key.starts_with(row::CONTRACT), !r.key.starts_with(row::REGISTRATION))
+        });
         let mut contracts = HashMap::new();
         for found in rows {
             let (kind, id) = found.key.split_once('/').unwrap_or_default();
@@ -113,21 +122,21 @@ impl Catalog {
                     contracts.insert(id.to_owned(), Arc::new(Contract::new(read(&found)?)?));
                 }
                 row::REGISTRATION => next.register(&found, contracts.remove(id))?,
-                row::HEALTH => {
+                row::HEALTH | row::LEASES | row::MEMBERS => {
                     let (name, version) = id.rsplit_once('@').unwrap_or_default();
                     if let Ok(at) = next.locate(name, &version.parse().map_err(internal)?) {
-                        let entry = Arc::make_mut(&mut next.entries[at]);
-                        (entry.streaks, entry.streaks_revision) = (read(&found)?, found.revision);
+                        update(Arc::make_mut(&mut next.entries[at]), kind, &found)?;
                     }
                 }
                 _ => {}
             }
-            if !matches!(kind, row::GUARD | row::TOKEN) {
+            if !matches!(kind, row::GUARD | row::TOKEN | row::LEASES) {
                 next.shown_revision = next.shown_revision.max(found.revision);
             }
         }
         let dates = next.live().filter_map(|entry| entry.record.offline_at);
         next.next_offline = dates.min().map(|date| date.as_millis());
+        next.next_lapse = next.entries.iter().filter_map(|entry| entry.leases.next_end()).min();
         Ok(next)
     }
 
@@ -163,6 +172,8 @@ impl Catalog {
                     contract,
                     streaks,
                     streaks_revision,
+                    leases: Leases::default(),
+                    members_revision: 0,
                 };
                 self.entries.insert(at, Arc::new(entry));
             }
@@ -170,6 +181,21 @@ impl Catalog {
         }
         Ok(())
     }
+}
+
+fn update(entry: &mut Entry, kind: &str, found: &Row) -> Result<()> {
+    match kind {
+        row::HEALTH => (entry.streaks, entry.streaks_revision) = (read(found)?, found.revision),
+        row::LEASES => {
+            entry.leases = read(found)?;
+            entry.leases.revision = found.revision;
+        }
+        _ => {
+            entry.members_revision = found.revision;
+            entry.runner_revision = entry.runner_revision.max(found.revision);
+        }
+    }
+    Ok(())
 }
 
 fn read<T: DeserializeOwned>(row: &Row) -> Result<T> {

@@ -1,4 +1,4 @@
-//! Registrations as the API shows them. No address or credential gets in here.
+//! Registrations as the API shows them. No credential gets in here, and no address but a direct one.
 
 use toolwright::ToolSpec;
 use toolwright_client::api::{Health, Registration, Summary, ToolState};
@@ -34,7 +34,10 @@ impl Catalog {
             standing
         });
         let Standing { health, reason } = Standing::of_parts(standings);
+        let usable = entry.instances().filter(|at| !entry.standing_at(at, None).is_down());
         build!(Summary {
+            direct: record.runner.direct.then(|| usable.map(|at| at.url.clone()).collect()),
+            agent: record.runner.agent.clone(),
             name: record.name.clone(),
             version: record.version.clone(),
             description: record.description.clone(),

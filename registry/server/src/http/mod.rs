@@ -61,6 +61,11 @@ fn catalog(api: &mut Api) {
     api.json(route.about("Deprecates a version or one of its tools."), async |it: Input<_>| {
         it.session.deprecate(&it.path.name, &it.path.version, it.value).await
     });
+    let route = Route::new(Method::PUT, "/v1/toolsets/{name}/{version}/lease", Developer, "lease");
+    api.json(
+        route.about("Takes, renews or gives up an instance's lease."),
+        async |it: Input<_>| it.session.lease(&it.path.name, &it.path.version, it.value).await,
+    );
     let route = Route::new(GET, "/v1/toolsets/{name}/{version}/impact", Developer, "impact");
     let route = route.about("Tells who depends on a version, and who called it lately.");
     api.json(route, async |it: Input<Nothing>| {

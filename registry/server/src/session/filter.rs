@@ -59,6 +59,7 @@ impl<'a> Filter<'a> {
             Admits::None
         } else if entry.contract.deprecates_tools
             || !record.deprecated_tools.is_empty()
+            || entry.lacks_instances()
             || entry.streaks.values().any(Streak::is_down)
         {
             Admits::Some

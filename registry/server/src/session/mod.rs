@@ -2,7 +2,9 @@
 
 mod admin;
 mod discover;
+mod embedded;
 mod filter;
+mod lease;
 mod lifecycle;
 mod paging;
 mod publish;

@@ -3,11 +3,13 @@
 use semver::Version;
 use serde_json::{Value, json};
 use toolwright::ToolsetSpec;
-use toolwright_client::api::{ApiError, Code, Effect, Kind, Publish, Published, Role, Status};
+use toolwright_client::api::{
+    ApiError, Code, Effect, Kind, Lease, Publish, Published, Role, Status,
+};
 use toolwright_contract::{Problem, Verdict, diff, fingerprint, listing};
 
 use super::{
-    Session,
+    Session, lease,
     lifecycle::deprecate_after,
     random_hex,
     read::{check_not_offline, shown},
@@ -36,11 +38,17 @@ impl Session {
         let kind = request.runner.kind;
         let (contract, version, mut warnings) =
             aside(move || read(&file, &principal, kind)).await?;
-        runner::check(&request.runner, &contract, &self.core.settings.allowed).await?;
+        let joining = request.lease.as_ref().map(|lease| &lease.instance);
+        let joined = runner::joined_by(&request.runner, joining);
+        runner::check(&joined, &contract, &self.core.settings.allowed).await?;
         let id = (contract.name().to_owned(), version.to_string());
         let candidate = Candidate { contract, version, token: random_hex::<16>(), request };
         let planned = self.change(Role::Developer, move |session, catalog, draft| {
             let planned = candidate.plan(session.principal(), catalog, draft)?;
+            if let Some(lease) = &candidate.request.lease {
+                runner::check_endpoints(catalog, &joined, session.principal())?;
+                candidate.take_lease(lease, planned.0, catalog, draft)?;
+            }
             candidate.deprecate_older(catalog, draft).map(|()| planned)
         });
         let ((effect, advice), catalog) = planned.await?;
@@ -146,6 +154,21 @@ impl Candidate {
         Ok((effect, advice))
     }
 
+    fn take_lease(
+        &self,
+        lease: &Lease,
+        effect: Effect,
+        catalog: &Catalog,
+        draft: &mut Draft,
+    ) -> Result<()> {
+        let (name, version) = (self.contract.name(), self.version.to_string());
+        let old = catalog.find(name, &version);
+        let kept = old.filter(|_| effect != Effect::Replaced);
+        let token = kept.map_or(&self.token, |old| &old.record.token);
+        let before = old.map(|old| old.leases.clone()).unwrap_or_default();
+        lease::join(&format!("{name}@{version}"), token, &before, lease, draft)
+    }
+
     fn effect_on(&self, old: &Entry) -> Result<Effect> {
         let id = old.record.id();
         if old.version != self.version {
@@ -161,6 +184,7 @@ impl Candidate {
         }
         Ok(match &self.request.runner {
             runner if !is_same || runner.kind != old.record.runner.kind => Effect::Replaced,
+            runner if runner.agent != old.record.runner.agent => Effect::Replaced,
             runner if *runner != old.record.runner => Effect::Edited,
             _ => Effect::Unchanged,
         })

@@ -23,24 +23,7 @@ impl Session {
     /// One page of registrations, by name and then newest first.
     pub async fn list(&self, query: ListQuery) -> Result<Paged<Summary>> {
         let pager = self.pager(query.cursor.as_deref(), query.limit).await?;
-        let catalog = &pager.catalog;
-        let is_wanted = |entry: &Entry| {
-            let has_status = match entry.record.status {
-                _ if query.latest => catalog.is_latest(entry),
-                Status::Active => true,
-                Status::Deprecated => query.deprecated,
-                Status::Offline => query.offline,
-            };
-            has_status
-                && query.name.as_ref().is_none_or(|name| *name == entry.record.name)
-                && query.owner.as_ref().is_none_or(|owner| *owner == entry.record.owner)
-        };
-        let entries = catalog.entries.iter().enumerate().skip(pager.start);
-        let found = entries.filter(|(_, e)| is_wanted(e)).map(|(at, e)| (at, catalog.summary(e)));
-        let is_shown = |summary: &Summary| {
-            query.down || summary.health != Health::Down || summary.status == Status::Offline
-        };
-        Ok(pager.page(found.filter(|(_, summary)| is_shown(summary)), |summary| summary))
+        Ok(pager.page(listed(&pager.catalog, &query, pager.start), |summary| summary))
     }
 
     /// The contract and the registration token to call a toolset with.
@@ -65,6 +48,7 @@ impl Session {
     fn registration(&self, catalog: &Catalog, entry: &Entry) -> Result<Registration> {
         let mut registration = catalog.registration(entry)?;
         if self.manages(&entry.record) {
+            registration.leased = entry.leased().map(|at| at.url.clone()).collect();
             let runner = registration.runner.insert(entry.record.runner.clone());
             runner.headers.values_mut().for_each(|value| *value = Default::default());
         }
@@ -93,10 +77,36 @@ impl Session {
     }
 }
 
+/// What a query lists from `start` on, each with its position.
+pub(super) fn listed<'a>(
+    catalog: &'a Catalog,
+    query: &'a ListQuery,
+    start: usize,
+) -> impl Iterator<Item = (usize, Summary)> + use<'a> {
+    let is_wanted = |entry: &Entry| {
+        let has_status = match entry.record.status {
+            _ if query.latest => catalog.is_latest(entry),
+            Status::Active => true,
+            Status::Deprecated => query.deprecated,
+            Status::Offline => query.offline,
+        };
+        has_status
+            && query.name.as_ref().is_none_or(|name| *name == entry.record.name)
+            && query.owner.as_ref().is_none_or(|owner| *owner == entry.record.owner)
+    };
+    let entries = catalog.entries.iter().enumerate().skip(start);
+    let found = entries.filter(move |(_, e)| is_wanted(e)).map(|(at, e)| (at, catalog.summary(e)));
+    let is_shown = |summary: &Summary| {
+        query.down || summary.health != Health::Down || summary.status == Status::Offline
+    };
+    found.filter(move |(_, summary)| is_shown(summary))
+}
+
 fn changed(before: &Catalog, now: &Catalog) -> Vec<String> {
     let is_new = |entry: &&Arc<Entry>| {
         before.position.epoch != now.position.epoch
-            || entry.record_revision.max(entry.streaks_revision) > before.position.revision
+            || entry.record_revision.max(entry.streaks_revision).max(entry.members_revision)
+                > before.position.revision
     };
     let mut names: Vec<_> = now.entries.iter().filter(is_new).map(|e| &e.record.name).collect();
     names.dedup();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use reqwest::Url;
 use toolwright::ToolsetSpec;
-use toolwright_client::api::{ApiError, Code, Kind, Runner};
+use toolwright_client::api::{ApiError, Code, Instance, Kind, Runner};
 use toolwright_contract::names;
 
 use crate::{
@@ -21,11 +21,11 @@ const SHORTEST_PROBE_INTERVAL: Duration = Duration::from_millis(100);
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub async fn check(runner: &Runner, contract: &ToolsetSpec, allowed: &Allowed) -> Result<()> {
-    if !matches!(runner.kind, Kind::Http | Kind::Grpc | Kind::Mcp) {
-        refuse!(InvalidRequest, "this registry cannot run that kind; use `http`, `grpc` or `mcp`")
-    }
-    if !(1..=limits::INSTANCES).contains(&runner.instances.len()) {
-        refuse!(InvalidRequest, "give the runner 1 to {} instances to call", limits::INSTANCES)
+    check_kind(runner, contract)?;
+    let distinct: std::collections::HashSet<_> =
+        runner.instances.iter().map(|at| &at.url).collect();
+    if distinct.len() < runner.instances.len() {
+        refuse!(InvalidRequest, "an instance is given twice; give each once")
     }
     let size = runner.headers.iter().map(|(name, value)| name.len() + value.expose().len());
     if size.sum::<usize>() > limits::HEADER_BYTES {
@@ -48,6 +48,57 @@ pub async fn check(runner: &Runner, contract: &ToolsetSpec, allowed: &Allowed) -
         Ok(Err(refusal)) => Err(ApiError::new(Code::AddressNotAllowed, refusal)),
         _ => Ok(()),
     }
+}
+
+fn check_kind(runner: &Runner, contract: &ToolsetSpec) -> Result<()> {
+    let (kind, count) = (runner.kind, runner.instances.len());
+    if kind == Kind::Unsupported {
+        refuse!(
+            InvalidRequest,
+            "that kind is unknown; use `http`, `grpc`, `mcp`, `local` or `agent`"
+        )
+    }
+    if kind.runs_in_consumer() && count > 0 {
+        refuse!(InvalidRequest, "`{kind}` runs in its consumer's process; give it no instance")
+    }
+    if !kind.runs_in_consumer() && !(1..=limits::INSTANCES).contains(&count) {
+        refuse!(InvalidRequest, "give the runner 1 to {} instances to call", limits::INSTANCES)
+    }
+    if (kind == Kind::Agent) != runner.agent.is_some() {
+        refuse!(InvalidRequest, "the kind `agent`, and no other, names an `agent` to run it")
+    }
+    if runner.direct && kind != Kind::Http {
+        refuse!(InvalidRequest, "only the kind `http` can be direct")
+    }
+    if let Some(agent) = &runner.agent {
+        names::check_declared("executor name", &agent.executor).map_err(invalid)?;
+        let reference = &agent.configuration;
+        if !(1..=512).contains(&reference.len()) || reference.contains(char::is_control) {
+            refuse!(InvalidRequest, "name the configuration in 1 to 512 printable characters")
+        }
+        let mut tools = contract.tools().iter().map(|tool| tool.contract());
+        let checked = tools.try_for_each(toolwright_contract::selection::check_exported);
+        checked.map_err(|fault| ApiError::new(Code::InvalidContract, fault))?;
+    }
+    let needs_broker = |tool: &&toolwright::ToolSpec| {
+        !tool.contract().is_idempotent() || tool.contract().confirmation.is_some()
+    };
+    if let Some(tool) = contract.tools().iter().filter(|_| runner.direct).find(needs_broker) {
+        refuse!(
+            InvalidContract,
+            "{} cannot be direct: only idempotent tools without confirmation can; move it to \
+             another toolset",
+            tool.id()
+        )
+    }
+    Ok(())
+}
+
+/// The runner as it would be with this instance too.
+pub fn joined_by(runner: &Runner, instance: Option<&Instance>) -> Runner {
+    let mut joined = runner.clone();
+    joined.instances.extend(instance.cloned());
+    joined
 }
 
 fn urls(runner: &Runner, contract: &ToolsetSpec) -> Result<Vec<Url>> {
@@ -86,14 +137,14 @@ pub fn check_endpoints(catalog: &Catalog, runner: &Runner, principal: &str) -> R
         (ours.starts_with(theirs) || theirs.starts_with(ours))
             && !shared.iter().any(|shared| inner.starts_with(shared))
     };
-    for record in catalog.live().map(|entry| &entry.record).filter(|r| r.owner != principal) {
-        let mut theirs = record.runner.instances.iter().filter_map(|at| place_of(&at.url));
+    for entry in catalog.live().filter(|entry| entry.record.owner != principal) {
+        let mut theirs = entry.instances().filter_map(|at| place_of(&at.url));
         if theirs.any(|theirs| ours.iter().any(|ours| clashes(ours, &theirs))) {
             refuse!(
                 Taken,
                 "that endpoint is in use by `{}`; use your own, or ask an admin to add it to the \
                  policy's `sharedEndpoints`",
-                record.owner
+                entry.record.owner
             )
         }
     }

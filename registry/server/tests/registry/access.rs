@@ -5,7 +5,7 @@ use super::*;
 on_both_stores!(a_revoked_token_stops_on_every_replica);
 
 /// Spelled out here, so that a route's role cannot change, or a route appear, unnoticed.
-const ROUTES: [(&str, &str, Option<Role>); 23] = [
+const ROUTES: [(&str, &str, Option<Role>); 24] = [
     ("GET", "/healthz", None),
     ("GET", "/readyz", Some(Role::Agent)),
     ("GET", "/metrics", Some(Role::Agent)),
@@ -21,6 +21,7 @@ const ROUTES: [(&str, &str, Option<Role>); 23] = [
     ("GET", "/v1/calls/{id}", Some(Role::Agent)),
     ("POST", "/v1/toolsets", Some(Role::Developer)),
     ("POST", "/v1/toolsets/{name}/{version}/deprecate", Some(Role::Developer)),
+    ("PUT", "/v1/toolsets/{name}/{version}/lease", Some(Role::Developer)),
     ("GET", "/v1/toolsets/{name}/{version}/impact", Some(Role::Developer)),
     ("POST", "/v1/toolsets/{name}/{version}/offline", Some(Role::Admin)),
     ("POST", "/v1/tokens", Some(Role::Admin)),
@@ -51,6 +52,9 @@ async fn every_route_is_tried_with_every_role() {
             ("POST", "/v1/calls") => json!(call),
             ("POST", "/v1/toolsets") => json!(world.request(orders("1.0.1"))),
             ("POST", "/v1/tokens") => json!(NewToken::new("new", Role::Agent)),
+            (_, "/v1/toolsets/{name}/{version}/lease") => {
+                json!({"token": token, "instance": {"url": world.provider.url}, "termMs": 1000})
+            }
             _ => json!({}),
         };
         for (role, secret) in &callers {

@@ -40,6 +40,12 @@ pub enum ErrorCode {
     ContractViolation,
     /// The call was interrupted, and may or may not have taken effect.
     OutcomeUnknown,
+    /// The registration was replaced while the call waited for its provider.
+    AdmissionConflict,
+    /// The provider or the registry has no room for the call.
+    Overloaded,
+    /// The provider or the registry cannot be reached.
+    Unavailable,
 }
 
 /// Whether the tool ran.

@@ -12,4 +12,4 @@ pub use context::{Cancellation, Context, Labels};
 pub(crate) use context::{Values, new_id};
 pub use error::{CallError, ErrorCode, Ran, ToolError};
 pub use output::{Output, Page, Reply};
-pub use service::{BoxFuture, Executor, Service};
+pub use service::{BoxFuture, Executor, Service, run_unreleased};

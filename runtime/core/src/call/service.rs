@@ -71,9 +71,18 @@ impl Service {
             let message = format!("toolset `{}` has no tool `{name}`{hint}", self.spec.name());
             CallError::refused(ErrorCode::UnknownTool, message)
         })?;
-        let arguments = gates::admit(tool, arguments, cx)?;
-        gates::release(tool, self.executor.execute(tool, arguments, cx).await?)
+        gates::release(tool, run_unreleased(self, tool, arguments, cx).await?)
     }
+}
+
+/// Runs one of the service's own tools, for a caller that holds the result to the contract itself.
+pub async fn run_unreleased(
+    service: &Service,
+    tool: &ToolSpec,
+    arguments: Json,
+    cx: &Context,
+) -> Result<Output, CallError> {
+    service.executor.execute(tool, gates::admit(tool, arguments, cx)?, cx).await
 }
 
 impl Executor for Service {
@@ -94,7 +103,8 @@ impl Executor for Service {
 }
 
 impl CallError {
-    pub(crate) fn not_admitted(tool: &ToolSpec) -> Self {
+    /// The contract that a call to `tool` was made under is gone.
+    pub fn not_admitted(tool: &ToolSpec) -> Self {
         let id = tool.id();
         let message = format!("{id} has changed or gone since this call was made; plan it again");
         Self::refused(ErrorCode::CallNotAdmitted, message)

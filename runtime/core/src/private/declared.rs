@@ -138,6 +138,7 @@ pub struct DeclaredAgent {
     pub name: Text,
     pub description: Text,
     pub instructions: Text,
+    pub discovery: bool,
     /// Fields of `Limits`.
     pub limits: &'static [(Text, Limit)],
     pub parts: &'static [(Site, Role)],

@@ -7,7 +7,10 @@ mod source;
 pub mod telemetry;
 
 pub use crate::{
-    call::gates::{complete, release},
+    call::{
+        gates::{complete, release},
+        run_unreleased,
+    },
     chain::wire,
     run::remote as engine,
 };

@@ -11,6 +11,8 @@ use super::{
 use crate::{
     CallError, Catalog, ErrorCode, Json, ToolCall, ToolSpec, Violation,
     call::gates::{self, Fields},
+    catalog::Route,
+    discovery,
 };
 
 /// A verdict on each call. `open` are the queries that have a next page.
@@ -68,7 +70,9 @@ fn one(
     let ask = |confirmation| prompt(confirmation, tool, &arguments);
     let partner =
         tool.contract().partner().map(|name| crate::ToolId::new(call.tool.toolset(), name));
+    let is_discovery = matches!(offer.route, Route::Discovery);
     Ok(Accepted {
+        answer: is_discovery.then(|| discovery::answer(catalog, &arguments)).transpose()?,
         prompt: offer.confirmation.as_ref().map(ask).transpose()?,
         partner: partner.and_then(|id| Some(catalog.snapshot.get(&id)?.spec.clone())),
         offer: offer.clone(),

@@ -173,7 +173,7 @@ impl<E: Engine> Driver<'_, E> {
     }
 
     fn child_job(&self, at: usize, accepted: &Accepted, within: Duration) -> Option<Job> {
-        let Route::Agent { agent } = &accepted.offer.route else { return None };
+        let Route::Agent { agent, mandate } = &accepted.offer.route else { return None };
         let (run, tool) = (&self.run, &accepted.offer.spec);
         let (run_id, root_id) = (run.id.clone(), run.root_id().into());
         let fresh = RunState {
@@ -181,6 +181,7 @@ impl<E: Engine> Driver<'_, E> {
             agent: agent.clone(),
             parent: Some(Parent { run_id, root_id, depth: run.depth() + 1 }),
             answers: Some(tool.clone()),
+            mandate: mandate.clone(),
             labels: Arc::clone(&run.labels),
             continue_after_unknown: run.continue_after_unknown,
             decisions: run.decisions.clone(),

@@ -133,8 +133,13 @@ impl Local {
         let agent = self.runtime.agent(&run.agent)?;
         let was_last = run.is_out_of_calls();
         // Control tools are compiled, so a step that may call nothing else reads no registry.
-        let snapshot =
-            if was_last { agent.sources.compiled() } else { agent.sources.read().await? };
+        let progress = self.progress(run);
+        let snapshot = match was_last {
+            true => agent.sources.compiled(),
+            false => agent.sources.read(&self.runtime, &run.labels, &progress).await?,
+        };
+        let configured = self.mandated_instructions(run).await?;
+        let instructions = run.instructions.as_ref().or(configured.as_ref());
         let open = paging::open(&run.messages);
         let is_partner =
             |id: &_| snapshot.get(id).is_some_and(|o| o.spec.contract().is_continuation());
@@ -149,15 +154,25 @@ impl Local {
         // Some providers want the tools that the history mentions even when none may be called.
         catalog.control_only &= !answer_only;
         let step = Step {
-            instructions: run.instructions.as_deref().unwrap_or(&agent.definition.instructions),
+            instructions: instructions.unwrap_or(&agent.definition.instructions),
+            configuration: run.mandate.as_ref().map(|mandate| &*mandate.configuration),
             messages: &run.messages,
             labels: &run.labels,
             catalog: catalog.clone(),
             answer_only,
-            progress: self.progress(run),
+            progress,
         };
         let turn = agent.planner.plan(step).await.map_err(|e| RunErrorKind::Planner(e.into()))?;
         Ok(Planned { verdicts: accept::all(run, &catalog, &open, &turn.calls), turn, was_last })
+    }
+
+    /// A published agent's instructions, while its caller may still use it.
+    async fn mandated_instructions(&self, run: &RunState) -> Result<Option<String>, RunErrorKind> {
+        let (Some(mandate), Some(tool)) = (&run.mandate, &run.answers) else { return Ok(None) };
+        let sources = &self.runtime.agent(&mandate.caller)?.sources;
+        let permitted = sources.check_saved(&mandate.registry, tool, &run.labels).await;
+        permitted.map_err(|refusal| RunErrorKind::Scope(Arc::new(refusal)))?;
+        self.runtime.configured(&run.agent, &mandate.configuration).map(Some)
     }
 
     async fn saved_or_fresh(&self, fresh: &RunState) -> Result<RunState, RunErrorKind> {
@@ -178,11 +193,15 @@ async fn execute(
 ) -> Result<Output, CallError> {
     let (tool, arguments) = (&call.offer.spec, call.arguments.clone());
     let gone = || CallError::not_admitted(tool);
+    if let Some(answer) = &call.answer {
+        return Ok(Output::new(answer.clone()));
+    }
+    let agent = runtime.agent(agent).map_err(|_| gone())?;
     if let Route::Registry { registry, token, .. } = &call.offer.route {
+        agent.sources.check_saved(registry, tool, cx.labels()).await?;
         let registry = runtime.0.registries.get(registry).ok_or_else(gone)?;
         return gates::release(tool, registry.call(token, tool, arguments, cx).await?);
     }
-    let agent = runtime.agent(agent).map_err(|_| gone())?;
     agent.services.get(tool.id().toolset()).ok_or_else(gone)?.execute(tool, arguments, cx).await
 }
 

@@ -18,7 +18,7 @@ pub use super::{
 };
 use crate::{
     Approval, BoxError, CallError, Cancellation, Event, Limits, Output, RunErrorKind, Runtime,
-    ToolSpec, async_trait,
+    ToolSpec, async_trait, catalog::Mandate,
 };
 
 /// Takes a runtime's runs off its hands.
@@ -43,18 +43,26 @@ pub trait Host: Send + Sync + 'static {
 pub struct Role {
     agent: String,
     answers: Option<ToolSpec>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    mandate: Option<Arc<Mandate>>,
 }
 
 impl RunState {
     pub fn role(&self) -> Role {
-        Role { agent: self.agent.clone(), answers: self.answers.clone() }
+        Role {
+            agent: self.agent.clone(),
+            answers: self.answers.clone(),
+            mandate: self.mandate.clone(),
+        }
     }
 }
 
 /// The limits of a new run, if this runtime has its agent as it is called for.
 pub fn limits(runtime: &Runtime, role: &Role) -> Result<Limits, RunErrorKind> {
     let agent = &runtime.agent(&role.agent)?.definition;
-    if role.answers.as_ref().is_some_and(|tool| !agent.answers(tool)) {
+    if let Some(mandate) = &role.mandate {
+        runtime.configured(&role.agent, &mandate.configuration)?;
+    } else if role.answers.as_ref().is_some_and(|tool| !agent.answers(tool)) {
         return Err(RunErrorKind::ExportChanged(agent.name.clone()));
     }
     let own = role.answers.as_ref().and_then(ToolSpec::timeout).unwrap_or(Duration::MAX);

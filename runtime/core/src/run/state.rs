@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{Approval, ServerData, Status};
 use crate::{
     CallError, Event, EventKind, Json, Labels, Limits, Message, Output, Policy, RunErrorKind,
-    ToolCall, ToolResult, ToolSpec, Usage, catalog::Offer,
+    ToolCall, ToolResult, ToolSpec, Usage,
+    catalog::{Mandate, Offer},
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -17,6 +18,9 @@ pub struct RunState {
     pub(crate) parent: Option<Parent>,
     /// The exported tool whose result this run must give.
     pub(crate) answers: Option<ToolSpec>,
+    /// Set if that tool is a published agent's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) mandate: Option<Arc<Mandate>>,
     pub(crate) instructions: Option<String>,
     pub(crate) labels: Arc<Labels>,
     pub(crate) policy: Arc<Policy>,
@@ -87,6 +91,9 @@ pub(crate) struct Accepted {
     pub continues: Option<String>,
     /// The question to ask, if the call needs approval.
     pub prompt: Option<String>,
+    /// The result, if the catalog itself had it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Json>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,14 +4,19 @@ use std::{any::Any, collections::HashMap, sync::Arc};
 
 use toolwright_contract::selection;
 
-use super::{Registered, Runtime, Shared, Sources, sources};
+use super::{
+    Configure, Registered, Runtime, Shared, Sources,
+    offers::{check_selection, offers},
+    sources::Chooser,
+};
 use crate::{
-    Agent, Planner, Ranker, RegisterError, Service, ToolsetSpec,
+    Agent, BoxError, Labels, Planner, Ranker, RegisterError, Service, ToolsetSpec, Use,
     agent::Source,
     call::Values,
     catalog::Route,
     checkpoint::{MemoryStore, Store},
-    registry::Registry,
+    discovery,
+    registry::{Registry, Scope},
     run::remote::Host,
 };
 
@@ -22,6 +27,8 @@ pub struct RuntimeBuilder {
     /// Each exported toolset, with the agent that answers it.
     exports: HashMap<String, (String, ToolsetSpec)>,
     registries: HashMap<String, Arc<dyn Registry>>,
+    scopes: HashMap<String, Chooser>,
+    executors: HashMap<String, Configure>,
     store: Option<Arc<dyn Store>>,
     host: Option<Box<dyn Host>>,
     ranker: Option<Arc<dyn Ranker>>,
@@ -53,6 +60,33 @@ impl RuntimeBuilder {
     #[must_use]
     pub fn registry(mut self, name: impl Into<String>, registry: impl Registry) -> Self {
         self.registries.insert(name.into(), Arc::new(registry));
+        self
+    }
+
+    /// Chooses further registry sources for each run of an agent, from a copy of the run's labels.
+    /// It is asked at each step, and again before a call to one of them.
+    #[must_use]
+    pub fn scope<F>(
+        mut self,
+        agent: impl Into<String>,
+        choose: impl Fn(Labels) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Scope, BoxError>> + Send + 'static,
+    {
+        self.scopes.insert(agent.into(), Arc::new(move |labels| Box::pin(choose(labels))));
+        self
+    }
+
+    /// Lets an agent run the published agents that name it as their executor. `instructions` gives
+    /// those of a configuration, always the same, or none for one that it does not know.
+    #[must_use]
+    pub fn executor(
+        mut self,
+        agent: impl Into<String>,
+        instructions: impl Fn(&str) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        self.executors.insert(agent.into(), Box::new(instructions));
         self
     }
 
@@ -103,6 +137,11 @@ impl RuntimeBuilder {
     /// Checks that everything an agent uses is there.
     pub fn build(mut self) -> Result<Runtime, RegisterError> {
         let mut agents = std::mem::take(&mut self.agents);
+        let mut named = self.scopes.keys().chain(self.executors.keys());
+        if let Some(agent) = named.find(|name| !agents.contains_key(*name)).cloned() {
+            let problem = "it has a scope or is an executor, and is not registered; register it";
+            return Err(RegisterError::InvalidAgent { agent, problem: problem.into() });
+        }
         let mut in_order: Vec<_> = agents.iter_mut().collect();
         in_order.sort_by_key(|(name, _)| *name);
         for (_, agent) in in_order {
@@ -111,6 +150,7 @@ impl RuntimeBuilder {
         Ok(Runtime(Arc::new(Shared {
             agents,
             registries: self.registries,
+            executors: self.executors,
             is_durable: self.store.is_some(),
             store: self.store.unwrap_or_else(|| Arc::new(MemoryStore::new())),
             host: self.host,
@@ -130,7 +170,7 @@ impl RuntimeBuilder {
                         match (registered.services.get(name), self.exports.get(name)) {
                             (Some(service), _) => (service.spec(), Route::Service),
                             (_, Some((agent, toolset))) => {
-                                (toolset, Route::Agent { agent: agent.clone() })
+                                (toolset, Route::Agent { agent: agent.clone(), mandate: None })
                             }
                             _ => {
                                 return Err(RegisterError::Unserved {
@@ -139,23 +179,27 @@ impl RuntimeBuilder {
                                 });
                             }
                         };
-                    sources::check_selection(used, Some(toolset)).map_err(invalid)?;
-                    compiled.extend(sources::offers(used, toolset, &route));
+                    check_selection(used, Some(toolset)).map_err(invalid)?;
+                    compiled.extend(offers(used, toolset, &route));
                 }
-                Source::Registry(name, wanted) => {
-                    let registry = self.registries.get(name).cloned().ok_or_else(|| {
-                        RegisterError::RegistryNotConnected {
+                Source::Registry(name, _) => {
+                    if !self.registries.contains_key(name) {
+                        let registry = name.clone();
+                        return Err(RegisterError::RegistryNotConnected {
                             agent: agent(),
-                            registry: name.clone(),
-                        }
-                    })?;
-                    sources::check_selection(used, None).map_err(invalid)?;
-                    let (name, wanted, used) = (name.clone(), wanted.clone(), used.clone());
-                    live.push(sources::Live { name, registry, wanted, used });
+                            registry,
+                        });
+                    }
+                    check_selection(used, None).map_err(invalid)?;
+                    live.push(used.clone());
                 }
             }
         }
-        Sources::new(compiled, live)
+        if registered.definition.discovery {
+            let toolset = &*discovery::TOOLSET;
+            compiled.extend(offers(&Use::toolset(toolset.name()), toolset, &Route::Discovery));
+        }
+        Sources::new(agent(), compiled, live, self.scopes.get(&agent()).cloned())
             .map_err(|id| invalid(format!("it has {id} twice; use it once")))
     }
 }

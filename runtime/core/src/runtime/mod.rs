@@ -1,6 +1,7 @@
 //! Agents joined to their planners, tools and store.
 
 mod builder;
+mod offers;
 mod sources;
 
 use std::{collections::HashMap, fmt, sync::Arc};
@@ -24,6 +25,8 @@ pub struct Runtime(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub agents: HashMap<String, Registered>,
     pub registries: HashMap<String, Arc<dyn Registry>>,
+    /// The agents that may answer published agents' calls.
+    pub executors: HashMap<String, Configure>,
     pub store: Arc<dyn Store>,
     /// The application chose the store. Otherwise only runs that wait are saved, until they end.
     pub is_durable: bool,
@@ -32,6 +35,9 @@ pub(crate) struct Shared {
     pub ranker: Option<Arc<dyn Ranker>>,
     pub values: Values,
 }
+
+/// From a configuration's reference to its instructions.
+type Configure = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
 
 pub(crate) struct Registered {
     pub definition: Agent,
@@ -97,6 +103,20 @@ impl Runtime {
             Some(host) => Ok(host.forget(run_id).await?),
             None => checkpoint::forget(&*self.0.store, run_id).await,
         }
+    }
+
+    /// The instructions that an executor has for a configuration.
+    pub(crate) fn configured(
+        &self,
+        executor: &str,
+        configuration: &str,
+    ) -> Result<String, RunErrorKind> {
+        self.0.executors.get(executor).and_then(|configure| configure(configuration)).ok_or_else(
+            || {
+                let (executor, configuration) = (executor.into(), configuration.into());
+                RunErrorKind::UnknownConfiguration { executor, configuration }
+            },
+        )
     }
 
     pub(crate) fn agent(&self, name: &str) -> Result<&Registered, RunErrorKind> {

@@ -1,136 +1,199 @@
-//! From an agent's `use`s to the snapshot that a step plans from.
+//! From an agent's `use`s and a run's scope to the snapshot that a step plans from.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, VecDeque},
     sync::{Arc, Mutex, PoisonError},
 };
 
-use toolwright_contract::{selection::suggestion, template};
-
+use super::offers::{check_selection, offers};
 use crate::{
-    Confirmation, RunErrorKind, ToolId, ToolSpec, ToolsetSpec, Use,
-    catalog::{Offer, Route, Snapshot},
-    registry::{Registration, Registry, Wanted},
+    BoxError, BoxFuture, CallError, ErrorCode, Labels, Progress, RunErrorKind, Runtime, ToolId,
+    ToolSpec, Use,
+    agent::Source,
+    catalog::{Mandate, Offer, Route, Snapshot},
+    registry::{Registration, ResolveError, Scope, Wanted},
 };
 
-/// A `use` of a registry.
-pub(crate) struct Live {
-    pub name: String,
-    pub registry: Arc<dyn Registry>,
-    pub wanted: Wanted,
-    pub used: Use,
-}
+/// For how many different scopes an agent keeps a snapshot.
+const KEPT_READINGS: usize = 256;
+
+pub(super) type Chooser =
+    Arc<dyn Fn(Labels) -> BoxFuture<'static, Result<Scope, BoxError>> + Send + Sync>;
 
 /// One agent's tools: the fixed ones, and the registries that are read at each step.
 #[derive(Default)]
 pub(crate) struct Sources {
+    agent: String,
     compiled: Arc<Snapshot>,
-    live: Vec<Live>,
-    last: Mutex<Option<Reading>>,
+    live: Vec<Use>,
+    chooser: Option<Chooser>,
+    /// The most recently used first.
+    readings: Mutex<VecDeque<Reading>>,
 }
 
-/// What each registry offered, and the snapshot that was made of it.
+/// What each `use` was offered, and the snapshot that was made of it.
 struct Reading {
-    offered: Vec<Arc<[Registration]>>,
+    offered: Vec<(Use, Arc<[Registration]>)>,
     snapshot: Arc<Snapshot>,
 }
 
+fn live(used: &Use) -> Option<(&str, &Wanted)> {
+    match &used.source {
+        Source::Registry(registry, wanted) => Some((registry, wanted)),
+        Source::Toolset(_) => None,
+    }
+}
+
+fn bad_scope(cause: impl Into<BoxError>) -> RunErrorKind {
+    RunErrorKind::Scope(cause.into().into())
+}
+
+fn unresolved(registry: &str, error: ResolveError) -> RunErrorKind {
+    RunErrorKind::Registry { registry: registry.into(), error: error.into() }
+}
+
+fn is_same(then: &Arc<[Registration]>, now: &Arc<[Registration]>) -> bool {
+    fn key(it: &Registration) -> (&str, &[String]) {
+        (&it.token, &it.down_tools)
+    }
+    Arc::ptr_eq(then, now) || then.iter().map(key).eq(now.iter().map(key))
+}
+
 impl Sources {
-    pub(super) fn new(compiled: Vec<Offer>, live: Vec<Live>) -> Result<Self, ToolId> {
-        Ok(Self { compiled: Arc::new(Snapshot::new(compiled)?), live, last: Mutex::default() })
+    pub(super) fn new(
+        agent: String,
+        compiled: Vec<Offer>,
+        live: Vec<Use>,
+        chooser: Option<Chooser>,
+    ) -> Result<Self, ToolId> {
+        let compiled = Arc::new(Snapshot::new(compiled)?);
+        Ok(Self { agent, compiled, live, chooser, readings: Mutex::default() })
     }
 
     pub(crate) fn compiled(&self) -> Arc<Snapshot> {
         self.compiled.clone()
     }
 
+    async fn scope(&self, labels: &Labels) -> Result<Scope, BoxError> {
+        match &self.chooser {
+            Some(choose) => choose(labels.clone()).await,
+            None => Ok(Scope::new()),
+        }
+    }
+
+    /// Refuses an accepted call whose source this run may no longer use.
+    pub(crate) async fn check_saved(
+        &self,
+        registry: &str,
+        tool: &ToolSpec,
+        labels: &Labels,
+    ) -> Result<(), CallError> {
+        let covers = |(name, wanted): (&str, &Wanted)| {
+            name == registry && wanted.toolset().is_none_or(|it| it == tool.id().toolset())
+        };
+        if self.live.iter().filter_map(live).any(covers) {
+            return Ok(());
+        }
+        let message = format!("{} is not among this run's sources any more", tool.id());
+        let refusal = CallError::refused(ErrorCode::NotPermitted, message);
+        match self.scope(labels).await {
+            Ok(it) if it.included.iter().chain(&it.kept).filter_map(live).any(covers) => Ok(()),
+            Ok(_) => Err(refusal),
+            Err(cause) => Err(refusal.with_detail(cause)),
+        }
+    }
+
     /// Reads each registry once.
-    pub(crate) async fn read(&self) -> Result<Arc<Snapshot>, RunErrorKind> {
-        if self.live.is_empty() {
-            return Ok(self.compiled());
+    pub(crate) async fn read(
+        &self,
+        runtime: &Runtime,
+        labels: &Labels,
+        progress: &Progress,
+    ) -> Result<Arc<Snapshot>, RunErrorKind> {
+        let scope = self.scope(labels).await.map_err(bad_scope)?;
+        let mut by_registry = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
+        for used in self.live.iter().chain(&scope.included) {
+            let (name, wanted) = live(used).ok_or_else(|| {
+                bad_scope("a scope includes only registries; use `Use::registry`")
+            })?;
+            check_selection(used, None).map_err(bad_scope)?;
+            by_registry.entry(name).or_default().extend([(used.clone(), wanted.clone())]);
         }
         let mut offered = Vec::new();
-        for Live { name, registry, wanted, .. } in &self.live {
-            offered.push(registry.resolve(wanted).await.map_err(|error| {
-                RunErrorKind::Registry { registry: name.clone(), error: error.into() }
-            })?);
+        for (name, (uses, wanted)) in by_registry {
+            let registry = runtime.0.registries.get(name).ok_or_else(|| {
+                bad_scope(format!("registry `{name}` is not connected; give it to the builder"))
+            })?;
+            let found = registry.resolve(&wanted, progress).await;
+            offered.extend(uses.into_iter().zip(found.map_err(|error| unresolved(name, error))?));
         }
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(last) = &*last
-            && last.offered.iter().zip(&offered).all(|(then, now)| Arc::ptr_eq(then, now))
-        {
-            return Ok(last.snapshot.clone());
-        }
-        let mut all = self.compiled.offers().to_vec();
-        for (live, registrations) in self.live.iter().zip(&offered) {
-            for Registration { toolset, token, runs_once } in registrations.iter() {
-                let (registry, token) = (live.name.clone(), token.clone());
-                let route = Route::Registry { registry, token, runs_once: *runs_once };
-                let offers = offers(&live.used, toolset, &route).into_iter();
-                // Only the application's own code may end a run or go around its call budget.
-                all.extend(offers.filter(|offer| offer.spec.contract().control.is_none()));
+        if offered.is_empty() { Ok(self.compiled()) } else { self.snapshot(runtime, offered) }
+    }
+
+    /// Made under the lock, so that concurrent runs share one.
+    fn snapshot(
+        &self,
+        runtime: &Runtime,
+        offered: Vec<(Use, Arc<[Registration]>)>,
+    ) -> Result<Arc<Snapshot>, RunErrorKind> {
+        let mut readings = self.readings.lock().unwrap_or_else(PoisonError::into_inner);
+        let has_our_uses =
+            |it: &Reading| it.offered.iter().map(|it| &it.0).eq(offered.iter().map(|it| &it.0));
+        let last = readings.iter().position(has_our_uses).and_then(|at| readings.remove(at));
+        let snapshot = match last {
+            Some(last) if last.offered.iter().zip(&offered).all(|(a, b)| is_same(&a.1, &b.1)) => {
+                last.snapshot
             }
-        }
-        let snapshot = Arc::new(Snapshot::new(all).map_err(RunErrorKind::DuplicateTool)?);
-        *last = Some(Reading { offered, snapshot: snapshot.clone() });
+            _ => Arc::new(self.combine(runtime, &offered)?),
+        };
+        readings.truncate(KEPT_READINGS - 1);
+        readings.push_front(Reading { offered, snapshot: snapshot.clone() });
         Ok(snapshot)
     }
-}
 
-/// The tools that `used` takes from `toolset`.
-pub(super) fn offers(used: &Use, toolset: &ToolsetSpec, route: &Route) -> Vec<Offer> {
-    let tags = |tool: &ToolSpec| [toolset.tags(), &tool.contract().tags].concat();
-    let is_chosen = |tool: &ToolSpec| {
-        !tool.contract().is_continuation()
-            && used.only.as_ref().is_none_or(|only| only.contains(tool.id().name()))
-    };
-    let mut continued: HashMap<_, Vec<_>> = HashMap::new();
-    for tool in toolset.tools().iter().filter(|tool| is_chosen(tool)) {
-        if let Some(partner) = tool.contract().partner() {
-            continued.entry(partner).or_default().push((tool.id().clone(), tags(tool)));
+    fn combine(
+        &self,
+        runtime: &Runtime,
+        offered: &[(Use, Arc<[Registration]>)],
+    ) -> Result<Snapshot, RunErrorKind> {
+        let mut all = self.compiled.offers().to_vec();
+        for (used, registrations) in offered {
+            let Some((registry, wanted)) = live(used) else { continue };
+            for registration in registrations.iter() {
+                let Registration { toolset, down_tools, .. } = registration;
+                let route = match self.route(runtime, registry, registration) {
+                    Ok(route) => route,
+                    Err(_) if *wanted == Wanted::All => continue,
+                    Err(why) => {
+                        let (toolset, reason) = (toolset.name().into(), why.to_string());
+                        return Err(unresolved(registry, ResolveError::Down { toolset, reason }));
+                    }
+                };
+                // Only the application's own code may end a run or go around its call budget.
+                let is_offered = |offer: &Offer| {
+                    let tool = offer.spec.contract();
+                    tool.control.is_none() && !down_tools.contains(&tool.name)
+                };
+                all.extend(offers(used, toolset, &route).into_iter().filter(is_offered));
+            }
         }
+        Snapshot::new(all).map_err(RunErrorKind::DuplicateTool)
     }
-    let offer = |tool: &ToolSpec| {
-        let name = tool.id().name();
-        let continues = continued.remove(name).or(is_chosen(tool).then(Vec::new))?;
-        Some(Offer {
-            spec: tool.clone(),
-            route: route.clone(),
-            tags: tags(tool),
-            confirmation: confirmation(used, tool),
-            continues,
-            deferred: used.all_deferred || used.deferred.contains(name),
-        })
-    };
-    toolset.tools().iter().filter_map(offer).collect()
-}
 
-fn confirmation(used: &Use, tool: &ToolSpec) -> Option<Confirmation> {
-    let own = tool.contract().confirmation.clone();
-    let Some(added) = used.confirmed.get(tool.id().name()) else {
-        return own.or(used.all_confirmed.then(Confirmation::default));
-    };
-    let own = own.unwrap_or_default();
-    let prompt = added.prompt.as_ref().or(own.prompt.as_ref());
-    let denied = added.denied.as_ref().or(own.denied.as_ref());
-    Some(Confirmation::new(prompt.map(String::as_str), denied.map(String::as_str)))
-}
-
-/// What `agent!` checks, for definitions that were built by hand. A registry has no `toolset`.
-pub(super) fn check_selection(used: &Use, toolset: Option<&ToolsetSpec>) -> Result<(), String> {
-    for name in used.only.iter().flatten().chain(&used.deferred).chain(used.confirmed.keys()) {
-        let Some(toolset) = toolset else {
-            return Err(format!(
-                "a registry's tools can change, so `{name}` cannot be selected by name"
-            ));
+    fn route(
+        &self,
+        runtime: &Runtime,
+        registry: &str,
+        registration: &Registration,
+    ) -> Result<Route, RunErrorKind> {
+        let registry = registry.into();
+        let Some(agent) = registration.agent.clone() else {
+            let (token, runs_once) = (registration.token.clone(), registration.runs_once);
+            return Ok(Route::Registry { registry, token, runs_once });
         };
-        let Some(tool) = toolset.tool(name) else {
-            let hint = suggestion(toolset.tools().iter().map(|tool| tool.id().name()), name);
-            return Err(format!("toolset `{}` has no tool `{name}`{hint}", toolset.name()));
-        };
-        if let Some(added) = used.confirmed.get(name) {
-            template::check(added, tool).map_err(|error| format!("{}: {error}", tool.id()))?;
-        }
+        runtime.configured(&agent.executor, &agent.configuration)?;
+        let (configuration, caller) = (agent.configuration, self.agent.clone());
+        let mandate = Some(Arc::new(Mandate { configuration, registry, caller }));
+        Ok(Route::Agent { agent: agent.executor, mandate })
     }
-    Ok(())
 }

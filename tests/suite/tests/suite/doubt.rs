@@ -14,10 +14,10 @@ use test_suite::{
     generated::lab::{self, Tool},
 };
 use toolwright::{
-    Agent, BoxError, CallError, Chain, Context, ErrorCode, Executor, Json, Output, Policy, Ran,
+    Agent, CallError, Chain, Context, ErrorCode, Executor, Json, Output, Policy, Progress, Ran,
     RunErrorKind, Runtime, ToolError, ToolSpec, Use, async_trait,
     checkpoint::MemoryStore,
-    registry::{Registration, Registry, Wanted},
+    registry::{Registration, Registry, ResolveError, Wanted},
 };
 
 use crate::runs::{Rig, errors, how, limits, script};
@@ -27,10 +27,14 @@ struct Failing(Lab, AtomicBool);
 
 #[async_trait]
 impl Registry for Failing {
-    async fn resolve(&self, _: &Wanted) -> Result<Arc<[Registration]>, BoxError> {
+    async fn resolve(
+        &self,
+        _: &[Wanted],
+        _: &Progress,
+    ) -> Result<Vec<Arc<[Registration]>>, ResolveError> {
         let mut registration = Registration::new(lab::spec().clone(), "token");
         registration.runs_once = true;
-        Ok([registration].into())
+        Ok(vec![[registration].into()])
     }
 
     async fn call(

@@ -15,10 +15,10 @@ use test_suite::{
     generated::{lab, worker},
 };
 use toolwright::{
-    Agent, BoxError, CallError, Context, ErrorCode, Event, Executor, Json, Limits, Message, Output,
-    Planner, Run, Runtime, RuntimeBuilder, ScriptedPlanner, Service, ToolSpec, ToolsetSpec, Use,
+    Agent, CallError, Context, ErrorCode, Event, Executor, Json, Limits, Message, Output, Planner,
+    Progress, Run, Runtime, RuntimeBuilder, ScriptedPlanner, Service, ToolSpec, ToolsetSpec, Use,
     async_trait,
-    registry::{Registration, Registry, Wanted},
+    registry::{Registration, Registry, ResolveError, Wanted},
 };
 
 /// Where an agent gets the `lab` toolset. A contract means the same from either.
@@ -35,8 +35,12 @@ struct Shelf(Arc<[Registration]>, Service);
 
 #[async_trait]
 impl Registry for Shelf {
-    async fn resolve(&self, _: &Wanted) -> Result<Arc<[Registration]>, BoxError> {
-        Ok(self.0.clone())
+    async fn resolve(
+        &self,
+        _: &[Wanted],
+        _: &Progress,
+    ) -> Result<Vec<Arc<[Registration]>>, ResolveError> {
+        Ok(vec![self.0.clone()])
     }
 
     async fn call(

@@ -1,0 +1,116 @@
+//! Which registrations of a listing a `use` gets.
+
+use std::sync::Arc;
+
+use semver::{Version, VersionReq};
+use toolwright::{
+    ToolsetSpec,
+    registry::{Registration, ResolveError, Wanted},
+};
+
+use super::{
+    Shared,
+    calls::{DIRECT, LOCAL},
+    listing::{self, Entry, Fault, Listing},
+    lock,
+};
+use crate::api::{Health, Kind, Summary};
+
+pub struct Choice {
+    pub registrations: Arc<[Registration]>,
+    /// Each with its code. Every step that takes this choice reports them.
+    pub notices: Vec<(&'static str, String)>,
+}
+
+impl Shared {
+    /// Worked out once for each listing.
+    pub(super) async fn choose(
+        &self,
+        from: &Listing,
+        wanted: &Wanted,
+    ) -> Result<Arc<Choice>, Fault> {
+        if let Some(known) = lock(&from.choices).get(wanted) {
+            return Ok(known.clone());
+        }
+        let (mut entries, mut notices) = (Vec::new(), Vec::new());
+        for entry in candidates(from, wanted).map_err(Fault::Resolve)? {
+            let toolset = entry.summary.name.clone();
+            match self.why_down(&entry.summary) {
+                Some(reason) if *wanted == Wanted::All => {
+                    notices
+                        .push(("toolset_down", ResolveError::Down { toolset, reason }.to_string()));
+                }
+                Some(reason) => return Err(Fault::Resolve(ResolveError::Down { toolset, reason })),
+                None if !is_supported(&entry.summary) => {
+                    return Err(Fault::Resolve(ResolveError::UnsupportedKind { toolset }));
+                }
+                None => {
+                    notices
+                        .extend(entry.summary.warnings.iter().map(|it| ("deprecated", it.clone())));
+                    entries.push(entry);
+                }
+            }
+        }
+        let contracts = listing::contracts(entries.clone(), &*self.backend).await;
+        let registrations = entries.iter().zip(contracts);
+        let registrations = registrations.map(|(entry, it)| Ok(registration(&entry.summary, it?)));
+        let choice = Choice { registrations: registrations.collect::<Result<_, _>>()?, notices };
+        Ok(lock(&from.choices).entry(wanted.clone()).or_insert(choice.into()).clone())
+    }
+
+    fn why_down(&self, summary: &Summary) -> Option<String> {
+        if summary.health == Health::Down {
+            return Some(summary.health_reason.clone().unwrap_or_default());
+        }
+        let lacks_handler = summary.kind == Kind::Local
+            && self.handler(&summary.name, &summary.fingerprint).is_none();
+        let remedy = "give `Connect::local` a service with that contract";
+        lacks_handler
+            .then(|| format!("this process has no handler for {}; {remedy}", summary.version))
+    }
+}
+
+fn is_supported(summary: &Summary) -> bool {
+    summary.kind != Kind::Unsupported && (summary.kind == Kind::Agent) == summary.agent.is_some()
+}
+
+fn candidates<'a>(from: &'a Listing, wanted: &Wanted) -> Result<Vec<&'a Entry>, ResolveError> {
+    let is_latest = |entry: &&Entry| entry.summary.latest;
+    let Some(name) = wanted.toolset() else {
+        return Ok(from.toolsets.values().flatten().filter(is_latest).collect());
+    };
+    let (versions, toolset) = (from.versions(name), name.to_owned());
+    let Some(latest) = versions.iter().find(is_latest) else {
+        return Err(ResolveError::Missing { toolset });
+    };
+    let (found, asked) = match wanted {
+        Wanted::Version(_, version) => {
+            (Some(latest).filter(|entry| entry.summary.version == *version), version)
+        }
+        Wanted::Pin(_, pin) => {
+            let requirement = VersionReq::parse(pin).ok();
+            let meets = |entry: &&Entry| {
+                let version = Version::parse(&entry.summary.version).ok();
+                requirement.as_ref().zip(version).is_some_and(|(pin, it)| pin.matches(&it))
+            };
+            (versions.iter().find(meets), pin)
+        }
+        _ => return Ok(vec![latest]),
+    };
+    let (wanted, latest) = (asked.clone(), latest.summary.version.clone());
+    Ok(vec![found.ok_or(ResolveError::VersionMismatch { toolset, wanted, latest })?])
+}
+
+/// The token says how the call goes, so that a process with no listing can make a saved call.
+fn registration(summary: &Summary, contract: ToolsetSpec) -> Registration {
+    let Summary { token, fingerprint, .. } = summary;
+    let mut registration = match (summary.kind, &summary.direct) {
+        (Kind::Local, _) => Registration::new(contract, format!("{LOCAL}{fingerprint}:{token}")),
+        (_, Some(_)) => Registration::new(contract, format!("{DIRECT}{token}")),
+        _ => Registration::new(contract, token),
+    };
+    registration.runs_once = !summary.kind.runs_in_consumer() && summary.direct.is_none();
+    registration.down_tools.clone_from(&summary.down_tools);
+    registration.agent.clone_from(&summary.agent);
+    registration
+}

@@ -1,0 +1,126 @@
+//! A provider's place in a registry: publishing, holding leases, and leaving.
+
+use std::time::Duration;
+
+use tokio::{task::JoinSet, time::sleep};
+use tokio_util::sync::CancellationToken;
+use toolwright::ToolsetSpec;
+
+use super::Provider;
+use crate::{
+    Connection, Error,
+    api::{Code, Instance, Kind, Lease, Publish, Runner, Summary},
+    transport,
+};
+
+/// How long calls that were admitted before the leases went may take to arrive.
+const LINGER: Duration = Duration::from_millis(500);
+
+/// Holds a provider's leases. Dropped without [`drain`](Self::drain), it lets them run out.
+#[derive(Debug)]
+#[must_use = "the leases are held only while this lives"]
+pub struct Membership {
+    provider: Provider,
+    leaving: CancellationToken,
+    holders: JoinSet<()>,
+}
+
+impl Provider {
+    /// Publishes each toolset, and holds a lease on it for this replica. `url` is where the
+    /// registry reaches [`router`](Self::router). A prerelease is overwritten.
+    pub async fn publish(&self, registry: &Connection, url: &str) -> Result<Membership, Error> {
+        if self.registry_key.expose().trim().is_empty() {
+            return Err(transport::invalid(
+                "the provider's key is empty; give it a long, random one",
+            ));
+        }
+        let (leaving, holders) = (CancellationToken::new(), JoinSet::new());
+        let mut membership = Membership { provider: self.clone(), leaving, holders };
+        for contract in self.services.iter().map(|service| service.spec()) {
+            match self.join(registry, url, contract).await {
+                Ok((summary, lease)) => {
+                    let leaving = membership.leaving.clone();
+                    membership.holders.spawn(hold(registry.clone(), summary, lease, leaving));
+                }
+                // A replica that still has the code of a retired version must be able to start.
+                Err(error) if error.code() == Some(Code::Offline) && self.services.len() > 1 => {
+                    tracing::warn!(%error, "a version is not served");
+                }
+                Err(error) => {
+                    membership.give_up_leases().await;
+                    return Err(error);
+                }
+            }
+        }
+        Ok(membership)
+    }
+
+    async fn join(
+        &self,
+        registry: &Connection,
+        url: &str,
+        contract: &ToolsetSpec,
+    ) -> Result<(Summary, Lease), Error> {
+        let mut url = transport::url(url)?;
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().push(contract.name());
+        }
+        let mut lease = Lease::new(Instance::new(url.clone()).with_health(url), self.term);
+        let mut runner = Runner::new(Kind::Http, []);
+        let authorization = format!("Bearer {}", self.registry_key.expose().trim());
+        runner.headers.insert("Authorization".into(), authorization.into());
+        runner.direct = self.direct;
+        let mut request = Publish::new(contract.to_contract().to_json(), runner);
+        request.lease = Some(lease.clone());
+        let backend = registry.backend();
+        let mut published = backend.publish(&request).await;
+        if published.as_ref().is_err_and(|error| error.code() == Some(Code::AdmissionConflict))
+            && let Some(version) = contract.version()
+            && semver::Version::parse(version).is_ok_and(|it| !it.pre.is_empty())
+        {
+            request.expected_token =
+                Some(backend.show(contract.name(), version).await?.summary.token);
+            published = backend.publish(&request).await;
+        }
+        let summary = published?.summary;
+        summary.warnings.iter().for_each(|warning| tracing::warn!(warning, "published"));
+        lease.token.clone_from(&summary.token);
+        Ok((summary, lease))
+    }
+}
+
+/// A renewal is never cut short, or it could arrive after the lease was given up.
+async fn hold(registry: Connection, of: Summary, mut lease: Lease, leaving: CancellationToken) {
+    let (backend, every) = (registry.backend(), Duration::from_millis(lease.term_ms / 3));
+    let mut pause = every;
+    loop {
+        if leaving.run_until_cancelled(sleep(pause)).await.is_none() {
+            lease.term_ms = 0;
+        }
+        let renewed = backend.lease(&of.name, &of.version, &lease).await;
+        pause = if renewed.is_ok() { every } else { every.min(Duration::from_secs(1)) };
+        if let Err(error) = &renewed {
+            tracing::warn!(%error, toolset = of.name, version = of.version, "a lease was not kept");
+        }
+        let code = renewed.err().and_then(|error| error.code());
+        if lease.term_ms == 0 || matches!(code, Some(Code::Offline | Code::AdmissionConflict)) {
+            break;
+        }
+    }
+}
+
+impl Membership {
+    /// Gives up the leases, then finishes the calls in flight and refuses any more.
+    pub async fn drain(mut self) {
+        self.give_up_leases().await;
+        sleep(LINGER).await;
+        self.provider.room.close();
+        self.provider.calls.close();
+        self.provider.calls.wait().await;
+    }
+
+    async fn give_up_leases(&mut self) {
+        self.leaving.cancel();
+        while self.holders.join_next().await.is_some() {}
+    }
+}

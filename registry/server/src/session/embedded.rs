@@ -1,0 +1,42 @@
+//! A session as the registry behind a `toolwright_client::Connection`, with no HTTP between.
+
+use async_trait::async_trait;
+use futures_util::{StreamExt, stream::BoxStream};
+use toolwright_client::{Backend, Error, api::*};
+
+use super::Session;
+
+#[async_trait]
+impl Backend for Session {
+    async fn list(
+        &self,
+        query: &ListQuery,
+        revision: &str,
+    ) -> Result<Option<Paged<Summary>>, Error> {
+        let catalog = self.catalog(Role::Agent).await?;
+        Ok((catalog.revision() != revision).then(|| {
+            let items = super::read::listed(&catalog, query, 0).map(|(_, it)| it).collect();
+            build!(Paged<Summary> { revision: catalog.revision(), items })
+        }))
+    }
+
+    async fn show(&self, name: &str, version: &str) -> Result<Registration, Error> {
+        Ok(self.show(name, Some(version)).await?)
+    }
+
+    async fn changes(&self) -> Result<BoxStream<'static, ()>, Error> {
+        Ok(self.subscribe().await?.map(drop).boxed())
+    }
+
+    async fn call(&self, call: &Call) -> Result<Answer, Error> {
+        Ok(self.call(call.clone()).await?)
+    }
+
+    async fn publish(&self, request: &Publish) -> Result<Published, Error> {
+        Ok(self.publish(request.clone()).await?)
+    }
+
+    async fn lease(&self, name: &str, version: &str, lease: &Lease) -> Result<Leased, Error> {
+        Ok(self.lease(name, version, lease.clone()).await?)
+    }
+}
