@@ -1,6 +1,6 @@
 //! The two transports in front of a set of [`Tools`].
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{body::Body, extract::Request, response::Response};
 use rmcp::{
@@ -17,6 +17,9 @@ use super::{
     tools::Tools,
 };
 use crate::Error;
+
+/// The registry's limit for a call.
+const REQUEST_BYTES: usize = 1 << 20;
 
 /// A server that is given its tools with each request, or with its one client.
 #[derive(Clone)]
@@ -37,10 +40,16 @@ impl Front {
         let config = StreamableHttpServerConfig::default()
             .disable_allowed_hosts()
             .with_json_response(true)
+            .with_max_request_body_bytes(REQUEST_BYTES)
+            .with_sse_retry(None)
             .with_cancellation_token(closing);
+        // Answers kept for a client to resume would take memory in step with the rate of calls.
+        let mut sessions = LocalSessionManager::default();
+        sessions.session_config.completed_cache_ttl = Duration::ZERO;
+        sessions.session_config.sse_retry = None;
         let ours = shared.clone();
         let handler = move || Ok(Handler::new(ours.clone(), None));
-        Self { shared, http: StreamableHttpService::new(handler, Arc::default(), config) }
+        Self { shared, http: StreamableHttpService::new(handler, sessions.into(), config) }
     }
 
     /// Answers one HTTP request, whose caller must have been let in already.

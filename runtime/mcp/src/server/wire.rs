@@ -27,16 +27,18 @@ pub(super) fn tool(Offer { name, tool }: Offer) -> Tool {
 
 /// `notes` follow the result, a text block each.
 pub(super) fn success(tool: &ToolSpec, result: &Json, notes: Vec<String>) -> CallToolResult {
-    let mut value: Value = result.decode().unwrap_or_default();
+    // A result that does not fit a tree, such as 1e999, still goes as text.
+    let value: Option<Value> = result.decode().ok();
     let is_content = tool.contract().returns_content();
-    let blocks = is_content.then(|| Vec::deserialize(&value["content"]).ok()).flatten();
+    let blocks =
+        value.as_ref().filter(|_| is_content).and_then(|it| Vec::deserialize(&it["content"]).ok());
     let mut reply = match blocks {
         Some(blocks) => CallToolResult::success(blocks),
         None => CallToolResult::success(vec![ContentBlock::text(result.as_str())]),
     };
     reply.structured_content = match is_content {
-        true => value.get_mut("structuredContent").map(Value::take),
-        false => Some(value),
+        true => value.and_then(|mut it| it.get_mut("structuredContent").map(Value::take)),
+        false => value,
     };
     reply.content.extend(notes.into_iter().map(ContentBlock::text));
     reply
