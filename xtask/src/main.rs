@@ -1,5 +1,5 @@
 //! This repository's commands. `gen` and `diff` are the generator's, run on the examples' design;
-//! `gen` also runs on the tests' and on the project template's.
+//! `gen` also runs on the tests', the live example's and the project template's.
 
 mod peers;
 
@@ -10,7 +10,7 @@ use std::{
 
 use toolwright_codegen::Generator;
 
-const USAGE: &str = "usage: cargo xtask demo
+const USAGE: &str = "usage: cargo xtask demo [live]
        cargo xtask test [TEST_ARGUMENTS]
        cargo xtask bench [NAME]
        cargo xtask gen [--check]
@@ -23,14 +23,19 @@ fn main() -> ExitCode {
     let fixtures = Generator::new(test_design::Design, root.join("tests/suite/src/generated"));
     let template = Generator::new(design::Design, root.join("cli/template/app/src/generated"))
         .contracts(root.join("cli/template/contracts"));
+    let live = Generator::new(live_design::Design, root.join("examples/live/src/generated"));
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let done = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["gen", ..] => {
-            let mut statuses = [generator, fixtures, template].into_iter().map(|each| each.main());
+            let mut statuses =
+                [generator, fixtures, template, live].into_iter().map(|each| each.main());
             return statuses.find(|status| *status != ExitCode::SUCCESS).unwrap_or_default();
         }
         ["diff", ..] => return generator.main(),
         ["demo"] => demo(root, &generator),
+        ["demo", "live"] => {
+            run(&mut cargo(root, &["run", "--package", "example-live", "--bin", "live"]))
+        }
         ["test", ref rest @ ..] => test(root, rest),
         ["bench"] => benchmarks(root).iter().try_for_each(|name| bench(root, name)),
         ["bench", name] => bench(root, name),

@@ -23,6 +23,7 @@ mod access;
 mod calls;
 mod discovery;
 mod health;
+mod leases;
 mod providers;
 mod publishing;
 mod versions;

@@ -99,6 +99,24 @@ async fn instances_share_calls_and_stand_in_for_each_other() {
     world.until("orders", "connection refused").await;
 }
 
+#[tokio::test]
+async fn an_instance_with_another_contract_or_key_does_not_fail_the_call() {
+    let (world, odd) = (World::on_sqlite().await, Provider::start().await);
+    let mut request = world.request(orders("1.0.0"));
+    request.runner.instances.push(Instance::new(&odd.url));
+    let token = world.shop.publish(&request).await.unwrap().summary.token;
+    for status in [StatusCode::PRECONDITION_FAILED, StatusCode::UNAUTHORIZED] {
+        odd.reply(status);
+        for _ in 0..2 {
+            world.agent.call(&world.call(&token)).await.unwrap();
+        }
+    }
+    assert_eq!((world.provider.calls().len(), odd.calls().len()), (4, 2));
+
+    request.runner.instances.push(Instance::new(&odd.url));
+    refused(world.shop.publish(&request).await, Code::InvalidRequest);
+}
+
 fn paged_orders() -> Value {
     let keys = json!({"paging": {"kind": "bounded"}, "serverDataSchema": {"type": "integer"}});
     toolset("orders", "1.0.0", [with(tool("status", "order.query.status"), keys)])

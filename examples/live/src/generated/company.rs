@@ -1,0 +1,11 @@
+// @generated as company.rs by `cargo xtask gen` from `live_design`. Do not edit.
+
+//! The registry `company`.
+
+use toolwright::registry::Settings;
+
+/// The name that agents know it by.
+pub const NAME: &str = "company";
+
+/// What the design says about it.
+pub const SETTINGS: Settings = Settings::new(NAME, Some("http://127.0.0.1:7700"), None);

@@ -1,0 +1,50 @@
+// @generated as generalist.rs by `cargo xtask gen` from `live_design`. Do not edit.
+
+//! The agent `generalist`.
+//!
+//! Uses whatever the company offers.
+
+use toolwright::registry::Wanted;
+use toolwright::{
+    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+};
+
+/// Its name in a runtime.
+pub const NAME: &str = "generalist";
+
+/// The ids of the compiled tools that the model finds through search.
+pub const DEFERRED: &[&str] = &[];
+
+/// What it is told, and which tools it has.
+pub fn definition() -> Agent {
+    let mut agent = Agent::new(NAME);
+    agent.description = String::from("Uses whatever the company offers.");
+    agent.instructions = String::from("");
+    agent.discovery = true;
+    agent = agent.uses(Use::registry(super::company::NAME, Wanted::All).defer_all());
+    agent
+}
+
+/// Adds the agent to a runtime that is being set up.
+pub fn register(
+    builder: &mut RuntimeBuilder,
+    planner: impl Planner,
+) -> Result<(), RegisterError> {
+    let services = [];
+    builder.register(definition(), planner, services)
+}
+
+/// Starts runs of this agent.
+#[derive(Clone, Debug)]
+pub struct Client(Runtime);
+
+impl Client {
+    /// A client for a runtime that the agent is registered in.
+    pub fn new(runtime: &Runtime) -> Self {
+        Self(runtime.clone())
+    }
+    /// A run on a user's message. Await it to run it.
+    pub fn run(&self, message: impl Into<String>) -> Run {
+        self.0.run(NAME, message)
+    }
+}
