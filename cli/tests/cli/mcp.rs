@@ -173,6 +173,26 @@ async fn chosen_toolsets_are_listed_and_their_changes_announced() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_listener_holds_up_no_shutdown_and_connections_pass_the_guard() {
+    let (folder, spec) = (tempfile::tempdir().unwrap(), weather("1.0.0", &["forecast"]));
+    let mut registry = Server::start(folder.path(), &[]);
+    let url = serve(parrot(spec.clone())).await.replace("127.0.0.1", "localhost");
+    publish(&registry, &spec, &url).await;
+    let gateway = Endpoint::url(format!("{}/mcp?toolsets=weather", registry.url));
+    let key = format!("Bearer {}", registry.token.trim());
+    let listener = Client::new(gateway.header("Authorization", key));
+    listener.probe().await.unwrap();
+    std::process::Command::new("kill").arg(registry.process.id().to_string()).status().unwrap();
+    assert!(registry.process.wait().unwrap().success(), "{:?}", registry.log());
+
+    let registry = Server::start(folder.path(), &["--allow", "127.0.0.2"]);
+    let error =
+        registry.run(r#"call weather.forecast {"city":"Oslo"} --json"#).json()["error"].take();
+    assert_eq!((&error["code"], &error["ran"]), (&json!("provider_unavailable"), &json!("no")));
+    assert!(error["message"].as_str().unwrap().contains("does not allow"), "{error}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs TOOLWRIGHT_DATA"]
 async fn every_accepted_tool_of_a_public_catalog_is_found_through_the_gateway() {
     let folder = tempfile::tempdir().unwrap();

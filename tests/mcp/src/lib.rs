@@ -15,6 +15,10 @@ use tokio::{
 };
 use toolwright_mcp::Server;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/mcp.md")]
+mod manual {}
+
 const HERE: &str = env!("CARGO_MANIFEST_DIR");
 
 /// What `variable` names, or else what `cargo xtask test` installed. Without either it says so and

@@ -39,14 +39,14 @@ fn relay(spec: &ToolsetSpec) -> Service {
 async fn main() -> Result<(), toolwright::BoxError> {
     let (files, all) = (f::Client::new(relay(f::spec())), e::Client::new(relay(e::spec())));
     let cx = Context::new();
-    files.write_file(&cx, &f::WriteFileArgs::new("héllo".into(), "a.txt".into())).await?;
-    let read = files.read_text_file(&cx, &f::ReadTextFileArgs::new("a.txt".into())).await?;
+    files.write_file(&cx, &f::WriteFileArgs::new("héllo", "a.txt")).await?;
+    let read = files.read_text_file(&cx, &f::ReadTextFileArgs::new("a.txt")).await?;
     assert_eq!(read.content, "héllo");
-    let missing = files.read_text_file(&cx, &f::ReadTextFileArgs::new("b.txt".into())).await;
+    let missing = files.read_text_file(&cx, &f::ReadTextFileArgs::new("b.txt")).await;
     assert!(missing.unwrap_err().message.contains("ENOENT"));
 
-    assert_eq!(all.echo(&cx, &e::EchoArgs::new("hi".into())).await?.text(), "Echo: hi");
-    let image = all.get_tiny_image(&cx, &Default::default()).await?;
+    assert_eq!(all.echo(&cx, &e::EchoArgs::new("hi")).await?.text(), "Echo: hi");
+    let image = all.get_tiny_image(&cx, &e::GetTinyImageArgs::new()).await?;
     let image = image.content.iter().find(|block| block["type"] == "image").unwrap();
     assert!(image["mimeType"] == "image/png" && image["data"].as_str().unwrap().starts_with("iVBOR"));
     let city = Json::from_text("{\"location\": \"Chicago\"}").decode()?;
