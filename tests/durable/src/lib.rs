@@ -11,6 +11,9 @@ use std::{
 use toolwright::{Cancellation, Runtime, RuntimeBuilder};
 use toolwright_temporal::Settings;
 
+/// For workers that get killed: short, but long enough for one that is only busy.
+pub const LOST_AFTER: Duration = Duration::from_secs(5);
+
 /// The `temporal` program.
 pub fn program() -> OsString {
     std::env::var_os("TOOLWRIGHT_TEMPORAL").unwrap_or("temporal".into())

@@ -1,12 +1,19 @@
-//! A process for tests to kill: `node worker TEMPORAL_URL TASK_QUEUE LOG_FILE`.
+//! A process for tests to kill: a worker, a worker on a registry's tools, or a registry replica.
 
-use std::{fs::OpenOptions, io::Write, path::Path, time::Duration};
+use std::{fs::OpenOptions, io::Write, path::Path};
 
 use serde_json::json;
-use test_suite::generated::lab::{self, Tool};
-use toolwright::{
-    Agent, BoxError, Cancellation, Json, Output, Runtime, ScriptedPlanner, Service, Use,
+use test_durable::LOST_AFTER;
+use test_suite::generated::{
+    company,
+    lab::{self, Tool},
 };
+use toolwright::{
+    Agent, BoxError, Cancellation, Json, Output, Runtime, ScriptedPlanner, Service, ToolId, Use,
+    registry::Wanted,
+};
+use toolwright_client::Connect;
+use toolwright_registry::{Registry, Storage};
 use toolwright_temporal::Settings;
 
 #[tokio::main]
@@ -18,8 +25,41 @@ async fn main() -> Result<(), BoxError> {
         ["worker", url, task_queue, log] => {
             worker(Settings::new(url, task_queue), log.as_ref()).await
         }
+        ["consumer", url, task_queue, token, ref registries @ ..] => {
+            consumer(Settings::new(url, task_queue), token, registries).await
+        }
+        ["replica", redis, address] => replica(redis, address).await,
         _ => Err("see this program's source for its arguments".into()),
     }
+}
+
+async fn replica(redis: &str, address: &str) -> Result<(), BoxError> {
+    let registry =
+        Registry::open(toolwright_registry::Settings::new(Storage::Redis(redis.into()))).await?;
+    let listener = tokio::net::TcpListener::bind(address).await?;
+    registry.serve(listener, None, std::future::pending::<()>()).await;
+    Ok(())
+}
+
+/// The agent `clerk`, which calls `orders.status` three times, with its message and the step's number.
+async fn consumer(settings: Settings, token: &str, registries: &[&str]) -> Result<(), BoxError> {
+    let planner = (0..3).fold(ScriptedPlanner::new(), |script, number| {
+        script.then(move |step| {
+            let id = format!("{} {number}", json!(step.messages[0])["text"]);
+            toolwright::Turn::calls([toolwright::ToolCall::new(
+                ToolId::new("orders", "status"),
+                json!({"id": id}),
+            )])
+        })
+    });
+    let connection =
+        Connect::new(company::SETTINGS).urls(registries.iter().copied()).remote(token)?;
+    let temporal = settings.worker_lost_after(LOST_AFTER).connect().await?;
+    let mut builder =
+        Runtime::builder().engine(temporal.clone()).registry(company::NAME, connection);
+    let clerk = Agent::new("clerk").uses(Use::registry(company::NAME, Wanted::All));
+    builder.register(clerk, planner.answer("Done."), [])?;
+    Ok(temporal.work(&builder.build()?, Cancellation::new()).await?)
 }
 
 /// An agent for each of three tools, named after it. A call adds its id to the log, and the first
@@ -39,7 +79,7 @@ async fn worker(settings: Settings, log: &Path) -> Result<(), BoxError> {
             })))
         }
     });
-    let temporal = settings.worker_lost_after(Duration::from_secs(3)).connect().await?;
+    let temporal = settings.worker_lost_after(LOST_AFTER).connect().await?;
     let mut builder = Runtime::builder().engine(temporal.clone());
     let succeed = json!({"how": "succeed"});
     for (tool, arguments) in

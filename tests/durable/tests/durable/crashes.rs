@@ -1,41 +1,14 @@
 //! Workers that are real processes, and a client that has no agents of its own.
 
-use std::{
-    path::PathBuf,
-    process::{Child, Command, Stdio},
-    time::Duration,
+use std::{path::PathBuf, time::Duration};
+
+use test_durable::{address, unique};
+use toolwright::RunErrorKind;
+
+use crate::{
+    node::{Node, client},
+    runs::{Seen, kinds},
 };
-
-use test_durable::{address, settings, unique};
-use toolwright::{RunErrorKind, Runtime};
-
-use crate::runs::{Seen, kinds};
-
-/// Killed when it is dropped.
-pub struct Node(Child);
-
-impl Node {
-    pub fn start(arguments: &[&str]) -> Self {
-        Self(
-            Command::new(env!("CARGO_BIN_EXE_node"))
-                .args(arguments)
-                .stdin(Stdio::piped())
-                .spawn()
-                .unwrap(),
-        )
-    }
-}
-
-impl Drop for Node {
-    fn drop(&mut self) {
-        drop((self.0.kill(), self.0.wait()));
-    }
-}
-
-pub async fn client(task_queue: &str) -> Runtime {
-    let settings = settings(task_queue).worker_lost_after(Duration::from_secs(3));
-    Runtime::builder().engine(settings.connect().await.unwrap()).build().unwrap()
-}
 
 struct Site {
     task_queue: String,

@@ -1,7 +1,9 @@
 //! Runs on a real Temporal server.
 
 mod crashes;
+
 mod history;
+mod node;
 #[path = "../../../suite/tests/suite/runs/mod.rs"]
 mod runs;
 mod security;
