@@ -150,12 +150,17 @@ impl<E: Engine> Driver<'_, E> {
                 let acts = !tool.contract().is_idempotent();
                 let was_sent = matches!(call.stage, Stage::Started);
                 let job = if acts && was_sent { Job::Resend } else { Job::Tool };
+                if !was_sent
+                    && matches!(accepted.offer.route, Route::Registry { runs_once: true, .. })
+                {
+                    call.sent_as = Some(self.engine.new_id()).filter(|now| has_aged(&call.id, now));
+                }
                 call.stage = Stage::Started;
                 run.has_acted |= acts;
                 return Some(job(Dispatch {
                     run_id: run.id.clone(),
                     agent: run.agent.clone(),
-                    call_id: call.id.clone(),
+                    call_id: call.sent_as.as_ref().unwrap_or(&call.id).clone(),
                     labels: run.labels.clone(),
                     within: tool.timeout().unwrap_or(run.limits.tool_timeout).min(left),
                     accepted,
@@ -231,6 +236,13 @@ impl<E: Engine> Driver<'_, E> {
             outcome: call.outcome(),
         });
     }
+}
+
+/// A registry refuses an id that is older than its records, and an approval can take days.
+fn has_aged(id: &str, fresh: &str) -> bool {
+    const TEN_MINUTES: u128 = 600_000;
+    let millis = |id| uuid::Uuid::try_parse(id).map_or(0, |id| id.as_u128() >> 80);
+    millis(fresh) > millis(id) + TEN_MINUTES
 }
 
 fn denial(accepted: &Accepted) -> Result<Json, CallError> {

@@ -96,7 +96,13 @@ impl<E: Engine> Driver<'_, E> {
         }
         for (request, verdict) in requests.into_iter().zip(verdicts) {
             let id = self.engine.new_id();
-            self.run.batch.push(Call { id, request, accepted: None, stage: Stage::Ready });
+            self.run.batch.push(Call {
+                id,
+                sent_as: None,
+                request,
+                accepted: None,
+                stage: Stage::Ready,
+            });
             let at = self.run.batch.len() - 1;
             match verdict.and_then(|accepted| self.spend(accepted)) {
                 Ok(accepted) => {

@@ -72,6 +72,9 @@ pub(crate) struct Spent {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Call {
     pub id: String,
+    /// The id that its registry knows it by, if it waited so long that it needed a younger one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent_as: Option<String>,
     pub request: ToolCall,
     /// None if the call was refused.
     pub accepted: Option<Arc<Accepted>>,

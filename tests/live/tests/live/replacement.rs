@@ -59,3 +59,24 @@ async fn a_replacement_during_an_overload_retry_is_a_conflict() {
     let [old, new] = &world.provider.calls()[..] else { panic!("it was sent again") };
     assert_ne!(old.header("toolwright-fingerprint"), new.header("toolwright-fingerprint"));
 }
+
+#[tokio::test]
+async fn a_call_that_is_approved_after_the_registry_would_have_forgotten_its_id_runs() {
+    use toolwright::checkpoint::{MemoryStore, Store};
+    let (world, store) = (World::new().await, MemoryStore::new());
+    world.publish(draft("Cancel", true)).await;
+    let mut builder =
+        Runtime::builder().registry("company", world.connection()).checkpoints(store.clone());
+    builder.register(Agent::new("a").uses(all()), status().answer("Done."), []).unwrap();
+    let runtime = builder.build().unwrap();
+    let waiting = runtime.run("a", "Go.").id("r").await.unwrap();
+
+    let mut saved = store.load("r").await.unwrap().unwrap();
+    let from_2022 = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f";
+    saved.json = saved.json.replace(&waiting.approvals()[0].call_id, from_2022);
+    saved.revision += 1;
+    assert!(store.save("r", saved).await.unwrap());
+    let approval = &runtime.approvals("r").await.unwrap()[0];
+    assert_eq!(approval.call_id, from_2022);
+    assert_eq!(results(&runtime.decide(approval.approve()).await.unwrap()), [Ok(SHIPPED)]);
+}

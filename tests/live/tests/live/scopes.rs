@@ -93,7 +93,12 @@ async fn discovery_filters_what_the_policy_leaves() {
     world.publish(with_tool(simple("wages"), json!({"tags": ["secret"]}))).await;
     let filters =
         [json!({"action": "query"}), json!({"domain": "Order"}), json!({"tags": ["cheap"]})];
-    let planner = ScriptedPlanner::new().batch(filters.map(|it| (id("toolwright.discover"), it)));
+    let planner = ScriptedPlanner::new().then(move |step| {
+        // A saved call's contract is checked when it is loaded.
+        let tool = step.catalog.get(&id("toolwright.discover")).unwrap();
+        serde_json::from_value::<ToolSpec>(json!(tool)).unwrap();
+        Turn::calls(filters.clone().map(|it| ToolCall::new(tool.id().clone(), it)))
+    });
     let mut builder = Runtime::builder().registry("company", world.connection());
     generalist::register(&mut builder, planner.answer("")).unwrap();
     let run = generalist::Client::new(&builder.build().unwrap()).run("Go.");
