@@ -1,7 +1,10 @@
 //! What a connection needs of a registry, and how several URLs stand in for each other.
 
 use std::{
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::{
+        OnceLock,
+        atomic::{AtomicUsize, Ordering},
+    },
     time::Duration,
 };
 
@@ -66,6 +69,17 @@ impl Replicas {
     }
 }
 
+/// Notes in `doubt` the first failure after which the call may have run.
+async fn attempt(client: &Client, call: &Call, doubt: &OnceLock<Error>) -> Result<Answer, Error> {
+    let within = call.timeout_ms.map_or(Duration::MAX, |ms| Duration::from_millis(ms) + BRIEF);
+    let silent = |_| Err(Error::Interrupted("the call's time is up".into()));
+    timeout(within, client.call(call)).await.unwrap_or_else(silent).inspect_err(|error| {
+        if error.is_outage() && error.ran() != Ran::No {
+            doubt.get_or_init(|| error.clone());
+        }
+    })
+}
+
 /// Whether the error is the call's recorded outcome, and not only this attempt's.
 fn is_recorded(error: &Error) -> bool {
     use Code::*;
@@ -95,24 +109,15 @@ impl Backend for Replicas {
 
     /// Every attempt has the same id, so the tool runs at most once.
     async fn call(&self, call: &Call) -> Result<Answer, Error> {
-        let doubt = std::sync::OnceLock::new();
-        let within = call.timeout_ms.map_or(Duration::MAX, |ms| Duration::from_millis(ms) + BRIEF);
-        let attempt = async |client: &Client| {
-            let silent = |_| Err(Error::Interrupted("the call's time is up".into()));
-            let answer = timeout(within, client.call(call)).await.unwrap_or_else(silent);
-            answer.inspect_err(|error| {
-                if error.is_outage() && error.ran() != Ran::No {
-                    doubt.get_or_init(|| error.clone());
-                }
-            })
-        };
-        let mut answer = self.any(Duration::MAX, |client| attempt(client)).await;
+        let doubt = OnceLock::new();
+        let round = || self.any(Duration::MAX, |client| attempt(client, call, &doubt));
+        let mut answer = round().await;
         for pause in PAUSES {
             if !answer.as_ref().is_err_and(Error::is_outage) {
                 break;
             }
             sleep(pause).await;
-            answer = self.any(Duration::MAX, |client| attempt(client)).await;
+            answer = round().await;
         }
         answer.map_err(|last| doubt.get().filter(|_| !is_recorded(&last)).cloned().unwrap_or(last))
     }

@@ -21,7 +21,7 @@ async fn a_python_provider_uses_the_whole_protocol() {
         .envs([("TOOLWRIGHT_URL", &*world.url), ("TOOLWRIGHT_TOKEN", issued.secret.expose())])
         .stdin(Stdio::piped())
         .spawn()
-        .expect("this test needs python3");
+        .expect("this test needs Python 3.11 or later");
     let health = async || world.owner.show("library", None).await.ok().map(|it| it.summary.health);
     eventually("it is healthy", async || health().await == Some(Health::Healthy)).await;
 

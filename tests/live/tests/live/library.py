@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 import urllib.request
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote
@@ -55,13 +55,13 @@ class Handler(BaseHTTPRequestHandler):
     def fine(self, amount):
         if amount <= 0:
             return self.reply(422, {"error": {"message": "a fine is more than nothing"}})
-        deadline = datetime.fromisoformat(self.headers["Toolwright-Deadline"].replace("Z", "+00:00"))
+        deadline = datetime.fromisoformat(self.headers["Toolwright-Deadline"])
         seen = {
             "id": self.headers["Toolwright-Call-Id"],
             "caller": self.headers["Toolwright-Caller"],
             "version": self.headers["Toolwright-Version"],
             "labels": dict(parse_qsl(self.headers["Toolwright-Labels"])),
-            "hasTime": deadline > datetime.now(timezone.utc),
+            "hasTime": deadline > datetime.now(UTC),
         }
         return self.reply(200, {"result": {"charged": amount}, "serverData": seen}, ANSWER)
 

@@ -102,11 +102,11 @@ async fn spans_name_the_agent_and_the_tool_and_hold_no_arguments() {
         tracing::subscriber::set_default(subscriber.with_writer(log.try_clone().unwrap()).finish());
     // With one subscriber alone, tracing lets another test's thread switch a span off for all.
     let _second = tracing::Dispatch::new(tracing::subscriber::NoSubscriber::new());
-    let planner = script().call(lab::Tool::Note, json!({"text": "private"})).answer("Done.");
+    let planner = script().call(lab::Tool::Note, json!({"text": "confidential"})).answer("Done.");
     Rig::new(planner).await.run().await.unwrap();
     let mut text = String::new();
     log.rewind().and_then(|()| log.read_to_string(&mut text)).unwrap();
     let call = text.lines().find(|line| line.contains("gen_ai.tool.name=lab.note"));
     assert!(call.is_some_and(|line| line.contains(r#"gen_ai.agent.name="worker""#)), "{text}");
-    assert!(!text.contains("private"));
+    assert!(!text.contains("confidential"), "{text}");
 }
