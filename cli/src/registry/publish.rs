@@ -36,6 +36,9 @@ pub struct Args {
     /// A header for the provider, with its value in an environment variable
     #[arg(long, value_name = "NAME=env:VAR")]
     header: Vec<String>,
+    /// Let consumers call the provider themselves; only for idempotent tools without confirmation
+    #[arg(long, conflicts_with_all = ["grpc", "mcp"])]
+    direct: bool,
     /// The time between probes [default: 30s]
     #[arg(long, value_name = "TIME")]
     probe_interval: Option<String>,
@@ -135,6 +138,7 @@ fn runner(args: &Args) -> Result<Runner, Error> {
         instance
     });
     let mut runner = Runner::new(kind, instances);
+    runner.direct = args.direct;
     runner.probe_interval = args.probe_interval.clone();
     runner.probe_timeout = args.probe_timeout.clone();
     for header in &args.header {

@@ -3,11 +3,12 @@
 mod check;
 mod crashes;
 mod diff;
-mod new;
 mod mcp;
+mod new;
 mod registry;
 mod search;
 mod server;
+mod traces;
 
 use std::{
     path::{Path, PathBuf},

@@ -1,4 +1,4 @@
-//! `toolwright new` and `completions`. 
+//! `toolwright new` and `completions`.
 
 use crate::toolwright;
 

@@ -154,3 +154,17 @@ fn a_faulty_settings_file_is_refused_with_its_line() {
         assert!(!ran.stderr.contains("hunter2"));
     }
 }
+
+#[test]
+fn only_idempotent_tools_are_published_as_direct() {
+    let folder = tempfile::tempdir().unwrap();
+    let (server, mut contract) =
+        (Server::start(folder.path(), &[]), registry_testkit::orders("1.0.0"));
+    let url = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    for (is_idempotent, status) in [(false, 1), (true, 0)] {
+        contract["tools"][0]["annotations"] = serde_json::json!({"idempotentHint": is_idempotent});
+        std::fs::write(folder.path().join("orders.json"), contract.to_string()).unwrap();
+        let ran = server.run(&format!("publish orders.json --http http://{url} --direct"));
+        assert_eq!(ran.status, status, "{}", ran.stderr);
+    }
+}

@@ -27,9 +27,16 @@ pub struct Server {
 impl Server {
     /// Starts one in `folder`, on a free port.
     pub fn start(folder: &Path, args: &[&str]) -> Self {
+        Self::start_with(folder, args, &[])
+    }
+
+    pub fn start_with(folder: &Path, args: &[&str], variables: &[(&str, &str)]) -> Self {
         let log = File::options().create(true).append(true).open(folder.join("log")).unwrap();
         let mut command = command(folder);
-        command.args(["serve", "--listen", "127.0.0.1:0"]).args(args);
+        command
+            .args(["serve", "--listen", "127.0.0.1:0"])
+            .args(args)
+            .envs(variables.iter().copied());
         let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next();
         let places = ["admin.token", "toolwright-data/admin.token", "data/admin.token"];

@@ -41,7 +41,7 @@ async fn the_time_budget_stops_a_tool_and_a_planner() {
     struct Stuck;
     #[async_trait]
     impl Planner for Stuck {
-        async fn plan(&self, _: toolwright::Step<'_>) -> Result<Turn, BoxError> {
+        async fn plan(&self, _: toolwright::Step<'_>) -> Result<Turn, toolwright::BoxError> {
             std::future::pending().await
         }
     }

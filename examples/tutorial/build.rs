@@ -1,0 +1,8 @@
+//! Stands in for the tutorial's `cargo xtask gen`.
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=build.rs");
+    let folder = std::env::var("OUT_DIR")? + "/generated";
+    toolwright_codegen::Generator::new(design::Design, folder).design_path("::design").write()?;
+    Ok(())
+}
