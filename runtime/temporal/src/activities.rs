@@ -1,7 +1,7 @@
 //! The steps that touch the world. A step's failure is its value: an activity itself fails only
 //! when it is cut off.
 
-use std::{sync::Arc, time::Duration};
+use std::{fmt::Display, sync::Arc, time::Duration};
 
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -48,13 +48,22 @@ impl Steps {
     ) -> Result<Packed<Result<Output, CallError>>, ActivityError> {
         let stop = Cancellation::new();
         let calling = engine::call(&self.runtime, input.open()?, stop.clone());
-        let outcome = self.attend(&cx, &stop, calling).await?;
+        let outcome = self.attend(&cx, &stop, calling).await?.map_err(|error| match error.ran {
+            // That this attempt did not run says nothing of the one that was cut off.
+            Ran::No if cx.info().attempt > 1 => interrupted(ErrorCode::OutcomeUnknown, error),
+            _ => error,
+        });
         let too_large = |why| {
             let message = "the tool ran, but its result is too large to keep; ask it for less";
             CallError::new(ErrorCode::ContractViolation, Ran::Yes, message).with_detail(why)
         };
         Ok(Packed::for_step(&outcome).or_else(|why| Packed::new(&Err(too_large(why))))?)
     }
+}
+
+pub fn interrupted(code: ErrorCode, cause: impl Display) -> CallError {
+    let message = "the call was interrupted and may have taken effect; check before repeating it";
+    CallError::new(code, Ran::Unknown, message).with_detail(cause)
 }
 
 impl Steps {

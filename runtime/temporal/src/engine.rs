@@ -17,7 +17,7 @@ use toolwright::{
 
 use crate::{
     Error,
-    activities::Steps,
+    activities::{Steps, interrupted},
     error::causes,
     payload::Packed,
     workflow::{Entry, Leg, Run},
@@ -147,9 +147,7 @@ impl Engine for Durable<'_> {
         outcome.unwrap_or_else(|cause| {
             let code =
                 if self.is_cancelled() { ErrorCode::Cancelled } else { ErrorCode::OutcomeUnknown };
-            let message =
-                "the call was interrupted and may have taken effect; check before repeating it";
-            Err(CallError::new(code, Ran::Unknown, message).with_detail(cause))
+            Err(interrupted(code, cause))
         })
     }
 

@@ -72,6 +72,14 @@ async fn any_other_is_an_unknown_outcome_after_which_the_application_can_go_on()
 }
 
 #[tokio::test]
+async fn a_registry_call_that_cannot_be_sent_again_is_an_unknown_outcome() {
+    let site = Site::new();
+    let error = site.interrupt("far").await.1.unwrap_err();
+    assert!(matches!(error.kind, RunErrorKind::OutcomeUnknown { .. }), "{error}");
+    assert_eq!(site.calls().len(), 1);
+}
+
+#[tokio::test]
 async fn a_waiting_run_needs_no_worker_and_any_client_can_decide_it() {
     let (site, id) = (Site::new(), unique());
     let first = site.worker();
