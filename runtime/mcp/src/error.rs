@@ -81,7 +81,9 @@ impl Error {
         match self {
             Self::Tool(_) | Self::Result(_) => Ran::Yes,
             Self::Interrupted(_) => Ran::Unknown,
-            Self::Status(status) if !(400..500).contains(status) => Ran::Unknown,
+            // Not every 4xx: a time-out in front of a tool that has started is a 408 or a 499.
+            Self::Status(400..=407 | 410..=417 | 421 | 431) => Ran::No,
+            Self::Status(_) => Ran::Unknown,
             _ => Ran::No,
         }
     }

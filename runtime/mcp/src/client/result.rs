@@ -7,6 +7,9 @@ use toolwright::{Content, Json, Output, Ran, ToolSpec};
 use crate::Error;
 
 pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> {
+    if !result.is_object() {
+        return Err(Error::Result("its result is not an object"));
+    }
     if result["resultType"].as_str().is_some_and(|kind| kind != "complete") {
         return Err(Error::Interrupted("the tool wants input or a task, which is not supported"));
     }

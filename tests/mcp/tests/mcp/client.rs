@@ -118,6 +118,25 @@ async fn a_dropped_connection_is_told_and_the_next_one_is_checked_for_drift() {
 }
 
 #[tokio::test]
+async fn a_call_that_may_have_started_is_sent_once_and_nonsense_is_no_success() {
+    let Some([python, script]) = python("curt_server.py") else { return };
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let mut server = tokio::process::Command::new(python);
+    let _server = server.args([script, address.port().to_string()]).kill_on_drop(true).spawn();
+    eventually("it listens", async || std::net::TcpStream::connect(address).is_ok()).await;
+    let (_, service) = connect(Endpoint::url(format!("http://{address}/mcp"))).await;
+    for status in [408, 409, 499, 504] {
+        let error = call(&service, "act", json!({"status": status})).await.unwrap_err();
+        assert_eq!((error.code, error.ran), (ErrorCode::OutcomeUnknown, Ran::Unknown), "{status}");
+    }
+    assert_eq!(call(&service, "act", json!({})).await.unwrap()["structuredContent"]["calls"], 5);
+    for result in [json!([1]), json!("failed")] {
+        let error = call(&service, "act", json!({"result": result})).await.unwrap_err();
+        assert_eq!((error.code, error.ran), (ErrorCode::ContractViolation, Ran::Yes));
+    }
+}
+
+#[tokio::test]
 async fn a_401_is_told_plainly_or_mended_by_a_refresh() {
     let valid = Arc::new(AtomicUsize::new(1));
     let (checked, issued) = (valid.clone(), valid.clone());
@@ -141,7 +160,7 @@ async fn a_401_is_told_plainly_or_mended_by_a_refresh() {
     .await;
     valid.store(2, SeqCst);
     let count = call(&service, "count_lines", json!({"extension": "py"})).await.unwrap();
-    assert_eq!((count["files"].as_u64(), refreshes.load(SeqCst)), (Some(3), 2));
+    assert_eq!((count["files"].as_u64(), refreshes.load(SeqCst)), (Some(4), 2));
 }
 
 #[tokio::test]
