@@ -125,6 +125,8 @@ async fn the_official_client_searches_and_calls_through_the_gateway() {
         let result = client.call("call_tool", forecast(json!({"city": "Oslo"}))).await;
         assert_eq!(result["content"][0]["text"], "weather.forecast");
         assert_eq!(code(&client.call("call_tool", forecast(json!({}))).await), "invalid_arguments");
+        let astray = client.call("call_tool", json!({"tool": "climate.tides"})).await;
+        assert_eq!(code(&astray), "unknown_tool");
         let missing = client.call("call_tool", json!({"tool": "weather.tides"})).await;
         assert_eq!(code(&missing), "unknown_tool");
 

@@ -42,6 +42,7 @@ pub struct Settings {
     /// How long shutting down waits for requests and calls. 30 seconds by default.
     pub shutdown_grace: Duration,
     /// The clock.
+    #[doc(hidden)]
     pub clock: Clock,
 }
 
@@ -61,6 +62,7 @@ impl Settings {
 }
 
 /// The store's clock, which a test can put forward. Clones move together.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 pub struct Clock(Arc<AtomicU64>);
 

@@ -47,7 +47,7 @@ pub use toolwright_contract::{
 /// Contracts as plain data, to read or to build at run time.
 pub mod contract {
     pub use toolwright_contract::{
-        Control, Deprecation, Paging, Problem, Tool, Toolset, Violations, diff::WiringError,
-        fingerprint::Fingerprints,
+        Control, Deprecation, Paging, Problem, Tool, Toolset, Verdict, Violations,
+        diff::WiringError, fingerprint::Fingerprints,
     };
 }

@@ -171,9 +171,18 @@ impl Host for Temporal {
                         Err(error) => Err(Error::request(error)),
                     }
                 };
-                tokio::select! { ended = self.follow(execution, listener) => ended, failed = cancel => failed }?
+                tokio::select! { ended = self.follow(execution, listener.clone()) => ended, failed = cancel => failed }?
             }
         };
+        // The run began to wait before the request to cancel it had left.
+        if leg.run.is_waiting() && cancellation.is_cancelled() {
+            let (execution, _) = self.latest(&run_id).await?;
+            match execution.cancel(Default::default()).await {
+                Ok(()) | Err(WorkflowInteractionError::NotFound(_)) => {}
+                Err(error) => return Err(Error::request(error).into()),
+            }
+            leg = self.follow(execution, listener).await?;
+        }
         let result = leg.error.take().map_or(Ok(()), Err);
         Ok((leg.run, result))
     }

@@ -149,6 +149,7 @@ impl From<ApiError> for CallError {
 }
 
 /// The body of every reply that is not a success.
+#[doc(hidden)]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ErrorReply {
     /// What went wrong.

@@ -1,6 +1,7 @@
 //! What the registry's HTTP API takes and gives. Its OpenAPI document is made from these types.
 //!
-//! Within `/v1`, replies only gain fields. Requests refuse fields that they do not know.
+//! Within `/v1`, replies only gain fields and codes, and [`Status`] and [`Health`] gain no value.
+//! Requests refuse fields that they do not know, except inside a [`Runner`].
 
 mod access;
 mod calls;

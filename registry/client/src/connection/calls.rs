@@ -1,6 +1,9 @@
 //! Takes an accepted call to its handler, its provider or the registry.
 
-use std::{sync::atomic::Ordering, time::Instant};
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Instant,
+};
 
 use toolwright::{
     BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, Progress, Ran, Service,
@@ -8,7 +11,7 @@ use toolwright::{
     registry::{Registry, ResolveError, Wanted},
 };
 
-use super::{Connection, Shared};
+use super::{Connection, Shared, listing::Listing};
 use crate::{Endpoint, Error, api::Call};
 
 /// Before a token, for calls that do not go through the registry.
@@ -23,8 +26,10 @@ impl Shared {
         arguments: Json,
         cx: &Context,
     ) -> Result<Output, CallError> {
-        if let Some((fingerprint, _)) = token.strip_prefix(LOCAL).and_then(|it| it.split_once(':'))
+        if let Some((fingerprint, token)) =
+            token.strip_prefix(LOCAL).and_then(|it| it.split_once(':'))
         {
+            self.admitting(tool, token).await?;
             let handler = self.handler(tool.id().toolset(), fingerprint);
             let handler = handler.ok_or_else(|| CallError::not_admitted(tool))?;
             return handler.execute(tool, arguments, cx).await;
@@ -46,7 +51,18 @@ impl Shared {
         })
     }
 
-    /// Needs the registry only if this process has not seen the registration.
+    /// Admits a call that the registry does not see: by a copy that is young enough, or else by a
+    /// fresh listing.
+    async fn admitting(&self, tool: &ToolSpec, token: &str) -> Result<Arc<Listing>, CallError> {
+        let has = |it: &Listing| it.find(tool.id().toolset(), token).is_some();
+        let young = self.copy().filter(|it| Some(it.confirmed.elapsed()) < self.settings.cache);
+        let listing = match young.filter(|it| has(&it.listing)) {
+            Some(copy) => copy.listing,
+            None => self.refresh().await.map_err(|error| unresolved(super::unread(error)))?,
+        };
+        if has(&listing) { Ok(listing) } else { Err(CallError::not_admitted(tool)) }
+    }
+
     async fn call_directly(
         &self,
         token: &str,
@@ -55,10 +71,7 @@ impl Shared {
         cx: &Context,
     ) -> Result<Output, CallError> {
         let (toolset, gone) = (tool.id().toolset(), || CallError::not_admitted(tool));
-        let listing = match self.copy().filter(|it| it.listing.find(toolset, token).is_some()) {
-            Some(copy) => copy.listing,
-            None => self.refresh().await.map_err(|error| unresolved(super::unread(error)))?,
-        };
+        let listing = self.admitting(tool, token).await?;
         let entry = listing.find(toolset, token).ok_or_else(gone)?;
         let urls = entry.summary.direct.as_ref().ok_or_else(gone)?;
         let contract = entry.contract(&*self.backend).await.map_err(|it| unresolved(it.into()))?;

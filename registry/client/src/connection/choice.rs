@@ -101,7 +101,7 @@ fn candidates<'a>(from: &'a Listing, wanted: &Wanted) -> Result<Vec<&'a Entry>, 
     Ok(vec![found.ok_or(ResolveError::VersionMismatch { toolset, wanted, latest })?])
 }
 
-/// The token says how the call goes, so that a process with no listing can make a saved call.
+/// The token says how the call goes, which a saved call keeps.
 fn registration(summary: &Summary, contract: ToolsetSpec) -> Registration {
     let Summary { token, fingerprint, .. } = summary;
     let mut registration = match (summary.kind, &summary.direct) {

@@ -115,8 +115,9 @@ fn context(tool: &ToolSpec, headers: &HeaderMap, caller: Option<&str>) -> (Conte
     let left = deadline.map(|at| Duration::from_millis(at.as_millis()).saturating_sub(now));
     let within = left.or(tool.timeout()).unwrap_or(DEFAULT_TIMEOUT);
     let name = caller.or(text(headers, protocol::CALLER)).unwrap_or_default();
-    let mut cx =
-        Context::new().with_value(Caller(name.into())).with_cancellation(Cancellation::new());
+    let mut cx = Context::new()
+        .with_value(Caller { name: name.into() })
+        .with_cancellation(Cancellation::new());
     if let Some(deadline) = Instant::now().checked_add(within) {
         cx = cx.with_deadline(deadline);
     }

@@ -19,7 +19,11 @@ use crate::{Connection, Error, api::Secret};
 
 /// Who made a call. A provider's handlers find it with `Context::value`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Caller(pub String);
+#[non_exhaustive]
+pub struct Caller {
+    /// Its principal, or the name that [`Provider::allow`] gave it.
+    pub name: String,
+}
 
 /// Services behind the provider protocol: each toolset at `/<its name>`, in any number of versions.
 /// Clones share one count of calls in flight.

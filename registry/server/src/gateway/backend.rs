@@ -22,7 +22,7 @@ pub type Wanted<'a> = &'a (dyn Fn(&ToolId) -> bool + Sync);
 pub struct Latest {
     pub tool: ToolSpec,
     pub token: String,
-    /// Neither down nor offline.
+    /// Neither down nor offline, and one that the registry can call.
     pub is_offered: bool,
 }
 
@@ -48,7 +48,9 @@ impl Backend for Session {
             Ok(Latest {
                 tool: self.core.compiled.tool(entry, outline.id())?,
                 token: entry.record.token.clone(),
-                is_offered: !is_down && !entry.is_offline(),
+                is_offered: !is_down
+                    && !entry.is_offline()
+                    && !entry.record.runner.kind.runs_in_consumer(),
             })
         };
         entry.contract.tools().iter().filter(|tool| wanted(tool.id())).map(whole).collect()
@@ -78,7 +80,9 @@ impl Backend for Client {
         let latest = |tool: &ToolSpec| Latest {
             tool: tool.clone(),
             token: summary.token.clone(),
-            is_offered: is_up && !summary.down_tools.iter().any(|name| name == tool.id().name()),
+            is_offered: is_up
+                && !summary.kind.runs_in_consumer()
+                && !summary.down_tools.iter().any(|name| name == tool.id().name()),
         };
         // The registry checked it when it was published.
         Ok(ToolsetSpec::generated(contract, Vec::new()).tools().iter().map(latest).collect())

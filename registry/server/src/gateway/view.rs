@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures_util::{StreamExt, future::ready};
 use serde_json::{Value, json};
 use toolwright::{Context, ErrorCode, Json, Labels, Output, ToolId, ToolSpec, ToolsetSpec};
-use toolwright_client::api::{ApiError, Call, Discover};
+use toolwright_client::api::{ApiError, Call, Code, Discover};
 use toolwright_contract::dialect::wire_name;
 use toolwright_mcp::__private::{Answer, Arguments, Changes, Fault, Offer, Target, Tools};
 
@@ -45,8 +45,10 @@ impl<B: Backend> View<B> {
             Fault::refusal(ErrorCode::UnknownTool, message)
         };
         let id = call.get("tool").and_then(|id| id.as_str()?.parse().ok()).ok_or_else(unknown)?;
+        let refusal =
+            |error: ApiError| if error.code == Code::NotFound { unknown() } else { fault(error) };
         let Latest { tool, token, .. } =
-            self.by_id(&id).await.map_err(fault)?.ok_or_else(unknown)?;
+            self.by_id(&id).await.map_err(refusal)?.ok_or_else(unknown)?;
         let arguments = match call.remove("arguments") {
             Some(Value::Object(arguments)) => arguments,
             _ => Arguments::new(),

@@ -64,6 +64,12 @@ fn read(file: &Value, principal: &str, kind: Kind) -> Result<(ToolsetSpec, Versi
     let (Some(name), Some(entries)) = (file["name"].as_str(), file["tools"].as_array()) else {
         refuse!(InvalidContract, "a contract is an object with a `name`, a `version` and `tools`")
     };
+    if name == "toolwright" {
+        refuse!(
+            InvalidContract,
+            "the name `toolwright` is kept for agents' built-in tools; pick another"
+        )
+    }
     let found = listing::read(&file.to_string(), name).and_then(|all| listing::pick(&all, name));
     let mut listing = found.map_err(|error| ApiError::new(Code::InvalidContract, error))?;
     let claimed = listing.toolset.owner.replace(principal.into());

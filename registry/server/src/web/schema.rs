@@ -45,7 +45,11 @@ impl<'a> Walk<'a> {
         if self.above.iter().any(|outer| std::ptr::eq(*outer, at)) {
             return html! { span.quiet { "the same shape again" } };
         }
+        // A reference repeats its target's text, so it costs by that text's size.
         self.nodes += 1;
+        if self.nodes <= MOST_NODES {
+            self.nodes += target(self.root, at).map_or(0, |named| named.to_string().len() / 1024);
+        }
         if self.nodes > MOST_NODES || self.above.len() > MOST_DEPTH {
             return html! { span.quiet { "see the JSON Schema" } };
         }
@@ -91,4 +95,13 @@ impl<'a> Walk<'a> {
             }
         }
     }
+}
+
+#[test]
+fn references_do_not_multiply_a_long_text() {
+    let fields = Value::from_iter(
+        (0..200).map(|at| (at.to_string(), serde_json::json!({"$ref": "#/$defs/long"}))),
+    );
+    let schema = serde_json::json!({"properties": fields, "$defs": {"long": {"description": "a".repeat(50_000)}}});
+    assert!(render(&schema, &[]).into_string().len() < 1_000_000);
 }

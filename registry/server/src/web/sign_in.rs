@@ -22,7 +22,7 @@ const COOKIE: &str = "toolwright";
 
 pub struct Visitor {
     pub session: Session,
-    /// Goes into each form. A page on another port of this host gets the cookie sent, but not this.
+    /// Goes into each form. A browser sends the cookie with a form from another port, but not this.
     proof: String,
 }
 

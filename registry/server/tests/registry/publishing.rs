@@ -192,3 +192,10 @@ async fn every_usable_tool_of_a_public_catalog_is_published_and_found() {
         assert_eq!(world.agent.discover(&query).await.unwrap().items[0].token, token, "{id}");
     }
 }
+
+#[tokio::test]
+async fn the_name_of_the_built_in_toolset_is_refused() {
+    let world = World::on_sqlite().await;
+    let contract = with(registry_testkit::orders("1.0.0"), json!({"name": "toolwright"}));
+    refused(world.shop.publish(&world.request(contract)).await, Code::InvalidContract);
+}

@@ -121,7 +121,8 @@ impl Context {
         Self { approved: Some(tool.into()), ..self }
     }
 
-    /// The call's id. It stays the same when a call is run again, so it is an idempotency key.
+    /// The call's id. It stays the same when a call is run again, so it is an idempotency key. In
+    /// a provider, each caller chooses its own ids: key by the caller too.
     pub fn call_id(&self) -> &str {
         self.call_id.get_or_init(new_id)
     }

@@ -1,14 +1,20 @@
 //! What a workflow's history holds, how large it gets, and that an old one still replays.
 
 use base64::prelude::*;
+use registry_testkit::{Provider, orders};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use test_durable::{address, cli, settings, unique};
 use test_suite::{
     Lab,
-    generated::{lab::Tool, lead, research, researcher},
+    generated::{company, lab::Tool, lead, research, researcher},
 };
-use toolwright::{Message, RunErrorKind, Runtime};
+use toolwright::{Agent, Message, RunErrorKind, Runtime, Use, registry::Wanted};
+use toolwright_client::{
+    Connect,
+    api::{Instance, Kind, Publish, Role, Runner},
+};
+use toolwright_registry::{Registry, Settings, Storage};
 
 use crate::runs::{Rig, Seen, how, kinds, results, script, text};
 
@@ -76,8 +82,11 @@ async fn a_history_holds_the_contracts_of_its_calls_and_no_catalog() {
 async fn recorded_histories_replay() {
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("histories");
     if std::env::var_os("RECORD_HISTORIES").is_some() {
-        let (run_id, temporal) = (eventful_run().await, settings("any").connect().await.unwrap());
-        for (number, (execution, _)) in (1..).zip(executions(&run_id)) {
+        let (runs, temporal) = (
+            [eventful_run().await, brokered_run().await],
+            settings("any").connect().await.unwrap(),
+        );
+        for (number, (run_id, execution)) in (1..).zip(runs.iter().flat_map(|id| family(id))) {
             let file = folder.join(format!("{}-{number}.json", env!("CARGO_PKG_VERSION")));
             let history = temporal.record(&run_id, &execution).await.unwrap();
             std::fs::write(file, history).unwrap();
@@ -94,6 +103,34 @@ async fn recorded_histories_replay() {
     let calling = recorded.iter().find(|history| history.contains("toolwright.call")).unwrap();
     let other_loop = calling.replace("toolwright.call", "toolwright.other");
     assert!(toolwright_temporal::replay(other_loop.as_bytes()).await.is_err());
+}
+
+/// The ids of each execution of a run and of its children.
+fn family(run_id: &str) -> Vec<(String, String)> {
+    let mut all = Vec::new();
+    for (execution, history) in executions(run_id) {
+        all.push((run_id.to_owned(), execution));
+        let history: serde_json::Value = serde_json::from_str(&history).unwrap();
+        all.extend(history["events"].as_array().unwrap().iter().filter_map(|event| {
+            let child = &event["childWorkflowExecutionStartedEventAttributes"]["workflowExecution"];
+            Some((child["workflowId"].as_str()?.into(), child["runId"].as_str()?.into()))
+        }));
+    }
+    all
+}
+
+async fn brokered_run() -> String {
+    let registry = Registry::open(Settings::new(Storage::Memory)).await.unwrap();
+    let (shop, provider) =
+        (registry.session("shop", Role::Developer).unwrap(), Provider::start().await);
+    let runner = Runner::new(Kind::Http, [Instance::new(&provider.url)]);
+    shop.publish(Publish::new(orders("1.0.0"), runner)).await.unwrap();
+    let planner = script().call(toolwright::ToolId::new("orders", "status"), json!({"id": "A-17"}));
+    let mut builder =
+        Runtime::builder().registry(company::NAME, Connect::new(company::SETTINGS).embedded(shop));
+    let clerk = Agent::new("clerk").uses(Use::registry(company::NAME, Wanted::All));
+    builder.register(clerk, planner.answer("Done."), []).unwrap();
+    crate::start(builder).await.run("clerk", "Go.").await.unwrap().run_id
 }
 
 /// A run with a batch, a refusal, pages, a wait of its own and one of its child's.

@@ -59,7 +59,7 @@ async fn without_a_cache_a_stale_catalog_is_never_used() {
 #[tokio::test]
 async fn with_a_cache_local_and_direct_tools_keep_running() {
     let world = World::new().await;
-    let caller = |cx: &Context| cx.value::<toolwright_client::Caller>().unwrap().0.clone();
+    let caller = |cx: &Context| cx.value::<toolwright_client::Caller>().unwrap().name.clone();
     let direct =
         Provider::new("key").service(service(&simple("rates"), caller)).allow("app", "own");
     let _rates = Replica::start(direct.direct(), world.embedded()).await;
@@ -81,6 +81,28 @@ async fn with_a_cache_local_and_direct_tools_keep_running() {
     assert_eq!(ask(&runtime).await.unwrap().1, ["stale_catalog"; 2]);
     link.set_up(true);
     eventually("it is fresh again", async || ask(&runtime).await.unwrap().1.is_empty()).await;
+}
+
+#[tokio::test]
+async fn without_a_cache_an_approved_local_or_direct_call_needs_its_registration_still() {
+    let world = World::new().await;
+    let direct = Provider::new("key").service(service(&simple("rates"), |_| "ran".into()));
+    let _rates = Replica::start(direct.allow("app", "own").direct(), world.embedded()).await;
+    world.publish_as(simple("clock"), Runner::new(Kind::Local, [])).await;
+    for toolset in ["clock", "rates"] {
+        let connect = Connect::new(registry::Settings::new("company", None, None))
+            .urls([&world.url])
+            .direct_key("rates", "own");
+        let connection =
+            connect.local(service(&simple("clock"), |_| "ran".into())).remote(&world.token);
+        let planner =
+            ScriptedPlanner::new().call(id(&format!("{toolset}.get")), json!({"id": "A"}));
+        let runtime = agent(connection.unwrap(), [all().confirm_all()], planner.answer(""));
+        let waiting = runtime.run("a", "Go.").await.unwrap();
+        world.owner.take_offline(toolset, "1.0.0").await.unwrap();
+        let outcome = runtime.decide(waiting.approvals()[0].approve()).await.unwrap();
+        assert_eq!(results(&outcome), [Err(ErrorCode::CallNotAdmitted)]);
+    }
 }
 
 #[tokio::test]
