@@ -1,4 +1,4 @@
-//! The support example as real processes, killed at the worst moments.
+//! The examples as real processes, the support example killed at the worst moments.
 
 use std::{
     io::{BufRead, BufReader, Write},
@@ -80,4 +80,15 @@ fn a_denial_refunds_nothing() {
     let printed = String::from_utf8(run_to_end(folder.path(), "n").stdout).unwrap();
     assert!(printed.contains("The order was not refunded."), "{printed}");
     assert_eq!(refunds(folder.path()), 0);
+}
+
+#[test]
+fn the_demo_finds_a_deferred_tool_and_says_that_it_is_scripted() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("main.rs"), "fn main() {\n}\n").unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_demo")).current_dir(&folder).output().unwrap();
+    let printed = String::from_utf8(output.stdout).unwrap();
+    for words in ["scripted", "finds [files.count_lines", "2 lines of Rust in 1 files"] {
+        assert!(printed.contains(words), "{printed}");
+    }
 }
