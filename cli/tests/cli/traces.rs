@@ -42,14 +42,15 @@ async fn call_through(registry: &Server) -> [SpanData; 2] {
     let company = Connect::new(Settings::new("company", None, None)).urls([&registry.url]);
     let company = company.remote(registry.token.trim()).unwrap();
     let spec = ToolsetSpec::from_json("orders", &orders("1.0.0").to_string()).unwrap();
-    let service =
-        Service::from_fn(spec, async |_, _, _| Ok(Output::new(json!({"state": "private"}).into())));
+    let service = Service::from_fn(spec, async |_, _, _| {
+        Ok(Output::new(json!({"state": "confidential"}).into()))
+    });
     let (provider, listener) = (
         Provider::new("key").service(service),
         tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap(),
     );
     let planner =
-        ScriptedPlanner::new().call(ToolId::new("orders", "status"), json!({"id": "private"}));
+        ScriptedPlanner::new().call(ToolId::new("orders", "status"), json!({"id": "confidential"}));
     let mut builder = Runtime::builder().registry("company", company.clone());
     builder
         .register(
@@ -65,7 +66,7 @@ async fn call_through(registry: &Server) -> [SpanData; 2] {
     provider.serve(listener, &url, &company, async { run.await.unwrap() }).await.unwrap();
 
     let spans = kept.0.lock().unwrap().clone();
-    assert!(!format!("{spans:?}").contains("private"));
+    assert!(!format!("{spans:?}").contains("confidential"));
     let run =
         spans.iter().find(|span| span.name == "invoke_agent clerk").unwrap().span_context.clone();
     let mut calls: Vec<_> =
@@ -104,6 +105,6 @@ async fn a_registry_that_exports_joins_the_trace_and_records_content_only_when_a
             holds(&agent.span_context.span_id().to_bytes())
                 && holds(&provider.parent_span_id.to_bytes())
         );
-        assert_eq!(holds(b"private"), records_content);
+        assert_eq!(holds(b"confidential"), records_content);
     }
 }
