@@ -21,7 +21,9 @@ pub async fn measure() -> Result<(), BoxError> {
     let client = worker::Client::new(&builder.build()?);
     let runs: tokio::task::JoinSet<_> =
         (0..RUNS).map(|_| client.run("Go.").into_future()).collect();
-    runs.join_all().await.into_iter().try_for_each(|outcome| outcome.map(drop))?;
+    for outcome in runs.join_all().await {
+        outcome?;
+    }
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
     println!("{RUNS} concurrent runs: peak resident {}", peak.map_or("unknown here", str::trim));
