@@ -70,7 +70,7 @@ pub fn failed(span: &Span, kind: &impl Debug) {
 
 pub use propagation::traceparent;
 
-#[cfg(feature = "opentelemetry")]
+#[cfg(feature = "tracing-opentelemetry-0-34")]
 mod propagation {
     use std::collections::HashMap;
 
@@ -93,7 +93,7 @@ mod propagation {
     }
 }
 
-#[cfg(not(feature = "opentelemetry"))]
+#[cfg(not(feature = "tracing-opentelemetry-0-34"))]
 mod propagation {
     pub fn traceparent() -> Option<String> {
         None
