@@ -49,7 +49,7 @@ fn app(key: &str) -> Result<Router, BoxError> {
     let tools = Provider::new(key).service(stock::service(warehouse.clone())?);
     Ok(Router::new()
         .route("/stock/{sku}", get(show))
-        .nest("/tools", tools.router())
+        .nest_service("/tools", tools.router())
         .with_state(warehouse))
 }
 

@@ -28,4 +28,4 @@ pub use connection::Backend;
 pub use connection::{Connect, Connection};
 pub use endpoint::Endpoint;
 pub use error::Error;
-pub use provider::{Caller, Membership, Provider};
+pub use provider::{Caller, Membership, Provider, Routes, RoutesBody};

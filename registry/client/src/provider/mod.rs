@@ -2,14 +2,12 @@
 
 mod answer;
 mod membership;
+mod routes;
 
 use std::{sync::Arc, time::Duration};
 
-use axum::{
-    Router,
-    routing::{get, post},
-};
 pub use membership::Membership;
+pub use routes::{Routes, RoutesBody};
 use sha2::{Digest, Sha256};
 use tokio::{net::TcpListener, sync::Semaphore};
 use tokio_util::task::TaskTracker;
@@ -89,12 +87,10 @@ impl Provider {
         Self { term, ..self }
     }
 
-    /// The routes, for an existing service to mount. See [`publish`](Self::publish).
-    pub fn router<S>(&self) -> Router<S> {
-        Router::new()
-            .route("/{toolset}", get(answer::probe))
-            .route("/{toolset}/{tool}", post(answer::call))
-            .with_state(Arc::new(self.clone()))
+    /// The routes, for an existing server to mount, as with axum's `nest_service`. See
+    /// [`publish`](Self::publish).
+    pub fn router(&self) -> Routes {
+        Routes::new(self.clone())
     }
 
     /// Serves, publishes and holds its leases until `stop`, and then drains. `url` is where the
@@ -107,7 +103,7 @@ impl Provider {
         stop: impl Future,
     ) -> Result<(), Error> {
         let closing = tokio_util::sync::CancellationToken::new();
-        let serving = axum::serve(listener, self.router::<()>())
+        let serving = axum::serve(listener, self.router().0)
             .with_graceful_shutdown(closing.clone().cancelled_owned());
         let belonging = async {
             let _closer = closing.drop_guard();

@@ -24,7 +24,7 @@ async fn one_stub_works_locally_through_a_registry_and_over_plain_http() {
     let (world, service) = (World::new().await, shipping::service(Depot).unwrap());
     let provider = Provider::new("key").service(service.clone()).allow("app", "own");
     let (listener, url) = listen().await;
-    let existing = axum::Router::new().nest("/tools", provider.router());
+    let existing = axum::Router::new().nest_service("/{area}", provider.router());
     tokio::spawn(axum::serve(listener, existing).into_future());
     let _member = provider.publish(&world.embedded(), &format!("{url}/tools")).await.unwrap();
     let newer = example_live::reworked("2.0.0", Arc::default()).unwrap();
