@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use toolwright::Labels;
 
 use super::Timestamp;
@@ -17,11 +18,15 @@ use super::Timestamp;
 pub enum Role {
     /// Reads, validates and calls.
     #[default]
-    Agent,
+    Agent = 1,
     /// Publishes, and changes or deprecates its own toolsets.
     Developer,
     /// Deprecates or takes offline anything, and manages tokens and the policy.
     Admin,
+    /// A role that is newer than this build. It ranks lowest, and may do nothing.
+    #[serde(other)]
+    #[schemars(skip)]
+    Other = 0,
 }
 
 /// A credential. Debug output leaves it out.
@@ -101,7 +106,7 @@ pub struct IssuedToken {
 
 /// The rules that an admin sets for all replicas.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Policy {
     /// Whether tools may be published without a capability name.
@@ -110,9 +115,22 @@ pub struct Policy {
     pub shared_endpoints: Vec<String>,
     /// Words that people search with, each with the name that it stands for.
     pub vocabulary: BTreeMap<String, String>,
+    /// Kept, so that a client that edits a newer registry's policy drops none of its rules.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    unknown: Map<String, Value>,
+}
+
+impl Policy {
+    /// A field that this build does not know, which a registry must refuse.
+    #[doc(hidden)]
+    pub fn unknown_field(&self) -> Option<&str> {
+        self.unknown.keys().next().map(String::as_str)
+    }
 }
 
 /// Which part of the audit log to read.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

@@ -112,6 +112,7 @@ impl ApiError {
     }
 
     /// Adds the findings as data.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_report(self, report: Value) -> Self {
         Self { report: Some(Box::new(report)), ..self }

@@ -1,7 +1,8 @@
 //! What the registry's HTTP API takes and gives. Its OpenAPI document is made from these types.
 //!
-//! Within `/v1`, replies only gain fields and codes, and [`Status`] and [`Health`] gain no value.
-//! Requests refuse fields that they do not know, except inside a [`Runner`].
+//! Within `/v1`, replies only gain fields, codes, kinds, effects and roles; [`Status`] and
+//! [`Health`] gain no value. Requests refuse fields that they do not know, except inside a
+//! [`Runner`].
 
 mod access;
 mod calls;

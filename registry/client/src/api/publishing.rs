@@ -61,6 +61,7 @@ pub struct Runner {
 
 impl Kind {
     /// Whether it runs in the consumer's process, so that a registry cannot call it.
+    #[doc(hidden)]
     pub fn runs_in_consumer(self) -> bool {
         matches!(self, Self::Local | Self::Agent)
     }
@@ -198,6 +199,10 @@ pub enum Effect {
     Edited,
     /// Its contract or kind changed, and it has a new token.
     Replaced,
+    /// An effect that is newer than this client.
+    #[serde(other)]
+    #[schemars(skip)]
+    Other,
 }
 
 /// The reply to publishing. Its warnings include near-duplicates.

@@ -113,7 +113,15 @@ impl Catalog {
             let (kind, id) = found.key.split_once('/').unwrap_or_default();
             match kind {
                 row::GUARD => next.guard_revision = found.revision,
-                row::POLICY => next.policy = read(&found)?,
+                row::POLICY => {
+                    next.policy = read(&found)?;
+                    // To ignore a newer replica's rule would be to break it.
+                    if let Some(rule) = next.policy.unknown_field() {
+                        return Err(internal(format!(
+                            "the policy has `{rule}`; upgrade Toolwright"
+                        )));
+                    }
+                }
                 row::TOKEN => {
                     let access = Access { token: read(&found)?, revision: found.revision };
                     Arc::make_mut(&mut next.tokens).insert(id.into(), access);

@@ -44,6 +44,9 @@ impl Session {
         let made = self.change(Role::Admin, move |_, catalog, draft| {
             check_principal(&request.principal)?;
             check_labels(&request.labels)?;
+            if request.role == Role::Other {
+                refuse!(InvalidRequest, "there is no such role; give agent, developer or admin")
+            }
             Ok(issue(catalog, draft, &request, &hash))
         });
         Ok(build!(IssuedToken { token: made.await?.0, secret }))
@@ -134,6 +137,10 @@ fn describe(token: &Token) -> String {
 }
 
 fn checked(mut policy: Policy) -> Result<Policy> {
+    if let Some(field) = policy.unknown_field() {
+        let known = "`optionalCapabilities`, `sharedEndpoints` and `vocabulary`";
+        refuse!(InvalidRequest, "a policy has no field `{field:.128}`; it has {known}")
+    }
     if policy.vocabulary.len() > limits::VOCABULARY_WORDS {
         refuse!(TooLarge, "the vocabulary is past {} words; shorten it", limits::VOCABULARY_WORDS)
     }

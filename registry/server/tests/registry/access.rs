@@ -149,3 +149,17 @@ async fn a_revoked_token_stops_on_every_replica(world: World) {
         assert!(!String::from_utf8_lossy(&bytes).contains(issued.secret.expose()));
     }
 }
+
+#[tokio::test]
+async fn a_client_reads_unknown_roles_and_rules_and_a_registry_refuses_them() {
+    let world = World::on(Settings::new(Storage::Memory)).await;
+    let role: Role = from(json!("auditor"));
+    assert_eq!(from::<Effect>(json!("merged")), Effect::Other);
+    refused(world.admin.create_token(&NewToken::new("me", role)).await, Code::InvalidRequest);
+    let session = world.registry.session("me", role).unwrap();
+    assert_eq!(session.sunsets().await.unwrap_err().code, Code::Forbidden);
+
+    let policy: Policy = from(json!({"sharedEndpoint": []}));
+    assert_eq!(json!(policy)["sharedEndpoint"], json!([]));
+    refused(world.admin.set_policy(&policy).await, Code::InvalidRequest);
+}
