@@ -47,7 +47,7 @@ fn catalog(api: &mut Api) {
     });
     let route = Route::new(GET, "/v1/toolsets", Agent, "list").conditional();
     let route = route.about("Lists registrations, by name and then newest first.");
-    api.json(route, async |it: Input<_>| it.session.list(it.value).await);
+    api.json(route, async |it: Input<_>| it.session.list_page(it.value).await);
     let route = Route::new(GET, "/v1/toolsets/{name}", Agent, "resolve").conditional();
     let route = route.about("Gives the contract and the token to call a toolset with.");
     api.json(route, async |it: Input<_>| it.session.resolve(&it.path.name, it.value).await);

@@ -13,11 +13,7 @@ impl Backend for Session {
         query: &ListQuery,
         revision: &str,
     ) -> Result<Option<Paged<Summary>>, Error> {
-        let catalog = self.catalog(Role::Agent).await?;
-        Ok((catalog.revision() != revision).then(|| {
-            let items = super::read::listed(&catalog, query, 0).map(|(_, it)| it).collect();
-            build!(Paged<Summary> { revision: catalog.revision(), items })
-        }))
+        Ok(self.list_if_changed(query.clone(), revision).await?)
     }
 
     async fn show(&self, name: &str, version: &str) -> Result<Registration, Error> {

@@ -8,7 +8,7 @@ use toolwright_client::api::{
 };
 use toolwright_contract::{names, selection::suggestion};
 
-use super::Session;
+use super::{Session, paging::Pager};
 use crate::{
     catalog::{Catalog, Entry},
     error::{Result, invalid},
@@ -21,9 +21,24 @@ impl Session {
     }
 
     /// One page of registrations, by name and then newest first.
-    pub async fn list(&self, query: ListQuery) -> Result<Paged<Summary>> {
+    pub async fn list_page(&self, query: ListQuery) -> Result<Paged<Summary>> {
         let pager = self.pager(query.cursor.as_deref(), query.limit).await?;
         Ok(pager.page(listed(&pager.catalog, &query, pager.start), |summary| summary))
+    }
+
+    /// Every page of a listing, as one.
+    pub async fn list(&self, query: ListQuery) -> Result<Paged<Summary>> {
+        Ok(whole(&self.pager(query.cursor.as_deref(), query.limit).await?, &query))
+    }
+
+    /// Like [`list`](Self::list), or none if the catalog is still at `revision`.
+    pub async fn list_if_changed(
+        &self,
+        query: ListQuery,
+        revision: &str,
+    ) -> Result<Option<Paged<Summary>>> {
+        let pager = self.pager(query.cursor.as_deref(), query.limit).await?;
+        Ok((pager.catalog.revision() != revision).then(|| whole(&pager, &query)))
     }
 
     /// The contract and the registration token to call a toolset with.
@@ -77,8 +92,13 @@ impl Session {
     }
 }
 
+fn whole(pager: &Pager, query: &ListQuery) -> Paged<Summary> {
+    let items = listed(&pager.catalog, query, pager.start).map(|(_, summary)| summary).collect();
+    build!(Paged<Summary> { revision: pager.catalog.revision(), items })
+}
+
 /// What a query lists from `start` on, each with its position.
-pub(super) fn listed<'a>(
+fn listed<'a>(
     catalog: &'a Catalog,
     query: &'a ListQuery,
     start: usize,

@@ -62,6 +62,8 @@ async fn pages_show_one_revision(world: World) {
 
     let by_ones = from(json!({"limit": 1}));
     let all = world.agent.list_if_changed(&by_ones, &first.revision).await.unwrap().unwrap();
+    let session = world.registry.session("shop", Role::Agent).unwrap();
+    assert_eq!(session.list(by_ones.clone()).await.unwrap().items, all.items);
     assert_eq!(Vec::from_iter(all.items.iter().map(|it| &it.name)), ["a", "b", "c", "d"]);
     assert!(world.agent.list_if_changed(&by_ones, &all.revision).await.unwrap().is_none());
 }
