@@ -28,7 +28,7 @@ pub async fn be(role: &str, port: u16, rest: &[String]) -> Result {
     let listener = TcpListener::bind(("127.0.0.1", port)).await?;
     if role == "server" {
         let echo = Service::from_fn(contract()?, async |_, text, _| Ok(Output::new(text)));
-        return Ok(Server::new(echo).serve_http(listener).await?);
+        return Ok(Server::new(echo).serve_http(listener, std::future::pending::<()>()).await?);
     }
     let registry = Registry::open(Settings::new(Storage::Folder("registry".into()))).await?;
     registry.add_admin(&rest.concat().into()).await?;

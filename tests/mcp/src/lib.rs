@@ -52,7 +52,7 @@ pub fn python(script: &str) -> Option<[String; 2]> {
 pub async fn serve(server: Server) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
     let url = format!("http://{}/mcp", listener.local_addr().expect("an address"));
-    tokio::spawn(server.serve_http(listener));
+    tokio::spawn(server.serve_http(listener, std::future::pending::<()>()));
     url
 }
 

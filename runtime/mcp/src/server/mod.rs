@@ -8,7 +8,7 @@ mod paging;
 pub(crate) mod tools;
 mod wire;
 
-use std::{fmt, net::IpAddr, sync::Arc};
+use std::{fmt, net::IpAddr, sync::Arc, time::Duration};
 
 use axum::{
     Router,
@@ -28,6 +28,9 @@ use tokio_util::sync::CancellationToken;
 use toolwright::{BoxFuture, Labels, Service};
 
 use crate::Error;
+
+/// A client may hold a stream open for ever, so stopping cannot wait for all.
+const GRACE: Duration = Duration::from_secs(10);
 
 type Authenticate = Arc<dyn Fn(String) -> BoxFuture<'static, Option<Labels>> + Send + Sync>;
 
@@ -66,9 +69,9 @@ impl Server {
         self.front(CancellationToken::new()).serve_stdio(Arc::new(self.local)).await
     }
 
-    /// Serves streamable HTTP at `/mcp`, until the future is dropped. Without [`bearer`](Self::bearer)
-    /// it serves loopback only.
-    pub async fn serve_http(self, listener: TcpListener) -> Result<(), Error> {
+    /// Serves streamable HTTP at `/mcp`, until `stop`, and then gives open requests ten seconds to
+    /// end. Without [`bearer`](Self::bearer) it serves loopback only.
+    pub async fn serve_http(self, listener: TcpListener, stop: impl Future) -> Result<(), Error> {
         let fault = |error: std::io::Error| Error::Serve(error.to_string());
         if self.authenticate.is_none() && !listener.local_addr().map_err(fault)?.ip().is_loopback()
         {
@@ -88,7 +91,17 @@ impl Server {
         };
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let serving = axum::serve(listener, Router::new().route("/mcp", any(respond)));
-        serving.with_graceful_shutdown(closing.cancelled_owned()).await.map_err(fault)
+        let draining = closing.child_token();
+        let serving = serving.with_graceful_shutdown(draining.clone().cancelled_owned());
+        let overdue = async {
+            stop.await;
+            draining.cancel();
+            tokio::time::sleep(GRACE).await;
+        };
+        tokio::select! {
+            served = serving => served.map_err(fault),
+            () = overdue => Ok(()),
+        }
     }
 
     fn front(&self, closing: CancellationToken) -> Front {

@@ -139,3 +139,25 @@ async fn a_long_listing_has_pages_and_a_faulty_handler_leaks_nothing() {
         assert!(error.code == code && !error.to_string().contains("s3cret"), "{name}: {error}");
     }
 }
+
+#[tokio::test]
+async fn a_server_that_is_stopped_answers_the_call_in_hand() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+    let tools = json!([{"name": "stop", "inputSchema": {}, "outputSchema": {"type": "object"}}]);
+    let spec = ToolsetSpec::from_json("own", &tools.to_string()).unwrap();
+    let stop = toolwright::Cancellation::new();
+    let signal = stop.clone();
+    let service = Service::from_fn(spec.clone(), move |_, arguments, _| {
+        signal.cancel();
+        async {
+            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+            Ok(Output::new(arguments))
+        }
+    });
+    let calling = async {
+        let remote = Client::new(Endpoint::url(&url)).connect(&spec).await.unwrap();
+        remote.call("stop", json!({}).into(), &Context::new()).await.unwrap();
+    };
+    tokio::join!(Server::new(service).serve_http(listener, stop.cancelled()), calling).0.unwrap();
+}
