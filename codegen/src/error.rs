@@ -36,12 +36,14 @@ pub enum Error {
         lines("out of date: ", .outdated.iter().map(|path| path.display()), "\n"),
         lines("left over: ", .leftovers.iter().map(|path| path.display()), "\n"),
     )]
+    #[non_exhaustive]
     Stale { outdated: Vec<PathBuf>, leftovers: Vec<PathBuf> },
     /// Somebody else's file is where a generated one goes.
     #[error("error: {} is in the way, and was not generated; move or delete it", .0.display())]
     Foreign(PathBuf),
     /// A file could not be read or written.
     #[error("error: {}: {source}; check that path and its permissions", .path.display())]
+    #[non_exhaustive]
     Io { path: PathBuf, source: io::Error },
     /// The generator was given something else than a design.
     #[error("error: give the generator the `Design` that `design!` declares")]
@@ -59,9 +61,11 @@ pub enum Error {
     #[error(
         "error: cannot read the contracts at `{revision}`: {cause}; name a commit of this repository"
     )]
+    #[non_exhaustive]
     Git { revision: String, cause: String },
     /// A version is too small for its change.
     #[error("{differences}{}", lines("error: ", .refusals, ""))]
+    #[non_exhaustive]
     Versions { differences: String, refusals: Vec<Diagnostic> },
     /// The generator itself is at fault.
     #[error("error: Toolwright made output that it cannot read ({0}); please report this")]

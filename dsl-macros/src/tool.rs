@@ -192,14 +192,10 @@ impl DeclaredTool {
                 tool.confirmation = Some(Confirmation::new(prompt.as_deref(), denied.as_deref()));
             }
             ("paged", [], []) => tool.paging = Some(Paging::Bounded),
-            ("paged", [], [("cursor", name)]) => {
-                tool.paging = Some(Paging::Cursor { cursor: name.value() })
-            }
-            ("paged", [], [("next", name)]) => {
-                tool.paging = Some(Paging::Partner { next: name.value() })
-            }
+            ("paged", [], [("cursor", name)]) => tool.paging = Some(Paging::cursor(name.value())),
+            ("paged", [], [("next", name)]) => tool.paging = Some(Paging::partner(name.value())),
             ("continuation", [], [("cursor", name)]) => {
-                tool.paging = Some(Paging::Continuation { cursor: name.value() });
+                tool.paging = Some(Paging::continuation(name.value()))
             }
             ("ends_run", [], []) => tool.control = Some(Control::EndsRun),
             ("bookkeeping", [], []) => tool.control = Some(Control::Bookkeeping),

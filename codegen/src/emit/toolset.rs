@@ -303,5 +303,11 @@ fn client(methods: &[Method], is_imported: bool) -> TokenStream {
             pub fn new(executor: impl Executor) -> Self { Self(Arc::new(executor)) }
             #(#calls)*
         }
+
+        impl std::fmt::Debug for Client {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
+            }
+        }
     }
 }

@@ -69,7 +69,7 @@ async fn chat(args: Args) -> Result<ExitCode, BoxError> {
             Err(error) => {
                 eprintln!("error: {error}");
                 status = ExitCode::FAILURE;
-                error.messages
+                error.run.messages
             }
         };
         println!();

@@ -133,6 +133,7 @@ pub struct Verdict {
 
 impl Verdict {
     /// Judges every tool of a listing.
+    #[doc(hidden)]
     pub fn of(listing: Listing) -> Self {
         let Listing { toolset: mut header, unreadable: mut problems, warnings, .. } = listing;
         let mut tools = std::mem::take(&mut header.tools);

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 /// The version of the contract file format that this build writes and reads.
+#[doc(hidden)]
 pub const FORMAT_VERSION: u64 = 1;
 
 /// A named group of tools that is versioned, owned and published as a whole.
@@ -192,20 +193,40 @@ pub enum Paging {
     /// It is not: a truncated page gives a hint on narrowing the query.
     Bounded,
     /// By calling it again.
+    #[non_exhaustive]
     Cursor {
         /// The argument that takes the cursor.
         cursor: String,
     },
     /// By another tool of the toolset.
+    #[non_exhaustive]
     Partner {
         /// That tool's local name.
         next: String,
     },
     /// This is such a partner. It is offered only while a query has a next page.
+    #[non_exhaustive]
     Continuation {
         /// The argument that takes the cursor.
         cursor: String,
     },
+}
+
+impl Paging {
+    /// Makes [`Self::Cursor`].
+    pub fn cursor(cursor: impl Into<String>) -> Self {
+        Self::Cursor { cursor: cursor.into() }
+    }
+
+    /// Makes [`Self::Partner`].
+    pub fn partner(next: impl Into<String>) -> Self {
+        Self::Partner { next: next.into() }
+    }
+
+    /// Makes [`Self::Continuation`].
+    pub fn continuation(cursor: impl Into<String>) -> Self {
+        Self::Continuation { cursor: cursor.into() }
+    }
 }
 
 /// A notice that a tool is on its way out.

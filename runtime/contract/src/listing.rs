@@ -33,6 +33,7 @@ pub enum ReadError {
     Format(Value),
     /// It lacks the toolset asked for.
     #[error("the file has no toolset `{name}`{hint}")]
+    #[non_exhaustive]
     NoSuchToolset {
         /// The name asked for.
         name: String,

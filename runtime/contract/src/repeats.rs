@@ -6,6 +6,7 @@ use std::{borrow::Cow, collections::HashSet};
 use crate::Json;
 
 /// `json` must be well formed. It is scanned as text, since its numbers and depth have no limit.
+#[doc(hidden)]
 pub fn has_repeated_key(json: &Json) -> bool {
     let (mut rest, mut open, mut seen) = (json.as_str(), Vec::new(), HashSet::new());
     while let Some(at) = rest.find(['{', '}', '"']) {

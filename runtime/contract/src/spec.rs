@@ -15,6 +15,7 @@ use crate::{
 };
 
 /// The argument with which a model asks for a query's next page.
+#[doc(hidden)]
 pub const CONTINUES: &str = "continues";
 
 /// A checked contract with its validators, which are compiled on first use. A clone is cheap.

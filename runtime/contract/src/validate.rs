@@ -58,6 +58,7 @@ impl From<Violation> for Violations {
 }
 
 /// A compiled schema. It never fetches a `$ref`, and treats `format` as a description.
+#[doc(hidden)]
 pub struct Validator(jsonschema::Validator<JsonText>, Headroom);
 
 impl Validator {

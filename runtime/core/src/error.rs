@@ -20,30 +20,37 @@ pub enum RegisterError {
     #[error(
         "the types of toolset `{toolset}` have changed since its code was generated; run `cargo xtask gen`"
     )]
+    #[non_exhaustive]
     Stale { toolset: String },
     /// A service was given for a toolset whose contract it does not have.
     #[error(
         "the service given for `{toolset}` has another contract; build it from that toolset's `spec()`"
     )]
+    #[non_exhaustive]
     WrongService { toolset: String },
     /// Two agents share a name.
     #[error("an agent `{agent}` is already registered; register each once")]
+    #[non_exhaustive]
     DuplicateAgent { agent: String },
     /// Two agents export one toolset.
     #[error("two agents export toolset `{toolset}`; keep one")]
+    #[non_exhaustive]
     DuplicateExport { toolset: String },
     /// Nothing runs a toolset that an agent uses.
     #[error(
         "agent `{agent}` uses toolset `{toolset}`, which nothing serves; give it a service, or register the agent that exports it"
     )]
+    #[non_exhaustive]
     Unserved { agent: String, toolset: String },
     /// A registry that an agent uses was not given to the builder.
     #[error(
         "agent `{agent}` uses registry `{registry}`, which is not connected; pass it to `RuntimeBuilder::registry`"
     )]
+    #[non_exhaustive]
     RegistryNotConnected { agent: String, registry: String },
     /// A definition breaks a rule that `agent!` would have enforced.
     #[error("agent `{agent}`: {problem}")]
+    #[non_exhaustive]
     InvalidAgent { agent: String, problem: String },
 }
 
@@ -53,8 +60,16 @@ pub enum RegisterError {
 pub struct RunError {
     /// Why.
     pub kind: RunErrorKind,
-    /// The run.
-    pub run_id: String,
+    /// What it had done.
+    pub run: Box<FailedRun>,
+}
+
+/// What is left of a run that gave no answer.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FailedRun {
+    /// Its id.
+    pub id: String,
     /// The history, with every call answered, so that a new run can go on from it.
     pub messages: Vec<Message>,
     /// The server-only data of the calls that succeeded.
@@ -68,6 +83,9 @@ impl fmt::Display for RunError {
 }
 
 impl std::error::Error for RunError {}
+
+// From 128 bytes on, clippy's `result_large_err` fires in users' code.
+const _: () = assert!(size_of::<RunError>() <= 96);
 
 /// Why a run gave no answer.
 ///
@@ -91,17 +109,20 @@ pub enum RunErrorKind {
     CallLimit,
     /// Too many steps in a row had only failed calls.
     #[error("`max_consecutive_failures` steps failed in a row, the last with: {last}")]
+    #[non_exhaustive]
     TooManyFailures { last: Box<CallError> },
     /// A tool that is not idempotent was interrupted, or ran and broke its contract.
     #[error(
         "the outcome of {tool} (call {call_id}) is unknown, and it is not idempotent; check what happened, then go on with `continue_after_unknown_outcome`: {error}"
     )]
+    #[non_exhaustive]
     OutcomeUnknown { tool: ToolId, call_id: String, error: Box<CallError> },
     /// The planner failed.
     #[error("the planner failed: {0}")]
     Planner(#[serde(with = "as_text")] Arc<dyn std::error::Error + Send + Sync>),
     /// A registry did not give the tools that are wanted of it.
     #[error("registry `{registry}`: {error}")]
+    #[non_exhaustive]
     Registry { registry: String, error: Box<ResolveError> },
     /// The application's choice of sources failed, or cannot be used.
     #[error("the run's sources could not be chosen: {0}")]
@@ -111,7 +132,6 @@ pub enum RunErrorKind {
     DuplicateTool(ToolId),
     /// A checkpoint could not be saved or loaded.
     #[error(transparent)]
-    #[serde(skip)]
     Checkpoint(#[from] CheckpointError),
     /// The engine that runs were handed to failed, or could not be reached.
     #[error("the engine failed: {0}")]
@@ -120,6 +140,7 @@ pub enum RunErrorKind {
     #[error(
         "the run takes {bytes} bytes compressed, and its engine stores {limit}; shorten its history, or have its tools return pages"
     )]
+    #[non_exhaustive]
     TooLarge { bytes: usize, limit: usize },
     /// The runtime has no such agent.
     #[error("no agent `{0}` is registered; register it before building the runtime")]
@@ -131,6 +152,7 @@ pub enum RunErrorKind {
     #[error(
         "agent `{executor}` does not run the configuration `{configuration}`; give it to `RuntimeBuilder::executor`"
     )]
+    #[non_exhaustive]
     UnknownConfiguration { executor: String, configuration: String },
     /// The history has a call without a result.
     #[error(
@@ -157,7 +179,7 @@ pub enum RunErrorKind {
 }
 
 /// An error crosses between processes as its message.
-mod as_text {
+pub(crate) mod as_text {
     use std::{error::Error, sync::Arc};
 
     use serde::{Deserialize, Deserializer, Serializer};

@@ -30,7 +30,7 @@ pub use call::{
 };
 pub use catalog::{Catalog, Ranker};
 pub use chain::{Chain, ChainError};
-pub use error::{BoxError, RegisterError, RunError, RunErrorKind};
+pub use error::{BoxError, FailedRun, RegisterError, RunError, RunErrorKind};
 pub use event::{Event, EventKind, Events, Progress};
 pub use history::History;
 pub use message::{Message, ToolCall, ToolResult, Turn, Usage};
@@ -47,7 +47,7 @@ pub use toolwright_contract::{
 /// Contracts as plain data, to read or to build at run time.
 pub mod contract {
     pub use toolwright_contract::{
-        Control, Deprecation, Paging, Problem, Tool, Toolset, Verdict, Violations,
-        diff::WiringError, fingerprint::Fingerprints,
+        Control, Deprecation, Fingerprints, Malformed, Paging, Problem, Tool, Toolset, Verdict,
+        Violations, diff::WiringError,
     };
 }

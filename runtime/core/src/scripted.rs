@@ -1,6 +1,6 @@
 //! A planner for tests.
 
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 use crate::{BoxError, Json, Message, Planner, Step, ToolCall, ToolId, Turn, async_trait};
 
@@ -21,6 +21,12 @@ enum Line {
 /// a run that resumes in another process. A finished script starts again with the next message.
 #[derive(Clone, Default)]
 pub struct ScriptedPlanner(Vec<Line>);
+
+impl fmt::Debug for ScriptedPlanner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ScriptedPlanner").field("steps", &self.0.len()).finish_non_exhaustive()
+    }
+}
 
 impl ScriptedPlanner {
     /// An empty script.

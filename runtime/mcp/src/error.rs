@@ -14,6 +14,7 @@ pub enum Error {
     Invalid(String),
     /// The server's program did not start.
     #[error("cannot start `{program}`: {source}; check that it is installed and on the PATH")]
+    #[non_exhaustive]
     Spawn {
         /// The program.
         program: String,
@@ -37,13 +38,20 @@ pub enum Error {
     Forbidden,
     /// The server has no room, and has started nothing.
     #[error("the MCP server is overloaded; try again later")]
+    #[non_exhaustive]
     Overloaded {
         /// When to try again, if the server said.
         retry_after: Option<Duration>,
     },
     /// The server answered another HTTP status that is no success.
-    #[error("the MCP server answered HTTP {0}; check that the URL is its streamable HTTP endpoint")]
-    Status(u16),
+    #[error(
+        "the MCP server answered HTTP {status}; check that the URL is its streamable HTTP endpoint"
+    )]
+    #[non_exhaustive]
+    Status {
+        /// The HTTP status.
+        status: u16,
+    },
     /// The connection could not be set up, or the tools could not be listed.
     #[error("the MCP server is not usable: {0}")]
     Unusable(String),
@@ -52,6 +60,7 @@ pub enum Error {
         "{tool} is disabled, because the server's tool has changed; import the server again\n\
          {difference}"
     )]
+    #[non_exhaustive]
     Drift {
         /// The tool's id.
         tool: String,
@@ -82,8 +91,8 @@ impl Error {
             Self::Tool(_) | Self::Result(_) => Ran::Yes,
             Self::Interrupted(_) => Ran::Unknown,
             // Not every 4xx: a time-out in front of a tool that has started is a 408 or a 499.
-            Self::Status(400..=407 | 410..=417 | 421 | 431) => Ran::No,
-            Self::Status(_) => Ran::Unknown,
+            Self::Status { status: 400..=407 | 410..=417 | 421 | 431 } => Ran::No,
+            Self::Status { .. } => Ran::Unknown,
             _ => Ran::No,
         }
     }

@@ -21,16 +21,19 @@ pub enum ModelError {
     #[error(
         "the history has a call to {tool} without the namespace that it was loaded in, which the provider would refuse; start a new conversation, or compact that turn away with `keep_recent_turns`"
     )]
+    #[non_exhaustive]
     MissingNamespace { tool: ToolId },
     /// The catalog changed in a way that the model cannot be told. Nothing was sent.
     #[error(
         "{tool} {change} during this conversation, and this model cannot be told so; start a new conversation, compact the old turns away with `keep_recent_turns`, or set `Anthropic::tool_changes` if the model takes them"
     )]
+    #[non_exhaustive]
     CatalogChanged { tool: ToolId, change: &'static str },
     /// An adapter's record in the history cannot be read. Nothing was sent.
     #[error(
         "the metadata of message {index} is damaged: {cause}; restore the history as it was saved, or start a new conversation"
     )]
+    #[non_exhaustive]
     DamagedHistory { index: usize, cause: String },
     /// The provider answered with an error.
     #[error("{0}")]
@@ -51,16 +54,19 @@ pub enum ModelError {
     Malformed(String),
     /// The output budget ran out, in whichever round.
     #[error("the output budget ran out after {} tokens; raise `max_output_tokens`", .usage.output_tokens)]
+    #[non_exhaustive]
     BudgetSpent { usage: Usage },
     /// The model went on searching or pausing.
     #[error(
         "the model searched or paused {rounds} times without a call or an answer; describe the tools better, or raise `max_rounds`"
     )]
+    #[non_exhaustive]
     TooManyRounds { rounds: u32, usage: Usage },
     /// The model refused, was filtered or ran out of context.
     #[error(
         "the model stopped without an answer ({reason}); reword the request, or shorten the history"
     )]
+    #[non_exhaustive]
     Stopped { reason: String, usage: Usage },
     /// The application's ranker failed.
     #[error("tool search failed: {0}")]
@@ -68,6 +74,21 @@ pub enum ModelError {
 }
 
 impl ModelError {
+    /// Makes [`Self::BudgetSpent`].
+    pub fn budget_spent(usage: Usage) -> Self {
+        Self::BudgetSpent { usage }
+    }
+
+    /// Makes [`Self::TooManyRounds`].
+    pub fn too_many_rounds(rounds: u32, usage: Usage) -> Self {
+        Self::TooManyRounds { rounds, usage }
+    }
+
+    /// Makes [`Self::Stopped`].
+    pub fn stopped(reason: impl Into<String>, usage: Usage) -> Self {
+        Self::Stopped { reason: reason.into(), usage }
+    }
+
     /// Whether the same request may succeed later. The endpoint's own retries are already spent.
     pub fn is_transient(&self) -> bool {
         match self {
@@ -97,6 +118,8 @@ pub struct ProviderError {
     pub retry_after: Option<Duration>,
     pub(crate) is_transient: bool,
 }
+
+impl std::error::Error for ProviderError {}
 
 impl From<ProviderError> for ModelError {
     fn from(error: ProviderError) -> Self {

@@ -1,12 +1,12 @@
 //! The steps that touch the world. A step's failure is its value: an activity itself fails only
 //! when it is cut off.
 
-use std::{fmt::Display, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use toolwright::{
-    __private::engine::{self, Dispatch, Planned, Role, RunState},
+    __private::engine::{self, Dispatch, Planned, Role, RunState, interrupted},
     CallError, Cancellation, ErrorCode, Event, Limits, Output, Ran, RunErrorKind, Runtime,
 };
 
@@ -59,11 +59,6 @@ impl Steps {
         };
         Ok(Packed::for_step(&outcome).or_else(|why| Packed::new(&Err(too_large(why))))?)
     }
-}
-
-pub fn interrupted(code: ErrorCode, cause: impl Display) -> CallError {
-    let message = "the call was interrupted and may have taken effect; check before repeating it";
-    CallError::new(code, Ran::Unknown, message).with_detail(cause)
 }
 
 impl Steps {

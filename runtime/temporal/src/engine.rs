@@ -17,7 +17,7 @@ use toolwright::{
 
 use crate::{
     Error,
-    activities::{Steps, interrupted},
+    activities::Steps,
     error::causes,
     payload::Packed,
     workflow::{Entry, Leg, Run},
@@ -131,11 +131,7 @@ impl Engine for Durable<'_> {
         let weight = input.0.data.len() + WEIGHT_OF_A_CALL;
         let has_room = |now: &Run| now.in_flight + weight <= MOST_IN_FLIGHT;
         if self.cx.wait_condition(has_room).await.is_err() {
-            return Err(CallError::new(
-                ErrorCode::Cancelled,
-                Ran::No,
-                "the call was cancelled before it started",
-            ));
+            return Err(engine::not_started());
         }
         self.cx.state_mut(|now| now.in_flight += weight);
         let options = self.options(call.within, if call.may_repeat() { ATTEMPTS } else { 1 });
@@ -147,7 +143,7 @@ impl Engine for Durable<'_> {
         outcome.unwrap_or_else(|cause| {
             let code =
                 if self.is_cancelled() { ErrorCode::Cancelled } else { ErrorCode::OutcomeUnknown };
-            Err(interrupted(code, cause))
+            Err(engine::interrupted(code, cause))
         })
     }
 

@@ -11,6 +11,7 @@ pub enum Error {
     #[error(
         "cannot connect to Temporal at {url}: {cause}; check the address, the certificates and the API key"
     )]
+    #[non_exhaustive]
     Connect { url: String, cause: String },
     /// A request failed.
     #[error(

@@ -14,7 +14,7 @@ use temporalio_common::{
     },
     protos::temporal::api::common::v1::Payload,
 };
-use toolwright::RunErrorKind;
+use toolwright::{__private::engine::too_large, RunErrorKind};
 
 use crate::Error;
 
@@ -51,7 +51,7 @@ impl<T: Serialize + DeserializeOwned> Packed<T> {
             encoding = COMPRESSED;
         }
         if data.len() > limit {
-            return Err(RunErrorKind::TooLarge { bytes: data.len(), limit });
+            return Err(too_large(data.len(), limit));
         }
         let metadata = [("encoding", encoding), (FORMAT_KEY, FORMAT_VERSION)];
         let metadata =

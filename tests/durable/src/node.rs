@@ -1,22 +1,19 @@
 //! A process for tests to kill: a worker, a worker on a registry's tools, or a registry replica.
 
-use std::{
-    fs::OpenOptions,
-    io::Write,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{fs::OpenOptions, io::Write, path::Path};
 
 use serde_json::json;
 use test_durable::LOST_AFTER;
-use test_suite::generated::{
-    company,
-    lab::{self, Tool},
+use test_suite::{
+    Fading,
+    generated::{
+        company,
+        lab::{self, Tool},
+    },
 };
 use toolwright::{
-    Agent, BoxError, CallError, Cancellation, Context, ErrorCode, Executor, Json, Output, Progress,
-    Ran, Runtime, ScriptedPlanner, Service, ToolId, ToolSpec, Use, async_trait,
-    registry::{Registration, ResolveError, Wanted},
+    Agent, BoxError, Cancellation, Json, Output, Runtime, ScriptedPlanner, Service, ToolId, Use,
+    registry::Wanted,
 };
 use toolwright_client::Connect;
 use toolwright_registry::{Registry, Storage};
@@ -68,35 +65,6 @@ async fn consumer(settings: Settings, token: &str, registries: &[&str]) -> Resul
     Ok(temporal.work(&builder.build()?, Cancellation::new()).await?)
 }
 
-/// A registry that runs each call id once, and is out of reach once there is a log.
-struct Fading(Service, PathBuf);
-
-#[async_trait]
-impl toolwright::registry::Registry for Fading {
-    async fn resolve(
-        &self,
-        _: &[Wanted],
-        _: &Progress,
-    ) -> Result<Vec<Arc<[Registration]>>, ResolveError> {
-        let mut registration = Registration::new(lab::spec().clone(), "token");
-        registration.runs_once = true;
-        Ok(vec![[registration].into()])
-    }
-
-    async fn call(
-        &self,
-        _: &str,
-        tool: &ToolSpec,
-        arguments: Json,
-        cx: &Context,
-    ) -> Result<Output, CallError> {
-        if self.1.exists() {
-            return Err(CallError::new(ErrorCode::Internal, Ran::No, "no connection"));
-        }
-        self.0.execute(tool, arguments, cx).await
-    }
-}
-
 /// An agent for each of three tools, named after it, and `far`, which acts through [`Fading`]. A
 /// call adds its id to the log, and the first that does so, unless it is a deletion, never returns.
 async fn worker(settings: Settings, path: &Path) -> Result<(), BoxError> {
@@ -115,7 +83,8 @@ async fn worker(settings: Settings, path: &Path) -> Result<(), BoxError> {
         }
     });
     let temporal = settings.worker_lost_after(LOST_AFTER).connect().await?;
-    let registry = Fading(service.clone(), path.into());
+    let log = path.to_owned();
+    let registry = Fading(service.clone(), move || log.exists());
     let mut builder = Runtime::builder().engine(temporal.clone()).registry("fading", registry);
     let succeed = json!({"how": "succeed"});
     let planner = ScriptedPlanner::new().call(Tool::Act, succeed.clone()).answer("Done.");

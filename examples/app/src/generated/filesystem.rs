@@ -1017,3 +1017,9 @@ impl Client {
             .await
     }
 }
+
+impl std::fmt::Debug for Client {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
+    }
+}

@@ -201,3 +201,9 @@ impl Client {
         private::call(&self.0, Tool::Refund.spec(), Json::encode(args), cx).await
     }
 }
+
+impl std::fmt::Debug for Client {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
+    }
+}

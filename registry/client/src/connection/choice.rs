@@ -37,12 +37,11 @@ impl Shared {
             let toolset = entry.summary.name.clone();
             match self.why_down(&entry.summary) {
                 Some(reason) if *wanted == Wanted::All => {
-                    notices
-                        .push(("toolset_down", ResolveError::Down { toolset, reason }.to_string()));
+                    notices.push(("toolset_down", ResolveError::down(toolset, reason).to_string()));
                 }
-                Some(reason) => return Err(Fault::Resolve(ResolveError::Down { toolset, reason })),
+                Some(reason) => return Err(Fault::Resolve(ResolveError::down(toolset, reason))),
                 None if !is_supported(&entry.summary) => {
-                    return Err(Fault::Resolve(ResolveError::UnsupportedKind { toolset }));
+                    return Err(Fault::Resolve(ResolveError::unsupported_kind(toolset)));
                 }
                 None => {
                     notices
@@ -79,9 +78,9 @@ fn candidates<'a>(from: &'a Listing, wanted: &Wanted) -> Result<Vec<&'a Entry>, 
     let Some(name) = wanted.toolset() else {
         return Ok(from.toolsets.values().flatten().filter(is_latest).collect());
     };
-    let (versions, toolset) = (from.versions(name), name.to_owned());
+    let versions = from.versions(name);
     let Some(latest) = versions.iter().find(is_latest) else {
-        return Err(ResolveError::Missing { toolset });
+        return Err(ResolveError::missing(name));
     };
     let (found, asked) = match wanted {
         Wanted::Version(_, version) => {
@@ -97,8 +96,8 @@ fn candidates<'a>(from: &'a Listing, wanted: &Wanted) -> Result<Vec<&'a Entry>, 
         }
         _ => return Ok(vec![latest]),
     };
-    let (wanted, latest) = (asked.clone(), latest.summary.version.clone());
-    Ok(vec![found.ok_or(ResolveError::VersionMismatch { toolset, wanted, latest })?])
+    let mismatch = || ResolveError::version_mismatch(name, asked, &latest.summary.version);
+    Ok(vec![found.ok_or_else(mismatch)?])
 }
 
 /// The token says how the call goes, which a saved call keeps.

@@ -61,7 +61,8 @@ impl Connect {
         Ok(self.embedded(replicas))
     }
 
-    /// Connects to a registry in this process: give a `toolwright_registry::Session`.
+    /// Connects to a registry in this process: give a `toolwright_registry::Session`. The trait is
+    /// not for programs to implement, and may change in any release.
     pub fn embedded(self, session: impl Backend) -> Connection {
         Connection::new(self, Box::new(session))
     }

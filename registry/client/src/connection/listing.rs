@@ -35,7 +35,7 @@ impl From<Fault> for ResolveError {
                 Some(Code::Unauthenticated | Code::Forbidden) => Self::Refused(error.to_string()),
                 _ => Self::Unreadable(error.to_string()),
             },
-            Fault::Replaced(toolset) => Self::Removed { toolset },
+            Fault::Replaced(toolset) => Self::removed(toolset),
             Fault::Resolve(error) => error,
         }
     }
@@ -127,8 +127,8 @@ impl Entry {
         backend: &dyn Backend,
     ) -> Result<Result<ToolsetSpec, ResolveError>, Fault> {
         let Summary { name, version, token, fingerprint, .. } = &self.summary;
-        let removed = || Fault::Resolve(ResolveError::Removed { toolset: name.clone() });
-        let incomplete = |problem| ResolveError::Incomplete { toolset: name.clone(), problem };
+        let removed = || Fault::Resolve(ResolveError::removed(name));
+        let incomplete = |problem: String| ResolveError::incomplete(name, problem);
         let shown = match backend.show(name, version).await {
             Ok(shown) if shown.summary.status == Status::Offline => return Err(removed()),
             Ok(shown) if shown.summary.token != *token => {

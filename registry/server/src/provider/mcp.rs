@@ -44,7 +44,7 @@ pub async fn call(server: Server, call: &Delivery<'_>) -> Result<Output, Failure
 fn failure(error: McpError) -> Failure {
     match error {
         McpError::Unreachable(cause) => broken(&*cause),
-        McpError::Overloaded { retry_after } => overloaded(retry_after),
+        McpError::Overloaded { retry_after, .. } => overloaded(retry_after),
         McpError::Tool(message) => tool_failed(&message),
         McpError::Result(how) => violation(how),
         McpError::Interrupted(cause) => unknown(cause),

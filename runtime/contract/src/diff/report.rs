@@ -41,6 +41,7 @@ impl fmt::Display for Verdict {
 /// How much one change matters, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum Impact {
     /// Only words or spelling: a patch.
     Wording,

@@ -14,6 +14,7 @@ pub fn compare(old: &Toolset, new: &Toolset) -> Report {
 
 /// Compares the toolsets of two files by name, or two single ones whatever their names.
 /// Unlike [`compare`], it checks each tool first, and reports those that are unusable.
+#[doc(hidden)]
 pub fn compare_listings(old: &[Listing], new: &[Listing]) -> Report {
     let mut pairs = BTreeMap::<&str, [Option<&Listing>; 2]>::new();
     let are_single = old.len() == 1 && new.len() == 1;

@@ -3,6 +3,7 @@
 use std::{
     any::Any,
     collections::BTreeMap,
+    fmt,
     sync::{Arc, OnceLock},
     time::Instant,
 };
@@ -75,6 +76,18 @@ pub struct Context {
     /// Names a tool, so that a handler that passes its context on does not pass on an approval.
     pub(crate) approved: Option<ToolId>,
     pub(crate) values: Values,
+}
+
+/// Leaves out the labels' values and the application's own, which may be secrets.
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("call_id", &self.call_id.get())
+            .field("run_id", &self.run_id)
+            .field("labels", &self.labels.keys())
+            .field("deadline", &self.deadline)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Context {

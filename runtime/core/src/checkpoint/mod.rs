@@ -12,18 +12,26 @@ pub use memory::MemoryStore;
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;
 
-use crate::{BoxError, async_trait, run::RunState};
+use crate::{BoxError, async_trait, error::as_text, run::RunState};
 
 /// The version of the checkpoint format that this build writes and reads.
 const FORMAT_VERSION: u64 = 1;
 
 /// A run as JSON text, and how many times it has been saved.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Checkpoint {
     /// 1 at the first save, and one more at each later one.
     pub revision: u64,
     /// The run.
     pub json: String,
+}
+
+impl Checkpoint {
+    /// A checkpoint as a store has kept it.
+    pub fn new(revision: u64, json: impl Into<String>) -> Self {
+        Self { revision, json: json.into() }
+    }
 }
 
 /// Keeps the newest checkpoint of each run.
@@ -41,12 +49,13 @@ pub trait Store: Send + Sync + 'static {
 }
 
 /// Why a run could not be saved or loaded. The stored checkpoint is left as it is.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum CheckpointError {
     /// The store failed.
     #[error("the checkpoint store failed: {0}")]
-    Store(Arc<dyn std::error::Error + Send + Sync>),
+    Store(#[serde(with = "as_text")] Arc<dyn std::error::Error + Send + Sync>),
     /// Somebody else saved the run in between, and carries it on.
     #[error("another process has taken this run over; leave the run to it")]
     Conflict,

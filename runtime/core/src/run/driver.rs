@@ -204,7 +204,8 @@ impl<E: Engine> Driver<'_, E> {
                     let control =
                         call.accepted.as_ref().and_then(|a| a.offer.spec.contract().control);
                     if control == Some(Control::EndsRun) {
-                        ending.get_or_insert(Status::EndedByTool(tool.clone(), output.value));
+                        let (tool, result) = (tool.clone(), output.value);
+                        ending.get_or_insert(Status::EndedByTool { tool, result });
                     }
                     let result_id = result.id.clone();
                     let data = output.server_data.map(|data| ServerData {

@@ -42,8 +42,14 @@ impl Outcome {
 pub enum Status {
     /// The planner answered.
     Answered(String),
-    /// This control tool ended the run, with this result.
-    EndedByTool(ToolId, Json),
+    /// A control tool ended the run.
+    #[non_exhaustive]
+    EndedByTool {
+        /// The tool.
+        tool: ToolId,
+        /// Its result.
+        result: Json,
+    },
     /// The run is saved, and goes on with [`Runtime::decide`](crate::Runtime::decide).
     Waiting(Vec<Approval>),
 }
@@ -52,7 +58,7 @@ impl Status {
     pub(crate) fn answer(&self) -> Option<&str> {
         match self {
             Self::Answered(text) => Some(text),
-            Self::EndedByTool(_, result) => Some(result.as_str()),
+            Self::EndedByTool { result, .. } => Some(result.as_str()),
             Self::Waiting(_) => None,
         }
     }

@@ -2,6 +2,7 @@
 //! and has this process's planners and tools take the steps.
 
 use std::{
+    fmt::Display,
     sync::{Arc, Mutex, PoisonError},
     time::Duration,
 };
@@ -17,8 +18,8 @@ pub use super::{
     state::RunState,
 };
 use crate::{
-    Approval, BoxError, CallError, Cancellation, Event, Limits, Output, RunErrorKind, Runtime,
-    ToolSpec, async_trait, catalog::Mandate,
+    Approval, BoxError, CallError, Cancellation, ErrorCode, Event, Limits, Output, RunErrorKind,
+    Runtime, ToolSpec, async_trait, catalog::Mandate,
 };
 
 /// Takes a runtime's runs off its hands.
@@ -94,4 +95,17 @@ pub async fn call(
     stop: Cancellation,
 ) -> Result<Output, CallError> {
     Local::new(runtime, stop).call(call).await
+}
+
+/// A call that was cut off, and may have run.
+pub fn interrupted(code: ErrorCode, cause: impl Display) -> CallError {
+    CallError { code, ..CallError::interrupted() }.with_detail(cause)
+}
+
+pub fn not_started() -> CallError {
+    CallError::not_started()
+}
+
+pub fn too_large(bytes: usize, limit: usize) -> RunErrorKind {
+    RunErrorKind::TooLarge { bytes, limit }
 }

@@ -1,6 +1,6 @@
 //! Sets a run going: a new one, or a saved one with or without a decision.
 
-use std::{any::Any, collections::BTreeSet, sync::Arc, time::Duration};
+use std::{any::Any, collections::BTreeSet, fmt, sync::Arc, time::Duration};
 
 use tokio::sync::mpsc;
 
@@ -12,8 +12,8 @@ use super::{
     state::{Phase, RunState},
 };
 use crate::{
-    BoxFuture, Cancellation, Context, Event, Events, Labels, Limits, Message, Policy, RunError,
-    RunErrorKind, Runtime, ToolSpec,
+    BoxFuture, Cancellation, Context, Event, Events, FailedRun, Labels, Limits, Message, Policy,
+    RunError, RunErrorKind, Runtime, ToolSpec,
     call::{Values, new_id},
 };
 
@@ -169,6 +169,12 @@ impl Run {
     }
 }
 
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
 impl IntoFuture for Run {
     type Output = Result<Outcome, RunError>;
     type IntoFuture = BoxFuture<'static, Self::Output>;
@@ -194,7 +200,6 @@ fn first_unanswered(messages: &[Message]) -> Option<&str> {
     open.pop_first()
 }
 
-#[allow(clippy::result_large_err, reason = "once a run, and an outcome is as large")]
 pub(super) fn report(
     mut run: RunState,
     result: Result<(), RunErrorKind>,
@@ -214,7 +219,8 @@ pub(super) fn report(
             usage: run.spent.usage,
         }),
         Err(kind) => {
-            Err(RunError { kind, run_id, messages: run.into_closed_history(), server_data })
+            let run = FailedRun { id: run_id, messages: run.into_closed_history(), server_data };
+            Err(RunError { kind, run: run.into() })
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Collects agents, and checks that they fit together before anything runs.
 
-use std::{any::Any, collections::HashMap, sync::Arc};
+use std::{any::Any, collections::HashMap, fmt, sync::Arc};
 
 use toolwright_contract::selection;
 
@@ -35,6 +35,15 @@ pub struct RuntimeBuilder {
     values: Values,
 }
 
+impl fmt::Debug for RuntimeBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RuntimeBuilder")
+            .field("agents", &self.agents.keys())
+            .field("registries", &self.registries.keys())
+            .finish_non_exhaustive()
+    }
+}
+
 impl RuntimeBuilder {
     /// Saves every run here as it goes, until it is [forgotten](Runtime::forget). Without a store,
     /// only runs that wait are saved, in memory, until they end.
@@ -44,7 +53,8 @@ impl RuntimeBuilder {
     }
 
     /// Hands every run to another engine, such as `toolwright_temporal::Temporal`, which keeps
-    /// them too: a checkpoint store is then not used.
+    /// them too: a checkpoint store is then not used. The trait is for Toolwright's own engines
+    /// to implement, and may change in any release.
     #[must_use]
     pub fn engine(self, engine: impl Host) -> Self {
         Self { host: Some(Box::new(engine)), ..self }

@@ -92,7 +92,7 @@ impl Runtime {
         cancellation.cancel();
         match self.resume(run_id).cancellation(cancellation).await {
             Ok(outcome) => Ok(outcome.messages),
-            Err(error) if matches!(error.kind, RunErrorKind::Cancelled) => Ok(error.messages),
+            Err(error) if matches!(error.kind, RunErrorKind::Cancelled) => Ok(error.run.messages),
             Err(error) => Err(error.kind),
         }
     }

@@ -88,7 +88,7 @@ impl Connection {
         let first = watcher.clone().serve_with_lifecycle(transport()?, newest).await;
         let running = match first.map_err(handshake_failure) {
             // Some old servers exit or hang up on a method that they do not know.
-            Err(Error::Unusable(_) | Error::Status(_)) => {
+            Err(Error::Unusable(_) | Error::Status { .. }) => {
                 let oldest = ClientLifecycleMode::Initialize;
                 let second = watcher.clone().serve_with_lifecycle(transport()?, oldest).await;
                 second.map_err(handshake_failure)?
@@ -123,7 +123,7 @@ impl Connection {
             }
             Err(_) => Err(Error::Unusable("it has closed the connection; see its log".into())),
         };
-        if let Err(Error::Interrupted(_) | Error::Unreachable(_) | Error::Status(_)) = result {
+        if let Err(Error::Interrupted(_) | Error::Unreachable(_) | Error::Status { .. }) = result {
             self.is_broken.store(true, Ordering::SeqCst);
         }
         result
@@ -215,7 +215,7 @@ const CLOSED: &str = "the MCP server exited or closed the connection";
 fn transport_failure(error: DynamicTransportError) -> Error {
     match error.error.downcast::<http::Failure>().map(|failure| *failure) {
         Ok(http::Failure::Client(error)) => error,
-        Ok(http::Failure::SessionExpired) => Error::Status(404),
+        Ok(http::Failure::SessionExpired) => Error::Status { status: 404 },
         _ => Error::Interrupted(CLOSED),
     }
 }

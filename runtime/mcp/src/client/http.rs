@@ -146,7 +146,7 @@ fn translate(error: StreamableHttpError<reqwest::Error>) -> Failure {
             let seconds = retry_after.and_then(|seconds| seconds.parse().ok());
             Error::Overloaded { retry_after: seconds.map(Duration::from_secs) }
         }
-        _ => Error::Status(status),
+        _ => Error::Status { status },
     };
     let not_mcp = Error::Interrupted("the answer is not MCP");
     Failure::Client(match error {

@@ -110,7 +110,7 @@ async fn a_spent_budget_and_endless_searching_are_typed_errors() {
         let costly = Reply { output_tokens: BUDGET.into(), ..say([search("trends")]) };
         let error = talk.turn([costly]).await.unwrap_err();
         assert!(
-            matches!(cause(&error), ModelError::BudgetSpent { usage } if usage.output_tokens == 1_000)
+            matches!(cause(&error), ModelError::BudgetSpent { usage, .. } if usage.output_tokens == 1_000)
         );
         let stop = match provider.protocol {
             Protocol::OpenAi => "max_output_tokens",

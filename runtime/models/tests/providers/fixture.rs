@@ -136,7 +136,7 @@ impl Talk {
     pub async fn turn(
         &mut self,
         replies: impl IntoIterator<Item = Reply>,
-    ) -> Result<String, Box<RunError>> {
+    ) -> Result<String, RunError> {
         self.server.will(replies);
         let toolset = ToolsetSpec::from_json("records", &json!(self.tools).to_string()).unwrap();
         let deferred = self.deferred.iter().copied().filter(|name| toolset.tool(name).is_some());
@@ -151,7 +151,7 @@ impl Talk {
         let run = run.policy(self.policy.clone()).limits(self.limits);
         let outcome = run.on_event(move |event| sink.lock().unwrap().push(event.kind)).await;
         self.events = events.lock().unwrap().clone();
-        let messages = outcome.as_ref().map_or_else(|error| &error.messages, |it| &it.messages);
+        let messages = outcome.as_ref().map_or_else(|error| &error.run.messages, |it| &it.messages);
         self.saved = serde_json::to_string(messages).unwrap();
         Ok(outcome?.answer().unwrap().into())
     }

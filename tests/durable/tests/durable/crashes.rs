@@ -67,7 +67,7 @@ async fn any_other_is_an_unknown_outcome_after_which_the_application_can_go_on()
     let error = ended.unwrap_err();
     assert!(matches!(error.kind, RunErrorKind::OutcomeUnknown { .. }), "{error}");
     let reopened =
-        client(&site.task_queue).await.resume(&error.run_id).continue_after_unknown_outcome();
+        client(&site.task_queue).await.resume(&error.run.id).continue_after_unknown_outcome();
     assert_eq!((reopened.await.unwrap().answer(), site.calls().len()), (Some("Done."), 1));
 }
 

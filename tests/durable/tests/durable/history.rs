@@ -62,7 +62,7 @@ async fn a_conversation_that_cannot_fit_is_refused_in_those_words_and_comes_back
         let history = [Message::user(noise(bytes))];
         let error = rig.run().history(history.clone()).await.unwrap_err();
         assert!(matches!(error.kind, RunErrorKind::TooLarge { .. }), "{error}");
-        assert!(error.messages[..1] == history);
+        assert!(error.run.messages[..1] == history);
     }
 }
 

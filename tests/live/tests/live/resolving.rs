@@ -60,7 +60,7 @@ async fn missing_and_doubled_sources_fail_in_their_own_ways() {
     let world = World::new().await;
     assert_eq!(ask(&agent(world.connection(), [all()], lister())).await.unwrap().0, "");
     let missing = ask(&agent(world.connection(), [latest("orders")], lister())).await;
-    assert_eq!(missing, Err(ResolveError::Missing { toolset: "orders".into() }));
+    assert_eq!(missing, Err(ResolveError::missing("orders")));
 
     world.publish(orders("1.0.0")).await;
     let doubled = agent(world.connection(), [all(), latest("orders")], lister());

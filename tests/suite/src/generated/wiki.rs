@@ -328,3 +328,9 @@ impl Client {
         private::call_plain(&self.0, Tool::GetItem.spec(), Json::encode(args), cx).await
     }
 }
+
+impl std::fmt::Debug for Client {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
+    }
+}

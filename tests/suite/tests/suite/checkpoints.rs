@@ -38,7 +38,7 @@ fn with_tools(store: &MemoryStore, count: usize, field: &str) -> Runtime {
 }
 
 async fn keeps_only_the_next_revision(store: impl Store) {
-    let at = |revision| Checkpoint { revision, json: format!("{revision}") };
+    let at = |revision| Checkpoint::new(revision, format!("{revision}"));
     for (revision, is_next) in [(2, false), (1, true), (1, false), (3, false), (2, true)] {
         assert_eq!(store.save("run", at(revision)).await.unwrap(), is_next, "{revision}");
     }
@@ -148,10 +148,11 @@ async fn a_damaged_or_newer_checkpoint_is_refused_and_left_as_it_is() {
     for json in
         [newer.clone(), whole[..whole.len() / 2].into(), String::new(), "{}".into(), unsound]
     {
-        let (store, saved) = (MemoryStore::new(), Checkpoint { revision: 1, json });
+        let (store, saved) = (MemoryStore::new(), Checkpoint::new(1, json));
         store.save("r", saved.clone()).await.unwrap();
         let error = runtime(store.clone(), &deleting(), &Lab::default()).resume("r").await;
-        match error.unwrap_err().kind {
+        let sent = serde_json::to_string(&error.unwrap_err().kind).unwrap();
+        match serde_json::from_str(&sent).unwrap() {
             RunErrorKind::Checkpoint(CheckpointError::NewerFormat(2)) => {
                 assert_eq!(saved.json, newer)
             }

@@ -1,62 +1,25 @@
 //! A call that may have taken effect is never reported as one that is safe to repeat.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::time::Duration;
 
 use serde_json::json;
 use test_suite::{
-    Lab,
+    Fading, Lab,
     generated::lab::{self, Tool},
 };
 use toolwright::{
-    Agent, CallError, Chain, Context, ErrorCode, Executor, Json, Output, Policy, Progress, Ran,
-    RunErrorKind, Runtime, ToolError, ToolSpec, Use, async_trait,
-    checkpoint::MemoryStore,
-    registry::{Registration, Registry, ResolveError, Wanted},
+    Agent, CallError, Chain, Context, ErrorCode, Policy, Ran, RunErrorKind, Runtime, ToolError,
+    Use, checkpoint::MemoryStore, registry::Wanted,
 };
 
 use crate::runs::{Rig, errors, how, limits, script};
 
-/// A registry that runs each call id once, and cannot be reached after its first call.
-struct Failing(Lab, AtomicBool);
-
-#[async_trait]
-impl Registry for Failing {
-    async fn resolve(
-        &self,
-        _: &[Wanted],
-        _: &Progress,
-    ) -> Result<Vec<Arc<[Registration]>>, ResolveError> {
-        let mut registration = Registration::new(lab::spec().clone(), "token");
-        registration.runs_once = true;
-        Ok(vec![[registration].into()])
-    }
-
-    async fn call(
-        &self,
-        _: &str,
-        tool: &ToolSpec,
-        arguments: Json,
-        cx: &Context,
-    ) -> Result<Output, CallError> {
-        if self.1.swap(true, Ordering::Relaxed) {
-            return Err(CallError::new(ErrorCode::Internal, Ran::No, "no connection"));
-        }
-        lab::service(self.0.clone()).unwrap().execute(tool, arguments, cx).await
-    }
-}
-
 /// A runtime whose run `r` was cut off in a call to a registry's tool.
 async fn crashed() -> Runtime {
     let lab = Lab::default();
-    let mut builder = Runtime::builder()
-        .checkpoints(MemoryStore::new())
-        .registry("far", Failing(lab.clone(), false.into()));
+    let (service, called) = (lab::service(lab.clone()).unwrap(), lab.clone());
+    let registry = Fading(service, move || !called.tools().is_empty());
+    let mut builder = Runtime::builder().checkpoints(MemoryStore::new()).registry("far", registry);
     let planner = script().call(Tool::Act, how("hang")).answer("Done.");
     builder.register(Agent::new("a").uses(Use::registry("far", Wanted::All)), planner, []).unwrap();
     let runtime = builder.build().unwrap();
@@ -73,7 +36,7 @@ async fn a_cut_off_call_stays_unknown_unless_sending_it_again_settles_it() {
     for run in [unreachable, forbidden, late] {
         let error = run.await.unwrap_err();
         assert!(matches!(error.kind, RunErrorKind::OutcomeUnknown { .. }), "{error}");
-        assert_eq!(errors(&error.messages)[0].ran, Ran::Unknown);
+        assert_eq!(errors(&error.run.messages)[0].ran, Ran::Unknown);
     }
     let cancelled = crashed().await.cancel("r").await.unwrap();
     assert_eq!(errors(&cancelled)[0].ran, Ran::Unknown);

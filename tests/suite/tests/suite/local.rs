@@ -110,3 +110,16 @@ async fn spans_name_the_agent_and_the_tool_and_hold_no_arguments() {
     assert!(call.is_some_and(|line| line.contains(r#"gen_ai.agent.name="worker""#)), "{text}");
     assert!(!text.contains("confidential"), "{text}");
 }
+
+#[test]
+fn debug_output_holds_no_messages_arguments_or_label_values() {
+    let planner = script().call(lab::Tool::Note, json!({"text": "secret"}));
+    let mut builder = Runtime::builder().value("secret");
+    worker::register(&mut builder, planner.clone(), worker::Handlers { lab: Lab::default() })
+        .unwrap();
+    let client = lab::Client::new(lab::service(Lab::default()).unwrap());
+    let shown =
+        format!("{:?}", (&builder, planner, client, Context::new().with_label("key", "secret")));
+    let run = builder.build().unwrap().run("worker", "secret").label("key", "secret");
+    assert!(!format!("{shown} {run:?}").contains("secret"));
+}

@@ -137,7 +137,7 @@ async fn any_other_tool_that_does_ends_the_run_unless_the_application_goes_on() 
         let quick = limits(|l| l.tool_timeout = std::time::Duration::from_millis(200));
         let error = rig.run().limits(quick).await.unwrap_err();
         assert!(matches!(error.kind, RunErrorKind::OutcomeUnknown { .. }), "{fault}: {error}");
-        assert_eq!(results(&error.messages).len(), 1, "the history is whole");
+        assert_eq!(results(&error.run.messages).len(), 1, "the history is whole");
         let outcome = rig.run().limits(quick).continue_after_unknown_outcome().await.unwrap();
         assert_eq!(outcome.answer(), Some("Went on."));
     }

@@ -61,7 +61,7 @@ async fn cancelling_a_run_signals_its_handlers_and_closes_its_history() {
     signal.cancel();
     let error = run.await.unwrap().unwrap_err();
     assert!(matches!(error.kind, RunErrorKind::Cancelled), "{error}");
-    assert_eq!(results(&error.messages), [Err(ErrorCode::Cancelled)]);
+    assert_eq!(results(&error.run.messages), [Err(ErrorCode::Cancelled)]);
     rig.lab.calls()[0].cx.cancellation().cancelled().await;
 }
 
@@ -74,7 +74,8 @@ async fn control_tools_spend_no_calls_and_one_ends_the_run() {
         .call(Tool::Finish, text("bye"));
     let rig = Rig::new(script).await;
     let outcome = rig.run().limits(limits(|l| l.max_tool_calls = 1)).await.unwrap();
-    assert_eq!(outcome.status, Status::EndedByTool(Tool::Finish.into(), json!("bye").into()));
+    let Status::EndedByTool { tool, result, .. } = outcome.status.clone() else { panic!() };
+    assert_eq!((tool, result), (Tool::Finish.into(), json!("bye").into()));
     assert_eq!(rig.lab.tools(), ["note", "add", "note", "finish"]);
 }
 
