@@ -1,7 +1,9 @@
 //! What holds for every adapter, direct and on Bedrock, streamed and not.
 
+use std::{fs, path::Path};
+
 use serde_json::{Value, json};
-use toolwright::{Catalog, EventKind, Message, Policy, ToolId, ToolsetSpec, Usage};
+use toolwright::{Catalog, EventKind, History, Message, Policy, ToolId, ToolsetSpec, Usage};
 use toolwright_models::{ModelError, ModelPlanner, Request, ToolChoice, keep_recent_turns};
 
 use crate::{
@@ -75,6 +77,37 @@ async fn a_saved_history_goes_back_as_it_was_sent() {
                 "{}",
                 pair[1].text
             );
+        }
+    }
+}
+
+/// With `RECORD_FORMATS` set, it first writes this version's files.
+#[tokio::test]
+async fn a_history_that_an_earlier_release_saved_goes_back_as_it_did() {
+    let formats = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/release/formats");
+    let go_on = async |provider: Provider, saved: &History| {
+        let mut talk = provider.talk().await;
+        talk.saved = json!(saved.0).to_string();
+        talk.turn([done()]).await.unwrap();
+        let mut sent = history(&talk.server.last().body);
+        sent.retain(|message| message["role"] != "system");
+        sent
+    };
+    for provider in Provider::all().filter(|it| it.streams && !it.on_bedrock) {
+        let file = format!("messages-{:?}.json", provider.protocol).to_lowercase();
+        if std::env::var_os("RECORD_FORMATS").is_some() {
+            let mut talk = provider.talk().await;
+            talk.turn(find_and_call()).await.unwrap();
+            let (saved, folder) =
+                (History(talk.history()), formats.join(env!("CARGO_PKG_VERSION")));
+            let both = json!([saved, go_on(provider, &saved).await]);
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(folder.join(&file), format!("{both}\n")).unwrap();
+        }
+        for release in formats.read_dir().unwrap() {
+            let text = fs::read_to_string(release.unwrap().path().join(&file)).unwrap();
+            let (saved, sent): (History, Vec<Value>) = serde_json::from_str(&text).unwrap();
+            assert_eq!(go_on(provider, &saved).await, sent);
         }
     }
 }
