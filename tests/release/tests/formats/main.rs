@@ -1,10 +1,16 @@
 //! What each release stored or exchanged, opened by this build. `formats/` has a folder a release.
 //! With `RECORD_FORMATS` set, each test first writes the folder of this version.
 
+mod checkpoints;
+#[path = "../../formats/0.1.0/program/mod.rs"]
+mod program_0_1_0;
+mod providers;
 mod registry;
 mod runs;
 
 use std::path::{Path, PathBuf};
+
+use serde_json::Value;
 
 fn formats() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("formats")
@@ -31,4 +37,21 @@ fn read<T: serde::de::DeserializeOwned>(file: PathBuf) -> T {
 
 fn write(file: PathBuf, value: &impl serde::Serialize) {
     std::fs::write(file, serde_json::to_string(value).unwrap() + "\n").unwrap();
+}
+
+fn client() -> reqwest::Client {
+    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
+}
+
+/// Replies may gain fields, and their wording may change.
+fn covers(now: &Value, then: &Value) -> bool {
+    match (now, then) {
+        (_, Value::Object(fields)) => fields.iter().all(|(key, then)| {
+            ["message", "revision"].contains(&&**key) || covers(&now[key], then)
+        }),
+        (Value::Array(now), Value::Array(then)) => {
+            now.len() == then.len() && now.iter().zip(then).all(|(now, then)| covers(now, then))
+        }
+        _ => now == then,
+    }
 }

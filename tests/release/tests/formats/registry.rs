@@ -4,14 +4,14 @@
 use std::{collections::BTreeMap, path::Path, time::Duration};
 
 use redis::Commands;
-use registry_testkit::{Provider, RedisServer, orders};
+use registry_testkit::{Provider, RedisServer, orders, tool, toolset};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use toolwright_client::api::{Call, NewToken, Role};
 use toolwright_registry::{Registry, Settings, Storage};
 
-use crate::{read, recording, releases, write};
+use crate::{client, covers, read, recording, releases, write};
 
 const DATABASE: &str = "registry.sqlite";
 
@@ -35,9 +35,8 @@ async fn serve(storage: Storage) -> (Registry, String) {
 
 async fn ask(url: &str, token: &str, request: &str, body: &Value) -> Value {
     let (method, path) = request.split_once(' ').unwrap();
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
     let request =
-        client.request(method.parse().unwrap(), format!("{url}/v1{path}")).bearer_auth(token);
+        client().request(method.parse().unwrap(), format!("{url}/v1{path}")).bearer_auth(token);
     let request = if body.is_null() { request } else { request.body(body.to_string()) };
     let reply = request.send().await.unwrap();
     json!({"status": reply.status().as_u16(), "body": serde_json::from_slice::<Value>(&reply.bytes().await.unwrap()).unwrap()})
@@ -98,19 +97,6 @@ async fn record(storage: Storage) -> Conversation {
     Conversation { token, exchanges }
 }
 
-/// Replies may gain fields, and their wording may change.
-fn covers(now: &Value, then: &Value) -> bool {
-    match (now, then) {
-        (_, Value::Object(fields)) => fields.iter().all(|(key, then)| {
-            ["message", "revision"].contains(&&**key) || covers(&now[key], then)
-        }),
-        (Value::Array(now), Value::Array(then)) => {
-            now.len() == then.len() && now.iter().zip(then).all(|(now, then)| covers(now, then))
-        }
-        _ => now == then,
-    }
-}
-
 async fn replay(storage: Storage, conversation: &Path) {
     let (Conversation { token, exchanges }, (_registry, url)) =
         (read(conversation.into()), serve(storage).await);
@@ -163,5 +149,62 @@ async fn a_registry_on_redis_opens_and_answers_as_it_did() {
             redis::cmd("RESTORE").arg(key).arg(0).arg(dump).exec(&mut connect(&server)).unwrap();
         }
         replay(Storage::Redis(server.url().into()), &release.join("api-on-redis.json")).await;
+    }
+}
+
+/// A value with each string and number replaced by the name of its type.
+fn shape(value: &Value) -> Value {
+    match value {
+        Value::Object(fields) => fields.iter().map(|(key, it)| (key.clone(), shape(it))).collect(),
+        Value::Array(items) => items.iter().map(shape).collect(),
+        Value::String(_) => "string".into(),
+        Value::Number(_) => "number".into(),
+        other => other.clone(),
+    }
+}
+
+#[tokio::test]
+async fn replies_that_depend_on_time_or_chance_keep_their_shape() {
+    let ((registry, url), provider) = (serve(Storage::Memory).await, Provider::start().await);
+    let token = "an-admin-token-for-this-test";
+    registry.add_admin(&token.into()).await.unwrap();
+    let mut replies = json!({});
+    let mut note = async |name: &str, request: &str, body: Value| {
+        let reply = ask(&url, token, request, &body).await;
+        assert_eq!(reply["status"], 200, "{reply}");
+        replies[name] = reply["body"].clone();
+        reply["body"].clone()
+    };
+    let instance = json!({"url": provider.url});
+    let publish = |contract| json!({"contract": contract, "runner": {"kind": "http", "instances": [instance]}});
+    let published = note("publish", "POST /toolsets", publish(orders("1.0.0"))).await;
+    let mut needy = tool("open", "return.create.case");
+    needy["dependsOn"] = json!(["order.query.status"]);
+    note("dependant", "POST /toolsets", publish(toolset("returns", "1.0.0", [needy]))).await;
+    let second = json!({"url": format!("{}/second", provider.url)});
+    let lease = json!({"instance": second, "termMs": 60_000, "token": published["token"]});
+    note("lease", "PUT /toolsets/orders/1.0.0/lease", lease).await;
+    let call = Call::new("orders.status", published["token"].as_str().unwrap(), json!({"id": "A"}));
+    note("call", "POST /calls", json!(call)).await;
+    note("outcome", &format!("GET /calls/{}", call.id), Value::Null).await;
+    note("impact", "GET /toolsets/orders/1.0.0/impact", Value::Null).await;
+    let issued = note("token", "POST /tokens", json!({"principal": "app", "role": "agent"})).await;
+    let revoke = format!("DELETE /tokens/{}", issued["id"].as_str().unwrap());
+    note("revoke", &revoke, Value::Null).await;
+
+    let events = client().get(format!("{url}/v1/events")).bearer_auth(token);
+    let (mut events, mut text) = (events.send().await.unwrap(), String::new());
+    while !text.ends_with("\n\n") {
+        text += str::from_utf8(&events.chunk().await.unwrap().unwrap()).unwrap();
+    }
+    let data = text.lines().find_map(|line| line.strip_prefix("data:")).unwrap();
+    replies["event"] = serde_json::from_str(data).unwrap();
+
+    if let Some(folder) = recording() {
+        write(folder.join("api-shapes.json"), &shape(&replies));
+    }
+    assert!(replies["event"]["revision"].is_string());
+    for release in releases() {
+        assert!(covers(&shape(&replies), &read(release.join("api-shapes.json"))), "{replies}");
     }
 }

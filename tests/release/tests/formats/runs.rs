@@ -13,18 +13,24 @@ use toolwright::{
 
 use crate::{read, recording, releases, write};
 
-fn contract(release: &Path, name: &str) -> ToolsetSpec {
+pub fn contract(release: &Path, name: &str) -> ToolsetSpec {
     ToolsetSpec::from_json(name, &read::<Value>(release.join(format!("{name}.json"))).to_string())
         .unwrap()
 }
 
+pub fn lab_service(contract: ToolsetSpec) -> Service {
+    let service = lab::service(Lab::default()).unwrap();
+    Service::from_fn(contract, move |tool, arguments, cx| {
+        // The outer service has checked the approval, under its own toolset's name.
+        let (service, cx) =
+            (service.clone(), cx.with_approval(lab::Tool::Delete.spec().id().clone()));
+        async move { Ok(service.call(tool.id().name(), arguments, &cx).await?) }
+    })
+}
+
 /// A parent with an open query and some server-only data, whose child waits for an approval.
 fn runtime(release: &Path, database: &Path) -> Runtime {
-    let service = lab::service(Lab::default()).unwrap();
-    let service = Service::from_fn(contract(release, "lab"), move |tool, arguments, cx| {
-        let service = service.clone();
-        async move { Ok(service.call(tool.id().name(), arguments, &cx).await?) }
-    });
+    let service = lab_service(contract(release, "lab"));
     let parent = ScriptedPlanner::new()
         .batch([
             (lab::Tool::List, json!({"text": "a"})),
