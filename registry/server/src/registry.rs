@@ -2,7 +2,10 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex, atomic::AtomicUsize},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, AtomicUsize},
+    },
 };
 
 use tokio::sync::watch;
@@ -16,7 +19,7 @@ use crate::{
     metrics::Metrics,
     provider::Providers,
     session::random_hex,
-    store::{self, Store},
+    store::{self, Recorder, Store},
 };
 
 /// How often a change is planned again when other replicas get in first.
@@ -31,6 +34,7 @@ pub(crate) struct Core {
     pub replica: String,
     pub settings: Settings,
     pub store: Arc<dyn Store>,
+    pub recorder: Recorder,
     pub providers: Providers,
     pub metrics: Metrics,
     /// The newest catalog that this replica has seen.
@@ -41,6 +45,8 @@ pub(crate) struct Core {
     pub calls: TaskTracker,
     /// Spreads calls over instances.
     pub turn: AtomicUsize,
+    /// With `replica`, tells one request from its repeats.
+    pub attempts: AtomicU64,
     pub closing: CancellationToken,
     refreshing: tokio::sync::Mutex<()>,
     changing: tokio::sync::Mutex<()>,
@@ -55,7 +61,8 @@ impl Registry {
         let catalog = Catalog::default().apply(changes.map_err(|e| StartError::Store(e.0))?);
         let core = Arc::new(Core {
             replica: random_hex::<8>(),
-            store: store.into(),
+            recorder: Recorder::start(store.clone()),
+            store,
             providers: Providers::new(&settings)?,
             metrics: Metrics::new(),
             settings,
@@ -64,6 +71,7 @@ impl Registry {
             compiled: Compiled::default(),
             calls: TaskTracker::new(),
             turn: AtomicUsize::new(0),
+            attempts: AtomicU64::new(0),
             closing: CancellationToken::new(),
             refreshing: Default::default(),
             changing: Default::default(),

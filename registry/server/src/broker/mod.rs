@@ -5,7 +5,10 @@ mod deliver;
 mod identity;
 mod records;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
 use records::{CallRecord, Outcome};
 use serde_json::json;
@@ -20,7 +23,7 @@ use crate::{
     error::{Result, internal, invalid},
     limits,
     provider::outcome_unknown,
-    session::{random_hex, read::shown},
+    session::read::shown,
     settings::millis,
     store::{Admission, Admitted, CallEntry, CallKey, Conditions, Tally},
 };
@@ -94,7 +97,7 @@ impl Session {
             digest: identity::digest(&call),
             labels: call.labels.clone(),
             replica: core.replica.clone(),
-            attempt: random_hex::<8>(),
+            attempt: core.attempts.fetch_add(1, Ordering::Relaxed).to_string(),
             ..CallRecord::default()
         };
         // The store checks that what this rests on still holds, so it may be the cached catalog.
@@ -148,7 +151,7 @@ impl Session {
         let retention = millis(self.core.settings.call_retention);
         let admission =
             Admission { key, retention, conditions, before, record: record.clone(), entry };
-        Ok(match self.core.store.admit(admission).await.map_err(unsure)? {
+        Ok(match self.core.recorder.admit(admission).await.map_err(unsure)? {
             // The store's first answer was lost, and it was asked again.
             Admitted::Known(stored) if stored.record == record => Admitted::At(stored.admitted_at),
             other => other,

@@ -14,7 +14,7 @@ use crate::{
     provider::outcome_unknown,
     registry::Core,
     settings::millis,
-    store::{CallKey, StoredCall, Tally},
+    store::{CallKey, Settlement, StoredCall, Tally},
 };
 
 /// How long to keep trying to store an outcome, which outlasts a restart of Redis.
@@ -56,8 +56,10 @@ fn unreadable(error: serde_json::Error) -> toolwright_client::api::ApiError {
 pub async fn settle(core: &Core, key: &CallKey, outcome: Outcome, tally: &Tally) -> Result<Answer> {
     let is_violation = outcome.answer.as_ref().is_err_and(|e| e.code == Code::ContractViolation);
     let text = serde_json::to_string(&outcome).map_err(unreadable)?;
+    let violator = is_violation.then(|| tally.clone());
+    let settlement = Settlement { key: key.clone(), outcome: text.into(), violator };
     let give_up = Instant::now() + SETTLING;
-    while let Err(error) = core.store.settle(key, &text, is_violation.then_some(tally)).await {
+    while let Err(error) = core.recorder.settle(settlement.clone()).await {
         if Instant::now() > give_up {
             tracing::error!(%error, call = key.name, "a call's outcome could not be stored");
             let warning = "this result could not be stored; a repeat will say `outcome_unknown`";

@@ -4,12 +4,16 @@
 //! it, so that a replica can ask what has changed and can write on condition that nothing has.
 //! Rows are never deleted. All times are milliseconds on the store's clock.
 
+mod recorder;
 mod redis;
 mod sqlite;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
+pub use recorder::Recorder;
 use tokio::sync::Notify;
 
 use crate::{Clock, Storage};
@@ -34,13 +38,15 @@ pub trait Store: Send + Sync {
     /// Entries of the audit log with their numbers, which count from 1.
     async fn audit(&self, after: u64, limit: usize) -> Stored<Vec<(u64, String)>>;
 
-    /// Looks the call up, and records it if it is new and its conditions hold.
-    async fn admit(&self, admission: Admission) -> Stored<Admitted>;
+    /// Records each admission whose call is new and whose conditions hold, in order, and gives a
+    /// verdict for each. Stores each settlement whose call has no outcome yet.
+    async fn record(
+        &self,
+        admissions: Vec<Admission>,
+        settlements: Vec<Settlement>,
+    ) -> Stored<Vec<Admitted>>;
 
     async fn call(&self, key: &CallKey) -> Stored<Option<StoredCall>>;
-
-    /// Stores a call's first outcome, and with it counts a contract violation against `violator`.
-    async fn settle(&self, key: &CallKey, outcome: &str, violator: Option<&Tally>) -> Stored<()>;
 
     async fn usage(&self, registration: &str) -> Stored<Vec<Usage>>;
 
@@ -61,11 +67,11 @@ pub trait Store: Send + Sync {
     }
 }
 
-pub async fn open(storage: &Storage, clock: &Clock) -> Stored<Box<dyn Store>> {
+pub async fn open(storage: &Storage, clock: &Clock) -> Stored<Arc<dyn Store>> {
     Ok(match storage {
-        Storage::Memory => Box::new(sqlite::Sqlite::open(None, clock.clone())?),
-        Storage::Folder(path) => Box::new(sqlite::Sqlite::open(Some(path), clock.clone())?),
-        Storage::Redis(url) => Box::new(redis::Redis::open(url.expose(), clock.clone()).await?),
+        Storage::Memory => Arc::new(sqlite::Sqlite::open(None, clock.clone())?),
+        Storage::Folder(path) => Arc::new(sqlite::Sqlite::open(Some(path), clock.clone())?),
+        Storage::Redis(url) => Arc::new(redis::Redis::open(url.expose(), clock.clone()).await?),
     })
 }
 
@@ -110,7 +116,7 @@ pub struct CallKey {
 }
 
 /// Whose use of which registration a call counts as.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tally {
     pub registration: String,
     pub principal: String,
@@ -127,11 +133,19 @@ pub struct Admission {
     pub entry: CallEntry,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum CallEntry {
     ToSend(Tally),
     /// Recorded with this outcome, and never sent.
     Refused(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Settlement {
+    pub key: CallKey,
+    pub outcome: Arc<str>,
+    /// Whom the outcome counts against, as a contract violation.
+    pub violator: Option<Tally>,
 }
 
 #[derive(Debug)]

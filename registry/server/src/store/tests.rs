@@ -37,6 +37,7 @@ on_both_stores!(
     one_of_many_admissions_is_taken,
     admission_checks_its_conditions,
     the_first_outcome_stays,
+    each_step_of_a_group_is_judged_alone,
     a_swept_id_is_never_admitted_again,
     a_lease_has_one_holder,
 );
@@ -63,6 +64,14 @@ async fn admission(store: &dyn Store) -> Admission {
         record: "record".into(),
         entry: CallEntry::ToSend(tally()),
     }
+}
+
+async fn admit(store: &dyn Store, admission: Admission) -> Stored<Admitted> {
+    store.record(vec![admission], Vec::new()).await.map(|mut verdicts| verdicts.remove(0))
+}
+
+fn settlement(of: &Admission, outcome: &str) -> Settlement {
+    Settlement { key: of.key.clone(), outcome: outcome.into(), violator: Some(tally()) }
 }
 
 async fn changes_are_told_from_any_position(store: &dyn Store, _: &Clock) {
@@ -92,7 +101,7 @@ async fn a_failed_condition_writes_nothing(store: &dyn Store, _: &Clock) {
 
 async fn one_of_many_admissions_is_taken(store: &dyn Store, _: &Clock) {
     let admission = admission(store).await;
-    let results = join_all((0..20).map(|_| store.admit(admission.clone()))).await;
+    let results = join_all((0..20).map(|_| admit(store, admission.clone()))).await;
     let is_known = |found: &&Stored<Admitted>| matches!(found, Ok(Admitted::Known(call)) if call.record == "record" && call.outcome.is_none());
     assert_eq!(results.iter().filter(|found| matches!(found, Ok(Admitted::At(_)))).count(), 1);
     assert_eq!(results.iter().filter(is_known).count(), 19);
@@ -103,40 +112,68 @@ async fn admission_checks_its_conditions(store: &dyn Store, clock: &Clock) {
     let mut admission = admission(store).await;
     (admission.retention, admission.before) = (9 * HOUR, Some(admission.key.created + HOUR));
     admission.conditions = vec![("key".into(), 1)];
-    assert!(matches!(store.admit(admission.clone()).await, Ok(Admitted::Stale)));
+    assert!(matches!(admit(store, admission.clone()).await, Ok(Admitted::Stale)));
     assert!(store.call(&admission.key).await.unwrap().is_none());
     put(store, "key", 0, "").await;
-    assert!(matches!(store.admit(admission.clone()).await, Ok(Admitted::At(_))));
+    assert!(matches!(admit(store, admission.clone()).await, Ok(Admitted::At(_))));
     clock.advance(Duration::from_millis(HOUR));
-    assert!(matches!(store.admit(admission.clone()).await, Ok(Admitted::Known(_))));
+    assert!(matches!(admit(store, admission.clone()).await, Ok(Admitted::Known(_))));
     admission.key.name = "later:bot".into();
-    assert!(matches!(store.admit(admission).await, Ok(Admitted::Stale)));
+    assert!(matches!(admit(store, admission).await, Ok(Admitted::Stale)));
 }
 
 async fn the_first_outcome_stays(store: &dyn Store, _: &Clock) {
     let mut admission = admission(store).await;
-    store.admit(admission.clone()).await.unwrap();
+    admit(store, admission.clone()).await.unwrap();
     for outcome in ["first", "second"] {
-        store.settle(&admission.key, outcome, Some(&tally())).await.unwrap();
+        store.record(Vec::new(), vec![settlement(&admission, outcome)]).await.unwrap();
     }
     assert_eq!(store.call(&admission.key).await.unwrap().unwrap().outcome.unwrap(), "first");
     (admission.key.name, admission.entry) = ("refused:bot".into(), CallEntry::Refused("no".into()));
-    store.admit(admission.clone()).await.unwrap();
+    admit(store, admission.clone()).await.unwrap();
     assert_eq!(store.call(&admission.key).await.unwrap().unwrap().outcome.unwrap(), "no");
     let usage = store.usage("orders@1.0.0").await.unwrap();
     assert!(matches!(usage[..], [Usage { calls: 1, violations: 1, .. }]), "{usage:?}");
 }
 
+async fn each_step_of_a_group_is_judged_alone(store: &dyn Store, _: &Clock) {
+    put(store, "key", 0, "").await;
+    let (earlier, mut group) = (admission(store).await, Vec::new());
+    admit(store, earlier.clone()).await.unwrap();
+    for (name, revision) in
+        [("a", 1), ("a", 1), ("b", 1), ("c", 2), ("a", 2), ("d", 1), ("e", 1), ("f", 1)]
+    {
+        let mut admission = earlier.clone();
+        admission.conditions = vec![("key".into(), revision), ("missing".into(), 0)];
+        admission.key.name = name.into();
+        group.push(admission);
+    }
+    (group[5].key.created, group[6].entry) = (1, CallEntry::Refused("no".into()));
+    let refused = group[6].key.clone();
+    let settlements = ["first", "second"].map(|outcome| settlement(&earlier, outcome));
+    let verdicts = store.record(group, settlements.into()).await.unwrap();
+    use Admitted::*;
+    assert!(
+        matches!(verdicts[..], [At(_), Known(_), At(_), Stale, Known(_), Expired, At(_), At(_)]),
+        "{verdicts:?}"
+    );
+    for (key, outcome) in [(&earlier.key, "first"), (&refused, "no")] {
+        assert_eq!(store.call(key).await.unwrap().unwrap().outcome.unwrap(), outcome);
+    }
+    let usage = store.usage("orders@1.0.0").await.unwrap();
+    assert!(matches!(usage[..], [Usage { calls: 4, violations: 1, .. }]), "{usage:?}");
+}
+
 async fn a_swept_id_is_never_admitted_again(store: &dyn Store, clock: &Clock) {
     let mut admission = admission(store).await;
-    store.admit(admission.clone()).await.unwrap();
+    admit(store, admission.clone()).await.unwrap();
     assert_eq!(store.sweep(HOUR).await.unwrap(), 0);
     clock.advance(Duration::from_millis(HOUR + 1));
     assert_eq!(store.sweep(HOUR).await.unwrap(), 1);
-    store.settle(&admission.key, "late", None).await.unwrap();
+    store.record(Vec::new(), vec![settlement(&admission, "late")]).await.unwrap();
     assert!(store.call(&admission.key).await.unwrap().is_none());
     admission.retention = 100 * HOUR;
-    assert!(matches!(store.admit(admission).await, Ok(Admitted::Expired)));
+    assert!(matches!(admit(store, admission).await, Ok(Admitted::Expired)));
 }
 
 async fn a_lease_has_one_holder(store: &dyn Store, clock: &Clock) {

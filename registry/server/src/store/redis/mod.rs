@@ -6,8 +6,8 @@ use std::{
 };
 
 use ::redis::{
-    AsyncConnectionConfig, Client, FromRedisValue, RedisError, Script, ScriptInvocation,
-    aio::MultiplexedConnection,
+    AsyncConnectionConfig, Client, FromRedisValue, RedisError, Script, ScriptInvocation, Value,
+    aio::MultiplexedConnection, from_redis_value,
 };
 use async_trait::async_trait;
 use futures_util::StreamExt;
@@ -27,6 +27,10 @@ const NEEDED: [(&str, &str, &str); 4] = [
     ("no-appendfsync-on-rewrite", "no", "a crash during a rewrite loses the last records"),
     ("maxmemory-policy", "noeviction", "a full Redis drops records"),
 ];
+
+/// Verdicts of the `record` script.
+const ADMITTED: i64 = 1;
+const EXPIRED: i64 = 2;
 
 type CallFields = (String, u64, Option<String>, u64);
 
@@ -104,6 +108,13 @@ fn is_of_the_connection(error: &RedisError) -> bool {
     error.is_io_error() || error.is_unrecoverable_error() || error.code() == Some("READONLY")
 }
 
+impl Admission {
+    fn has_the_terms_of(&self, other: &Self) -> bool {
+        (self.retention, self.before, &self.entry, &self.conditions)
+            == (other.retention, other.before, &other.entry, &other.conditions)
+    }
+}
+
 fn stored_call((record, admitted_at, outcome, now): CallFields) -> StoredCall {
     StoredCall { record, admitted_at, outcome, now }
 }
@@ -141,33 +152,52 @@ impl Store for Redis {
         Ok((after + 1..).zip(entries).collect())
     }
 
-    async fn admit(&self, admission: Admission) -> Stored<Admitted> {
-        let Admission { key, retention, conditions, before, record, entry } = admission;
-        let before = before.map(|date| date.to_string()).unwrap_or_default();
-        let mut step = self.step("admit");
-        step.arg((key.name, key.created, retention, before, conditions.len()));
-        step.arg(conditions).arg(record);
-        match entry {
-            CallEntry::Refused(outcome) => step.arg(("refused", outcome)),
-            CallEntry::ToSend(tally) => step.arg(("send", tally.registration, tally.principal)),
+    async fn record(
+        &self,
+        admissions: Vec<Admission>,
+        settlements: Vec<Settlement>,
+    ) -> Stored<Vec<Admitted>> {
+        let mut step = self.step("record");
+        step.arg(settlements.len());
+        for Settlement { key, outcome, violator } in &settlements {
+            step.arg((&key.name, &**outcome, u8::from(violator.is_some())));
+            step.arg(violator.as_ref().map(|tally| (&tally.registration, &tally.principal)));
+        }
+        // The script checks and counts once for a run of admissions that have the same terms.
+        let runs = admissions.chunk_by(Admission::has_the_terms_of);
+        step.arg(runs.clone().count());
+        for run in runs {
+            let Admission { retention, conditions, before, entry, .. } = &run[0];
+            let before = before.map(|date| date.to_string()).unwrap_or_default();
+            step.arg((retention, before, conditions.len())).arg(conditions);
+            match entry {
+                CallEntry::Refused(outcome) => step.arg(("refused", outcome, "")),
+                CallEntry::ToSend(tally) => {
+                    step.arg(("send", &tally.registration, &tally.principal))
+                }
+            };
+            step.arg(run.len());
+            for Admission { key, record, .. } in run {
+                step.arg((&key.name, key.created, record));
+            }
+        }
+        let (now, verdicts): (u64, Vec<Value>) = self.run(&step).await?;
+        let admitted = |verdict| match verdict {
+            Value::Int(ADMITTED) => Ok(Admitted::At(now)),
+            Value::Int(EXPIRED) => Ok(Admitted::Expired),
+            Value::Int(_) => Ok(Admitted::Stale),
+            known => from_redis_value(known).map(stored_call).map(Admitted::Known),
         };
-        let (verdict, now, known): (String, u64, Option<CallFields>) = self.run(&step).await?;
-        Ok(match (&*verdict, known) {
-            (_, Some(known)) => Admitted::Known(stored_call(known)),
-            ("admitted", _) => Admitted::At(now),
-            ("expired", _) => Admitted::Expired,
-            _ => Admitted::Stale,
-        })
+        Ok(verdicts
+            .into_iter()
+            .map(admitted)
+            .collect::<Result<_, _>>()
+            .map_err(RedisError::from)?)
     }
 
     async fn call(&self, key: &CallKey) -> Stored<Option<StoredCall>> {
         let found: Option<CallFields> = self.run(self.step("call").arg(&key.name)).await?;
         Ok(found.map(stored_call))
-    }
-
-    async fn settle(&self, key: &CallKey, outcome: &str, violator: Option<&Tally>) -> Stored<()> {
-        let violator = violator.map(|tally| (&tally.registration, &tally.principal));
-        self.run(self.step("settle").arg((&key.name, outcome)).arg(violator)).await
     }
 
     async fn usage(&self, registration: &str) -> Stored<Vec<Usage>> {

@@ -16,11 +16,11 @@ end
 
 -- Takes a count, and that many keys with their revisions.
 local function conditions_hold()
+  local hold = true
   for _ = 1, tonumber(take()) do
-    local key = take()
-    if (redis.call('ZSCORE', REVISIONS, key) or '0') ~= take() then return false end
+    hold = (redis.call('ZSCORE', REVISIONS, take()) or '0') == take() and hold
   end
-  return true
+  return hold
 end
 
 local function find_call(name, now)

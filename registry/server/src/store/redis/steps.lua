@@ -32,37 +32,50 @@ return 1
 --- audit
 return redis.call('LRANGE', 'toolwright:audit', take(), take())
 
---- admit
-local name, created, retention, before = take(), take(), tonumber(take()), tonumber(take())
-local now = clock()
-local known = find_call(name, now)
-if known then return {'known', now, known} end
-local horizon = tonumber(redis.call('HGET', META, 'horizon') or 0)
-if tonumber(created) < math.max(horizon, now - retention) then return {'expired', now, false} end
-if (before and now >= before) or not conditions_hold() then return {'stale', now, false} end
-local call = 'toolwright:call:' .. name
-redis.call('HSET', call, 'record', take(), 'at', now)
-redis.call('ZADD', CALLS, created, name)
-if take() == 'refused' then
-  redis.call('HSET', call, 'outcome', take())
-else
-  local usage, principal = 'toolwright:usage:' .. take(), take()
-  redis.call('HINCRBY', usage, 'calls:' .. principal, 1)
-  redis.call('HSET', usage, 'last:' .. principal, now)
+--- record
+for _ = 1, tonumber(take()) do
+  local call, outcome = 'toolwright:call:' .. take(), take()
+  local is_first = redis.call('EXISTS', call) == 1 and redis.call('HSETNX', call, 'outcome', outcome) == 1
+  if take() == '1' then
+    local usage, field = 'toolwright:usage:' .. take(), 'violations:' .. take()
+    if is_first then redis.call('HINCRBY', usage, field, 1) end
+  end
 end
-return {'admitted', now, false}
+local ADMITTED, EXPIRED, STALE = 1, 2, 3
+local now, verdicts = clock(), {}
+local at = string.format('%d', now)
+for _ = 1, tonumber(take()) do
+  local horizon = math.max(redis.call('HGET', META, 'horizon') or 0, now - take())
+  local before = tonumber(take())
+  local is_fresh = conditions_hold() and not (before and now >= before)
+  local is_refused, outcome_or_registration, principal, admitted = take() == 'refused', take(), take(), {}
+  for _ = 1, tonumber(take()) do
+    local name, created, record = take(), take(), take()
+    local call = 'toolwright:call:' .. name
+    local verdict = tonumber(created) < horizon and EXPIRED or is_fresh and ADMITTED or STALE
+    if redis.call('EXISTS', call) == 1 then
+      verdict = find_call(name, now)
+    elseif verdict == ADMITTED then
+      redis.call('HSET', call, 'record', record, 'at', at)
+      if is_refused then redis.call('HSET', call, 'outcome', outcome_or_registration) end
+      table.insert(admitted, created)
+      table.insert(admitted, name)
+    end
+    verdicts[#verdicts + 1] = verdict
+  end
+  if #admitted > 0 then
+    redis.call('ZADD', CALLS, unpack(admitted))
+    if not is_refused then
+      local usage = 'toolwright:usage:' .. outcome_or_registration
+      redis.call('HINCRBY', usage, 'calls:' .. principal, #admitted / 2)
+      redis.call('HSET', usage, 'last:' .. principal, at)
+    end
+  end
+end
+return {now, verdicts}
 
 --- call
 return find_call(take(), clock())
-
---- settle
-local call = 'toolwright:call:' .. take()
-if redis.call('EXISTS', call) == 1 and redis.call('HSETNX', call, 'outcome', take()) == 1 then
-  local registration, principal = take(), take()
-  if registration then
-    redis.call('HINCRBY', 'toolwright:usage:' .. registration, 'violations:' .. principal, 1)
-  end
-end
 
 --- usage
 return redis.call('HGETALL', 'toolwright:usage:' .. take())

@@ -1,5 +1,6 @@
 //! The store on SQLite.
 
+mod calls;
 mod worker;
 
 use std::path::Path;
@@ -64,29 +65,22 @@ impl Store for Sqlite {
         self.0.run(Read, move |db, _| all(db, sql, range, entry)).await
     }
 
-    async fn admit(&self, admission: Admission) -> Stored<Admitted> {
-        self.0.run(Write, |db, now| admit(db, now, admission)).await
+    async fn record(
+        &self,
+        admissions: Vec<Admission>,
+        settlements: Vec<Settlement>,
+    ) -> Stored<Vec<Admitted>> {
+        let work = move |db: &Connection, now| {
+            calls::settle(db, &settlements)?;
+            // Given back, since freeing another thread's memory makes both wait for its allocator.
+            Ok((calls::admit(db, now, &admissions)?, admissions, settlements))
+        };
+        Ok(self.0.run(Write, work).await?.0)
     }
 
     async fn call(&self, key: &CallKey) -> Stored<Option<StoredCall>> {
         let key = key.clone();
-        self.0.run(Read, move |db, now| find_call(db, now, &key)).await
-    }
-
-    async fn settle(&self, key: &CallKey, outcome: &str, violator: Option<&Tally>) -> Stored<()> {
-        let values = (outcome.to_owned(), int(key.created), key.name.clone());
-        let violator = violator.cloned();
-        let work = move |db: &Connection, _| {
-            let sql =
-                "UPDATE calls SET outcome = ? WHERE created = ? AND name = ? AND outcome IS NULL";
-            if let (1, Some(tally)) = (run(db, sql, values)?, violator) {
-                let sql = "UPDATE usage SET violations = violations + 1
-                           WHERE registration = ? AND principal = ?";
-                run(db, sql, (tally.registration, tally.principal))?;
-            }
-            Ok(())
-        };
-        self.0.run(Write, work).await
+        self.0.run(Read, move |db, now| calls::find(db, now, &key)).await
     }
 
     async fn usage(&self, registration: &str) -> Stored<Vec<Usage>> {
@@ -128,41 +122,6 @@ impl Store for Sqlite {
         };
         self.0.run(Write, work).await
     }
-}
-
-fn admit(db: &Connection, now: u64, admission: Admission) -> Result<Admitted> {
-    let Admission { key, retention, conditions, before, record, entry } = admission;
-    if let Some(known) = find_call(db, now, &key)? {
-        return Ok(Admitted::Known(known));
-    }
-    let horizon = one(db, "SELECT horizon FROM meta", (), |row| number(row, 0))?;
-    if key.created < horizon.max(now.saturating_sub(retention)) {
-        return Ok(Admitted::Expired);
-    }
-    if before.is_some_and(|date| now >= date) || !hold(db, &conditions)? {
-        return Ok(Admitted::Stale);
-    }
-    let outcome = match entry {
-        CallEntry::Refused(outcome) => Some(outcome),
-        CallEntry::ToSend(tally) => {
-            let sql = "INSERT INTO usage VALUES (?1, ?2, 1, ?3, 0)
-                       ON CONFLICT DO UPDATE SET calls = calls + 1, last_call = ?3";
-            run(db, sql, (tally.registration, tally.principal, int(now)))?;
-            None
-        }
-    };
-    let values = (int(key.created), key.name, int(now), record, outcome);
-    run(db, "INSERT INTO calls VALUES (?, ?, ?, ?, ?)", values)?;
-    Ok(Admitted::At(now))
-}
-
-fn find_call(db: &Connection, now: u64, key: &CallKey) -> Result<Option<StoredCall>> {
-    let sql = "SELECT record, admitted_at, outcome FROM calls WHERE created = ? AND name = ?";
-    let found = one(db, sql, (int(key.created), &key.name), |row| {
-        let admitted_at = number(row, 1)?;
-        Ok(StoredCall { record: row.get(0)?, admitted_at, outcome: row.get(2)?, now })
-    });
-    found.optional()
 }
 
 fn hold(db: &Connection, conditions: &Conditions) -> Result<bool> {
