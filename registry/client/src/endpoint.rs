@@ -3,23 +3,23 @@
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use reqwest::{
-    RequestBuilder, Response, Url,
-    header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, RETRY_AFTER},
+    RequestBuilder, Url,
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
 };
-use serde_json::Value;
+
 use toolwright::{
     __private::telemetry, BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, Ran,
-    ToolSpec, ToolsetSpec,
+    ToolError, ToolSpec, ToolsetSpec,
 };
 
 use crate::{
     Error,
-    api::{Answer, ErrorReply, Timestamp},
-    protocol, transport,
+    api::Timestamp,
+    protocol,
+    reply::{self, Failed, Fault},
+    transport,
 };
 
-const RESULT_BYTES: usize = 4 << 20;
-const MESSAGE_BYTES: usize = 4096;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// Shorter than servers keep a connection, since one closed under a call leaves its outcome unknown.
 const IDLE_TIMEOUT: Duration = Duration::from_millis(1500);
@@ -105,68 +105,40 @@ impl Executor for Endpoint {
                 return Err(CallError::new(ErrorCode::InvalidArguments, Ran::No, message));
             }
             let response = self.request(tool, cx).body(arguments.to_string()).send().await;
-            read(tool, response.map_err(broken)?).await
+            let output = reply::read(response.map_err(broken)?).await;
+            let output = output.map_err(|fault| error(tool, fault))?;
+            if [&output.value]
+                .into_iter()
+                .chain(&output.server_data)
+                .any(toolwright_contract::has_repeated_key)
+            {
+                return Err(violation("an object in its result has a key twice"));
+            }
+            Ok(output)
         })
     }
 }
 
-async fn read(tool: &ToolSpec, mut response: Response) -> Result<Output, CallError> {
-    let (status, headers) = (response.status(), response.headers());
-    let content_type = headers.get(CONTENT_TYPE).map_or(&[][..], HeaderValue::as_bytes);
-    let is_answer = content_type.starts_with(protocol::ANSWER_TYPE.as_bytes());
-    let not_started = |code, message| Err(CallError::new(code, Ran::No, message));
-    match status.as_u16() {
-        204 => return Ok(Output::new(Json::from_text("null"))),
-        412 => return Err(CallError::not_admitted(tool)),
-        code if code == 429 || (code == 503 && headers.contains_key(RETRY_AFTER)) => {
-            return not_started(
-                ErrorCode::Overloaded,
-                "the provider is overloaded; try again later",
-            );
+fn error(tool: &ToolSpec, fault: Fault) -> CallError {
+    match fault {
+        Fault::Overloaded(_) => {
+            let message = "the provider is overloaded; try again later";
+            CallError::new(ErrorCode::Overloaded, Ran::No, message)
         }
-        401 | 403 | 405 | 413 | 415 => {
+        Fault::OtherContract => CallError::not_admitted(tool),
+        Fault::TurnedAway(status) => {
             let message = "the provider turned the call away; the application must check its key";
-            return not_started(ErrorCode::NotPermitted, message)
-                .map_err(|e| e.with_detail(status));
+            CallError::new(ErrorCode::NotPermitted, Ran::No, message).with_detail(status)
         }
-        _ => {}
-    }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(broken)? {
-        body.extend_from_slice(&chunk);
-        if body.len() > RESULT_BYTES {
-            return Err(violation("its result is past the limit of 4 MiB"));
+        Fault::Violation(how) => violation(how),
+        Fault::Cut(error) => broken(error),
+        // With no registry between, the provider's own gates decide.
+        Fault::Failed(_, Some(error)) => error.into(),
+        Fault::Failed(Failed::Tool(message), _) => {
+            CallError::new(ErrorCode::ToolFailed, Ran::Yes, message)
         }
-    }
-    if !status.is_success() {
-        return Err(failure(status, &body));
-    }
-    let text = String::from_utf8(body).map_err(|_| violation("its result is not UTF-8"))?;
-    let text = Json::from_text(text);
-    if toolwright_contract::has_repeated_key(&text) {
-        return Err(violation("an object in its result has a key twice"));
-    }
-    match is_answer {
-        true => text.decode::<Answer>().map(Into::into),
-        false => Ok(Output::new(text)),
-    }
-    .map_err(|_| violation("its reply lacks a `result`, or has a malformed `page`"))
-}
-
-fn failure(status: reqwest::StatusCode, body: &[u8]) -> CallError {
-    if let Ok(ErrorReply { error }) = serde_json::from_slice(body) {
-        return error.into();
-    }
-    let reply: Value = serde_json::from_slice(body).unwrap_or_default();
-    let (error, plain) = (&reply["error"], format!("the provider answered HTTP {status}"));
-    if status.is_client_error() {
-        let message = error["message"].as_str().unwrap_or(&plain);
-        let message = &message[..message.floor_char_boundary(MESSAGE_BYTES)];
-        CallError::new(ErrorCode::ToolFailed, Ran::Yes, message)
-    } else if status.is_server_error() && error["ran"] == "yes" {
-        toolwright::ToolError::internal(plain).into()
-    } else {
-        toolwright::ToolError::outcome_unknown(plain).into()
+        Fault::Failed(Failed::Internal(cause), _) => ToolError::internal(cause).into(),
+        Fault::Failed(Failed::Unknown(cause), _) => ToolError::outcome_unknown(cause).into(),
     }
 }
 
@@ -180,5 +152,5 @@ fn broken(error: reqwest::Error) -> CallError {
         let message = "the provider cannot be reached; try again later";
         return CallError::new(ErrorCode::Unavailable, Ran::No, message).with_detail(error);
     }
-    toolwright::ToolError::outcome_unknown(error).into()
+    ToolError::outcome_unknown(error).into()
 }

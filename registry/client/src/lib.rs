@@ -20,6 +20,8 @@ mod endpoint;
 mod error;
 pub mod protocol;
 mod provider;
+#[doc(hidden)]
+pub mod reply;
 mod transport;
 
 pub use client::Client;

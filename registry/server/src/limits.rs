@@ -1,11 +1,11 @@
-//! The limits that `docs/registry.md` states. Those on schemas are the contract crate's.
+//! The limits that `docs/registry.md` states. Those on schemas are the contract crate's, and
+//! that on results is the client's.
 
 const MIB: usize = 1024 * 1024;
 
 pub const PUBLISH_BYTES: usize = 16 * MIB;
 /// Any other request's body.
 pub const BODY_BYTES: usize = MIB;
-pub const RESULT_BYTES: usize = 4 * MIB;
 /// Names and values together. They travel in one header.
 pub const LABEL_BYTES: usize = 2048;
 /// Fixed ones, and as many again with a lease.

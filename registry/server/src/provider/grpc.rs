@@ -10,12 +10,13 @@ use reqwest::{Client, Url, header::HeaderMap};
 use tonic::{Code, Request, Status, client::Grpc, metadata::MetadataMap};
 use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_check_response};
 use toolwright::{Json, Output};
+use toolwright_client::reply::RESULT_BYTES;
 
 use super::{
     Delivery, Failure, broken, judge, other_contract, overloaded, too_large, tool_failed,
     turned_away, unknown, violation,
 };
-use crate::{health::Finding, limits};
+use crate::health::Finding;
 
 /// These mirror `provider.proto` in the client crate.
 #[derive(Clone, PartialEq, prost::Message)]
@@ -139,8 +140,7 @@ where
             response.await.map(http::Response::from)
         }
     });
-    let mut grpc =
-        Grpc::with_origin(transport, origin).max_decoding_message_size(limits::RESULT_BYTES);
+    let mut grpc = Grpc::with_origin(transport, origin).max_decoding_message_size(RESULT_BYTES);
     let (path, codec) = (PathAndQuery::from_static(method), tonic_prost::ProstCodec::default());
     grpc.unary(request, path, codec).await.map(tonic::Response::into_inner)
 }

@@ -38,7 +38,7 @@ impl Servers {
 pub async fn call(server: Server, call: &Delivery<'_>) -> Result<Output, Failure> {
     let output = server.send(call.tool, call.arguments, call.ends.into_std()).await;
     let output = output.map_err(failure)?;
-    if output.value.as_str().len() > limits::RESULT_BYTES { Err(too_large()) } else { Ok(output) }
+    if output.value.as_str().len() > reply::RESULT_BYTES { Err(too_large()) } else { Ok(output) }
 }
 
 fn failure(error: McpError) -> Failure {

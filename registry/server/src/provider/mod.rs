@@ -16,9 +16,12 @@ use reqwest::{
 };
 use tokio::time::{Instant, timeout};
 use toolwright::{Json, Labels, Output, Ran, ToolSpec};
-use toolwright_client::api::{ApiError, Code, Instance, Kind, Runner, Timestamp};
+use toolwright_client::{
+    api::{ApiError, Code, Instance, Kind, Runner, Timestamp},
+    reply,
+};
 
-use crate::{Settings, StartError, catalog::Record, health::Finding, limits};
+use crate::{Settings, StartError, catalog::Record, health::Finding};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Shorter than servers keep a connection, since one closed under a call leaves its outcome unknown.
@@ -30,6 +33,7 @@ pub struct Providers {
     allowed: Allowed,
     http: Client,
     grpc: Client,
+
     mcp: mcp::Servers,
 }
 
@@ -86,8 +90,9 @@ impl Providers {
         let sending = async {
             match runner.kind {
                 Kind::Http => http::call(&self.http, url, headers, call).await,
-                Kind::Grpc => grpc::call(&self.grpc, url, headers, call).await,
-                Kind::Mcp => mcp::call(self.mcp.get(&self.http, url, runner), call).await,
+                // Boxed, since these futures are large, and every call's task would be as large.
+                Kind::Grpc => Box::pin(grpc::call(&self.grpc, url, headers, call)).await,
+                Kind::Mcp => Box::pin(mcp::call(self.mcp.get(&self.http, url, runner), call)).await,
                 _ => Err(unavailable("this build cannot run its kind")),
             }
         };
@@ -216,8 +221,7 @@ fn other_contract() -> Failure {
 }
 
 fn tool_failed(message: &str) -> Failure {
-    let message = &message[..message.floor_char_boundary(4096)];
-    Failure::Final(ApiError::new(Code::ToolFailed, message).with_ran(Ran::Yes))
+    Failure::Final(ApiError::new(Code::ToolFailed, reply::brief(message)).with_ran(Ran::Yes))
 }
 
 fn violation(how: &str) -> Failure {
@@ -230,7 +234,7 @@ pub fn contract_violation(how: &str) -> ApiError {
 }
 
 fn too_large() -> Failure {
-    violation(&format!("its result is past the limit of {} MiB", limits::RESULT_BYTES >> 20))
+    violation(reply::TOO_LARGE)
 }
 
 fn unknown(cause: impl std::fmt::Display) -> Failure {
