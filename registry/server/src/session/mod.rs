@@ -38,7 +38,12 @@ pub struct Session {
 impl Registry {
     /// The session of an access token.
     pub async fn authenticate(&self, secret: &str) -> Result<Session> {
-        let hash = hash_secret(secret);
+        self.authenticate_pass(&pass(secret)).await
+    }
+
+    /// The session of a token's [`pass`].
+    pub(crate) async fn authenticate_pass(&self, pass: &str) -> Result<Session> {
+        let hash = sha256(pass);
         let mut catalog = self.0.cached();
         if !catalog.tokens.contains_key(&hash) {
             catalog = self.0.current().await?.0;
@@ -136,9 +141,19 @@ pub fn new_secret() -> Secret {
     format!("tw_{}", random_hex::<24>()).into()
 }
 
+/// What a browser keeps of a token. It opens the web catalog and not the API, and neither the
+/// token nor the pass follows from what is stored.
+pub fn pass(secret: &str) -> String {
+    sha256(secret)
+}
+
 /// Secrets are random and long, so a slow hash would add nothing.
 fn hash_secret(secret: &str) -> String {
-    hex(&Sha256::digest(secret))
+    sha256(&pass(secret))
+}
+
+pub fn sha256(text: &str) -> String {
+    hex(&Sha256::digest(text))
 }
 
 pub fn random_hex<const BYTES: usize>() -> String {
@@ -149,5 +164,7 @@ pub fn random_hex<const BYTES: usize>() -> String {
 
 pub fn hex(bytes: &[u8]) -> String {
     let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+    let mut text = String::with_capacity(2 * bytes.len());
+    text.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
+    text
 }

@@ -1,4 +1,4 @@
-//! The access token, kept in a cookie that no script reads and no other site sends.
+//! A pass made from the access token, kept in a cookie that no script reads and no other site sends.
 
 use axum::{
     Form,
@@ -7,16 +7,19 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use maud::{Markup, html};
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::Deserialize;
-use sha2::{Digest, Sha256};
+
 use toolwright_client::api::Code;
 
 use super::{
     Site,
     layout::{self, Failure},
 };
-use crate::{Session, error::Result, session::hex};
+use crate::{
+    Session,
+    error::Result,
+    session::{pass, sha256},
+};
 
 const COOKIE: &str = "toolwright";
 
@@ -39,12 +42,11 @@ impl Visitor {
     }
 }
 
-fn secret(headers: &HeaderMap) -> Option<String> {
+fn cookie(headers: &HeaderMap) -> Option<&str> {
     let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
     let mut cookies =
         lines.flat_map(|line| line.split(';')).filter_map(|one| one.trim().split_once('='));
-    let (_, value) = cookies.find(|(name, _)| *name == COOKIE)?;
-    Some(percent_decode_str(value).decode_utf8_lossy().into())
+    cookies.find(|(name, _)| *name == COOKIE).map(|(_, value)| value)
 }
 
 impl FromRequestParts<Site> for Visitor {
@@ -52,14 +54,14 @@ impl FromRequestParts<Site> for Visitor {
 
     async fn from_request_parts(parts: &mut Parts, site: &Site) -> Result<Self, Response> {
         let wanted = parts.uri.path_and_query().map_or("/", |wanted| wanted.as_str());
-        let secret = secret(&parts.headers).ok_or_else(|| form(wanted, None))?;
-        let session = admit(site, &secret, wanted).await?;
-        Ok(Self { session, proof: hex(&Sha256::digest(format!("form of {secret}"))) })
+        let pass = cookie(&parts.headers).ok_or_else(|| form(wanted, None))?;
+        let session = admit(site, pass, wanted).await?;
+        Ok(Self { session, proof: sha256(&format!("form of {pass}")) })
     }
 }
 
-async fn admit(site: &Site, secret: &str, next: &str) -> Result<Session, Response> {
-    site.registry.authenticate(secret).await.map_err(|error| match error.code {
+async fn admit(site: &Site, pass: &str, next: &str) -> Result<Session, Response> {
+    site.registry.authenticate_pass(pass).await.map_err(|error| match error.code {
         Code::Unauthenticated => form(next, Some(&error.message)),
         _ => Failure(error).into_response(),
     })
@@ -92,12 +94,9 @@ pub async fn sign_in(State(site): State<Site>, Form(sent): Form<SignIn>) -> Resp
     } else {
         "/"
     };
-    match admit(&site, sent.token.trim(), next).await {
-        Ok(_) => set_cookie(
-            &site,
-            &utf8_percent_encode(sent.token.trim(), NON_ALPHANUMERIC).to_string(),
-            next,
-        ),
+    let pass = pass(sent.token.trim());
+    match admit(&site, &pass, next).await {
+        Ok(_) => set_cookie(&site, &pass, next),
         Err(refusal) => refusal,
     }
 }

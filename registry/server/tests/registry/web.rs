@@ -5,6 +5,7 @@ use std::process::{Child, Command, Stdio};
 use fantoccini::{ClientBuilder, Locator::Css};
 use hyper_util::client::legacy::connect::HttpConnector;
 use registry_testkit::{eventually, orders, tool, toolset};
+use toolwright_client::api::IssuedToken;
 
 use super::*;
 
@@ -213,9 +214,35 @@ async fn no_page_opens_without_a_token_and_no_form_from_elsewhere_makes_a_call()
         let reply = request.send().await.unwrap();
         assert!(reply.status() == 401 && !reply.text().await.unwrap().contains("audit.record"));
     }
-    let token = world.admin.create_token(&NewToken::new("bot", Role::Agent)).await.unwrap();
-    let form = http().post(&page).header("content-type", "application/x-www-form-urlencoded");
-    let form = form.header("cookie", format!("toolwright={}", token.secret.expose()));
+    let form = post_form(&page).header("cookie", cookie(&world, "bot").await.1);
     assert_eq!(form.body("arguments={}&proof=guess").send().await.unwrap().status(), 403);
     assert!(world.provider.calls().is_empty());
+}
+
+#[tokio::test]
+async fn the_cookie_opens_pages_until_its_token_is_revoked_and_never_the_api() {
+    let world = stocked().await;
+    let (token, cookie) = cookie(&world, "bot").await;
+    let open = async || http().get(&world.url).header("cookie", &cookie).send().await.unwrap();
+    assert_eq!(open().await.status(), 200);
+    let pass = cookie.strip_prefix("toolwright=").unwrap();
+    let listing = http().get(format!("{}/v1/toolsets", world.url)).bearer_auth(pass);
+    assert_eq!(listing.send().await.unwrap().status(), 401);
+    assert!(!cookie.contains(token.secret.expose()) && !cookie.contains(&token.token.id));
+    world.admin.revoke_token(&token.token.id).await.unwrap();
+    assert_eq!(open().await.status(), 401);
+}
+
+fn post_form(url: &str) -> reqwest::RequestBuilder {
+    let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+    client.build().unwrap().post(url).header("content-type", "application/x-www-form-urlencoded")
+}
+
+/// A new token, and the cookie that signing in with it sets.
+async fn cookie(world: &World, principal: &str) -> (IssuedToken, String) {
+    let token = world.admin.create_token(&NewToken::new(principal, Role::Agent)).await.unwrap();
+    let form = post_form(&format!("{}/sign-in", world.url));
+    let reply = form.body(format!("token={}&next=/", token.secret.expose())).send().await.unwrap();
+    let cookie = reply.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap();
+    (token, cookie.into())
 }
