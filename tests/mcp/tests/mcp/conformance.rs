@@ -1,9 +1,9 @@
-//! The official conformance scenarios for a server of tools.
+//! The official conformance scenarios for a server of tools, and for its client.
 
 use serde_json::{Value, json};
 use test_mcp::{npm, serve};
 use toolwright::{Output, Service, ToolError, ToolsetSpec};
-use toolwright_mcp::Server;
+use toolwright_mcp::{Client, Endpoint, Server};
 
 const SCENARIOS: [&str; 12] = [
     "server-initialize",
@@ -39,8 +39,8 @@ fn expected() -> Value {
 }
 
 #[tokio::test]
-async fn the_scenarios_pass() {
-    let Some([node, suite]) = npm("conformance") else { return };
+async fn the_server_scenarios_pass() {
+    let Some(suite) = npm("conformance") else { return };
     let input = json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "type": "object",
@@ -55,13 +55,40 @@ async fn the_scenarios_pass() {
         Value::Null => Err(ToolError::shown("This tool intentionally returns an error")),
         content => Ok(Output::new(json!({"content": content}).into())),
     });
-    let (url, folder) = (serve(Server::new(service)).await, tempfile::tempdir().unwrap());
+    let url = serve(Server::new(service)).await;
     for scenario in SCENARIOS {
-        let mut run = tokio::process::Command::new(&node);
-        run.args([&suite, "server", "--url", &url, "--scenario", scenario]).current_dir(&folder);
-        let output = run.output().await.unwrap();
-        let printed = String::from_utf8_lossy(&output.stdout);
-        let has_passed = printed.contains(" 0 failed") && !printed.contains("Passed: 0/");
-        assert!(output.status.success() && has_passed, "{scenario}: {printed}");
+        pass(&suite, ["server", "--url", &url], scenario).await;
     }
+}
+
+/// The suite takes a client as a command, and adds its server's URL. That command is this test.
+#[tokio::test]
+async fn the_client_scenarios_pass() {
+    if std::env::var_os("MCP_CONFORMANCE_SCENARIO").is_some() {
+        let client = Client::new(Endpoint::url(std::env::args().next_back().unwrap()));
+        let spec = client.import("suite").await.unwrap().into_result().unwrap();
+        for tool in spec.tools() {
+            let deadline = std::time::Instant::now() + std::time::Duration::from_secs(20);
+            let takes_numbers = tool.id().name() == "add_numbers";
+            let arguments = if takes_numbers { json!({"a": 2, "b": 3}) } else { json!({}) };
+            client.send(tool, &arguments.into(), deadline).await.unwrap();
+        }
+        return client.close().await;
+    }
+    let Some(suite) = npm("conformance") else { return };
+    let this = std::env::current_exe().unwrap();
+    let command = format!("'{}' --exact conformance::the_client_scenarios_pass", this.display());
+    for scenario in ["initialize", "tools_call", "sse-retry"] {
+        pass(&suite, ["client", "--command", &command], scenario).await;
+    }
+}
+
+async fn pass([node, suite]: &[String; 2], subject: [&str; 3], scenario: &str) {
+    let (mut run, folder) = (tokio::process::Command::new(node), tempfile::tempdir().unwrap());
+    run.arg(suite).args(subject).args(["--scenario", scenario]).current_dir(&folder);
+    let output = run.output().await.unwrap();
+    let printed = [output.stdout, output.stderr].concat();
+    let printed = String::from_utf8_lossy(&printed);
+    let has_passed = printed.contains(" 0 failed") && !printed.contains("Passed: 0/");
+    assert!(output.status.success() && has_passed, "{scenario}: {printed}");
 }
