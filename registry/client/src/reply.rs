@@ -7,7 +7,7 @@ use reqwest::{
     header::{CONTENT_TYPE, RETRY_AFTER},
 };
 use serde_json::Value;
-use toolwright::{Json, Output};
+use toolwright::{Json, Output, Ran};
 
 use crate::{
     api::{Answer, ApiError, ErrorReply},
@@ -31,7 +31,7 @@ pub enum Fault {
     TurnedAway(StatusCode),
     /// The tool ran, and this is wrong with its result.
     Violation(&'static str),
-    /// The connection was cut during the result.
+    /// The connection was cut during the reply.
     Cut(reqwest::Error),
     /// What the status means, and the provider's own error if it sent a whole one.
     Failed(Failed, Option<ApiError>),
@@ -75,7 +75,10 @@ pub async fn read(response: Response) -> Result<Output, Fault> {
             let cause = "the provider redirected the call, and no redirect is followed";
             Err(Fault::Failed(Failed::Unknown(cause.into()), None))
         }
-        _ => Err(failed(status, &body(response).await.unwrap_or_default())),
+        _ => match body(response).await {
+            Err(cut @ Fault::Cut(_)) => Err(cut),
+            body => Err(failed(status, &body.unwrap_or_default())),
+        },
     }
 }
 
@@ -89,7 +92,12 @@ fn failed(status: StatusCode, body: &[u8]) -> Fault {
     } else {
         Failed::Unknown(plain)
     };
-    Fault::Failed(meaning, serde_json::from_value(reply).ok().map(|it: ErrorReply| it.error))
+    let own = serde_json::from_value(reply).ok().map(|ErrorReply { mut error }| {
+        error.message = brief(&error.message).into();
+        error
+    });
+    // After a 5xx, a claim that nothing ran would invite a second run.
+    Fault::Failed(meaning, own.filter(|error| status.is_client_error() || error.ran != Ran::No))
 }
 
 /// As much of a provider's message as is passed on.

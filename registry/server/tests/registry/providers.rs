@@ -5,10 +5,11 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
 };
+use futures_util::{StreamExt, stream};
 use http_body_util::{BodyExt, Full};
 use registry_testkit::{orders, tool, toolset};
-use toolwright::{Json, Page, Ran};
-use toolwright_client::protocol;
+use toolwright::{Context, ErrorCode, Executor, Json, Page, Ran, ToolsetSpec};
+use toolwright_client::{Endpoint, protocol};
 
 use super::*;
 
@@ -198,4 +199,37 @@ async fn grpc_follows_the_published_proto() {
         refused(world.agent.call(&world.call(&token)).await, code);
     }
     assert_eq!(world.provider.calls().len(), 7);
+}
+
+#[tokio::test]
+async fn a_doubtful_error_reads_alike_with_and_without_the_registry() {
+    let world = World::on_sqlite().await;
+    let token = world.publish(orders("1.0.0")).await;
+    let spec = ToolsetSpec::from_json("orders", &orders("1.0.0").to_string()).unwrap();
+    let endpoint = Endpoint::new(&world.provider.url, &spec, None).unwrap();
+    let both = async || {
+        let (call, cx) = (world.call(&token), Context::new());
+        let direct = endpoint.execute(spec.tool("status").unwrap(), call.arguments.clone(), &cx);
+        let Err(Error::Api(brokered)) = world.agent.call(&call).await else { panic!() };
+        [direct.await.unwrap_err(), brokered.into()].map(|it| (it.code, it.ran, it.message.len()))
+    };
+    let error = |code, message: &str, ran| {
+        json!({"error": {"code": code, "message": message, "ran": ran}}).to_string()
+    };
+    let is_unknown = |found| matches!(found, (ErrorCode::OutcomeUnknown, Ran::Unknown, _));
+
+    world.provider.reply((StatusCode::INTERNAL_SERVER_ERROR, error("unavailable", "busy", "no")));
+    assert!(both().await.into_iter().all(is_unknown));
+    world.provider.handle(async |_| {
+        let cut = async {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            Err(std::io::Error::other("cut"))
+        };
+        let chunks = stream::iter([Ok("{")]).chain(stream::once(cut));
+        (StatusCode::UNPROCESSABLE_ENTITY, Body::from_stream(chunks))
+    });
+    assert!(both().await.into_iter().all(is_unknown));
+    let long = error("tool_failed", &"x".repeat(100_000), "yes");
+    world.provider.reply((StatusCode::UNPROCESSABLE_ENTITY, long));
+    assert_eq!(both().await, [(ErrorCode::ToolFailed, Ran::Yes, 4096); 2]);
 }
