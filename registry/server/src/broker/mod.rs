@@ -12,6 +12,7 @@ use std::{
 
 use records::{CallRecord, Outcome};
 use serde_json::json;
+use tokio::time::timeout;
 use toolwright::{__private::telemetry, Json, Labels, Ran, ToolId, ToolSpec};
 use toolwright_client::api::{Answer, ApiError, Call, Code, Role, Validate, Validation};
 use toolwright_contract::names;
@@ -32,6 +33,8 @@ use crate::{
 const CLOCK_SKEW: Duration = Duration::from_secs(60 * 60);
 /// How often admission starts over because the registration changed under it.
 const ATTEMPTS: usize = 16;
+/// How long to look for a call in a store that has just failed.
+const LAST_LOOK: Duration = Duration::from_secs(1);
 
 /// A call that has passed every check, under one registration.
 struct Accepted {
@@ -147,15 +150,28 @@ impl Session {
         before: Option<u64>,
         entry: CallEntry,
     ) -> Result<Admitted> {
-        let (key, record) = (key.clone(), serde_json::to_string(record).map_err(internal)?);
+        let record = serde_json::to_string(record).map_err(internal)?;
         let retention = millis(self.core.settings.call_retention);
-        let admission =
-            Admission { key, retention, conditions, before, record: record.clone(), entry };
-        Ok(match self.core.recorder.admit(admission).await.map_err(unsure)? {
+        let admission = Admission {
+            key: key.clone(),
+            retention,
+            conditions,
+            before,
+            record: record.clone(),
+            entry,
+        };
+        match self.core.recorder.admit(admission).await {
             // The store's first answer was lost, and it was asked again.
-            Admitted::Known(stored) if stored.record == record => Admitted::At(stored.admitted_at),
-            other => other,
-        })
+            Ok(Admitted::Known(stored)) if stored.record == record => {
+                Ok(Admitted::At(stored.admitted_at))
+            }
+            Ok(verdict) => Ok(verdict),
+            // A full store refuses a whole group, but can still answer the repeats in it.
+            Err(error) => match timeout(LAST_LOOK, self.core.store.call(key)).await {
+                Ok(Ok(Some(stored))) if stored.record != record => Ok(Admitted::Known(stored)),
+                _ => Err(unsure(error)),
+            },
+        }
     }
 
     /// A refusal stands only if the id is new. One that the caller can mend leaves the id unused.

@@ -62,7 +62,7 @@ pub async fn settle(core: &Core, key: &CallKey, outcome: Outcome, tally: &Tally)
     while let Err(error) = core.recorder.settle(settlement.clone()).await {
         if Instant::now() > give_up {
             tracing::error!(%error, call = key.name, "a call's outcome could not be stored");
-            let warning = "this result could not be stored; a repeat will say `outcome_unknown`";
+            let warning = "this result could not be stored; a repeat may say `outcome_unknown`";
             return outcome.answer.map(|mut answer| {
                 answer.warnings.push(warning.into());
                 answer

@@ -7,8 +7,9 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::*;
 
-/// Keeps a group of the largest results within what Redis takes as one command.
-const MOST_IN_A_GROUP: usize = 64;
+/// A group is closed at either, so that storing it stays quick and within Redis's limits.
+const MOST_STEPS: usize = 256;
+const OUTCOME_BYTES: usize = 4 << 20;
 
 type Reply<T> = oneshot::Sender<Stored<T>>;
 
@@ -23,13 +24,13 @@ impl Recorder {
     pub fn start(store: Arc<dyn Store>) -> Self {
         let (sender, mut queue) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            let mut steps = Vec::new();
-            while queue.recv_many(&mut steps, MOST_IN_A_GROUP).await > 0 {
-                if let Err(error) = Group::from_iter(steps.drain(..)).record(&*store).await {
+            while let Some(first) = queue.recv().await {
+                let group = Group::gather(first, &mut queue);
+                if let Err(error) = group.record(&*store).await {
                     // Or else a queue would build in an outage, each group with its own time-out.
-                    Group::from_iter(std::iter::from_fn(|| queue.try_recv().ok()))
-                        .replies
-                        .fail(&error);
+                    while let Ok(first) = queue.try_recv() {
+                        Group::gather(first, &mut queue).replies.fail(&error);
+                    }
                 }
             }
         });
@@ -65,26 +66,29 @@ struct Replies {
     settling: Vec<Reply<()>>,
 }
 
-impl FromIterator<Step> for Group {
-    fn from_iter<Steps: IntoIterator<Item = Step>>(steps: Steps) -> Self {
-        let mut group = Self::default();
-        for step in steps {
+impl Group {
+    fn gather(first: Step, queue: &mut mpsc::UnboundedReceiver<Step>) -> Self {
+        let (mut group, mut bytes) = (Self::default(), 0);
+        let waiting = std::iter::from_fn(|| queue.try_recv().ok());
+        for step in [first].into_iter().chain(waiting).take(MOST_STEPS) {
             match step {
                 Step::Admit(admission, reply) => {
                     group.admissions.push(admission);
                     group.replies.admitting.push(reply);
                 }
                 Step::Settle(settlement, reply) => {
+                    bytes += settlement.outcome.len();
                     group.settlements.push(settlement);
                     group.replies.settling.push(reply);
                 }
             }
+            if bytes >= OUTCOME_BYTES {
+                break;
+            }
         }
         group
     }
-}
 
-impl Group {
     async fn record(self, store: &dyn Store) -> Stored<()> {
         match store.record(self.admissions, self.settlements).await {
             Ok(verdicts) => self.replies.succeed(verdicts),
@@ -106,5 +110,22 @@ impl Replies {
     fn fail(self, error: &StoreError) {
         self.admitting.into_iter().for_each(|to| drop(to.send(Err(error.clone()))));
         self.settling.into_iter().for_each(|to| drop(to.send(Err(error.clone()))));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_group_is_closed_by_count_or_size_and_loses_no_step() {
+        let (sender, mut queue) = mpsc::unbounded_channel();
+        for size in [OUTCOME_BYTES / 2; 3].into_iter().chain([1; 300]) {
+            let key = CallKey { created: 0, name: String::new() };
+            let settlement = Settlement { key, outcome: "x".repeat(size).into(), violator: None };
+            drop(sender.send(Step::Settle(settlement, oneshot::channel().0)));
+        }
+        let next = || Some(Group::gather(queue.try_recv().ok()?, &mut queue).settlements.len());
+        assert_eq!(Vec::from_iter(std::iter::from_fn(next)), [2, 256, 45]);
     }
 }

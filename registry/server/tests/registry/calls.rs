@@ -192,3 +192,21 @@ async fn shutting_down_finishes_calls_and_admits_no_more() {
     let (answer, stopped) = tokio::join!(world.agent.call(&first), stop);
     assert_eq!((answer.is_ok(), stopped), (true, (true, Code::Unavailable)));
 }
+
+#[tokio::test]
+async fn a_full_redis_admits_nothing_and_still_answers_repeats() {
+    let Some(world) = World::on_redis().await else { return };
+    let token = world.publish(orders("1.0.0")).await;
+    let first = world.call(&token);
+    let answer = world.agent.call(&first).await.unwrap();
+    world.redis.as_ref().unwrap().command("CONFIG SET maxmemory 1");
+    let pair = async |_| {
+        let fresh = world.call(&token);
+        tokio::join!(world.agent.call(&fresh), world.agent.call(&first))
+    };
+    for (fresh, repeat) in join_all((0..20).map(pair)).await {
+        refused(fresh, Code::Unavailable);
+        assert_eq!(repeat.unwrap(), answer);
+    }
+    assert_eq!(world.provider.calls().len(), 1);
+}

@@ -51,7 +51,7 @@ struct World {
     billing: Client,
     agent: Client,
     folder: Option<TempDir>,
-    _redis: Option<RedisServer>,
+    redis: Option<RedisServer>,
 }
 
 impl World {
@@ -64,7 +64,7 @@ impl World {
     async fn on_redis() -> Option<Self> {
         let redis = RedisServer::start()?;
         let world = Self::on(Settings::new(Storage::Redis(redis.url().into()))).await;
-        Some(Self { _redis: Some(redis), ..world })
+        Some(Self { redis: Some(redis), ..world })
     }
 
     /// Given another world's settings, this is a second replica of its registry.
@@ -91,7 +91,7 @@ impl World {
             registry,
             url,
             folder: None,
-            _redis: None,
+            redis: None,
         }
     }
 
