@@ -107,13 +107,7 @@ impl Executor for Endpoint {
             let response = self.request(tool, cx).body(arguments.to_string()).send().await;
             let output = reply::read(response.map_err(broken)?).await;
             let output = output.map_err(|fault| error(tool, fault))?;
-            if [&output.value]
-                .into_iter()
-                .chain(&output.server_data)
-                .any(toolwright_contract::has_repeated_key)
-            {
-                return Err(violation("an object in its result has a key twice"));
-            }
+            reply::check_keys(&output).map_err(violation)?;
             Ok(output)
         })
     }

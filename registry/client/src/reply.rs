@@ -8,6 +8,7 @@ use reqwest::{
 };
 use serde_json::Value;
 use toolwright::{Json, Output, Ran};
+use toolwright_contract::has_repeated_key;
 
 use crate::{
     api::{Answer, ApiError, ErrorReply},
@@ -98,6 +99,14 @@ fn failed(status: StatusCode, body: &[u8]) -> Fault {
     });
     // After a 5xx, a claim that nothing ran would invite a second run.
     Fault::Failed(meaning, own.filter(|error| status.is_client_error() || error.ran != Ran::No))
+}
+
+/// Says what is wrong if readers of the output could disagree on what it holds.
+pub fn check_keys(output: &Output) -> Result<(), &'static str> {
+    match [&output.value].into_iter().chain(&output.server_data).any(has_repeated_key) {
+        true => Err("an object in its result has a key twice"),
+        false => Ok(()),
+    }
 }
 
 /// As much of a provider's message as is passed on.

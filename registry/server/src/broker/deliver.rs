@@ -4,7 +4,10 @@ use std::{sync::atomic::Ordering, time::Duration};
 
 use tokio::time::{Instant, sleep};
 use toolwright::{Output, Ran};
-use toolwright_client::api::{Answer, Call, Health, Instance, Status, Timestamp};
+use toolwright_client::{
+    api::{Answer, Call, Health, Instance, Status, Timestamp},
+    reply,
+};
 
 use super::{Accepted, admitting, records::Outcome};
 use crate::{
@@ -23,14 +26,9 @@ pub async fn deliver(session: &Session, call: &Call, accepted: &Accepted, now: u
     let mut destination = None;
     let output = send(session, call, accepted, now, &mut destination).await;
     let answer = output.and_then(|output| {
-        let mut answer = Answer::from(toolwright::__private::release(&accepted.tool, output)?);
-        if [&answer.result]
-            .into_iter()
-            .chain(&answer.server_data)
-            .any(toolwright_contract::has_repeated_key)
-        {
-            return Err(contract_violation("an object in its result has a key twice"));
-        }
+        let output = toolwright::__private::release(&accepted.tool, output)?;
+        reply::check_keys(&output).map_err(contract_violation)?;
+        let mut answer = Answer::from(output);
         answer.warnings.extend(accepted.entry.deprecation_warning());
         let replacement = accepted.entry.replacement(&accepted.tool);
         answer
