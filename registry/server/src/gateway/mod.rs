@@ -5,9 +5,7 @@ mod view;
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use axum::{
-    Router, extract::Request, http::header::AUTHORIZATION, response::Response, routing::any,
-};
+use axum::{Router, extract::Request, response::Response, routing::any};
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 use toolwright::Labels;
@@ -18,6 +16,7 @@ use view::View;
 use crate::{
     Registry,
     error::{Result, invalid},
+    http::bearer,
 };
 
 /// How long the answers of the last calls have to be sent.
@@ -72,16 +71,13 @@ pub(crate) fn router(registry: &Registry, refusal: fn(ApiError) -> Response) -> 
 }
 
 async fn respond(registry: &Registry, front: &Front, request: Request) -> Result<Response> {
-    let given =
-        request.headers().get(AUTHORIZATION).and_then(|it| it.to_str().ok()?.split_once(' '));
-    let Some((_, secret)) = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-    else {
+    let Some(secret) = bearer(request.headers()) else {
         refuse!(
             Unauthenticated,
             "the gateway needs an access token; send `Authorization: Bearer TOKEN`"
         )
     };
-    let session = registry.authenticate(secret.trim()).await?;
+    let session = registry.authenticate(secret).await?;
     let query: Query = serde_urlencoded::from_str(request.uri().query().unwrap_or_default())
         .map_err(|error| invalid(format!("{error}; write /mcp?toolsets=NAME,NAME&search=true")))?;
     let toolsets = query.toolsets.split(',').filter(|name| !name.is_empty()).map(String::from);

@@ -191,13 +191,17 @@ impl Api {
 }
 
 async fn authorize(registry: &Registry, headers: &HeaderMap, role: Role) -> Result<Session> {
-    let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let Some((_, secret)) = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-    else {
+    let Some(secret) = bearer(headers) else {
         refuse!(Unauthenticated, "this needs an access token; send `Authorization: Bearer TOKEN`")
     };
-    let session = registry.authenticate(secret.trim()).await?;
+    let session = registry.authenticate(secret).await?;
     session.check(&registry.0.cached(), role).map(|_| session)
+}
+
+/// The access token that a request carries.
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, secret) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
 }
 
 fn is_held(headers: &HeaderMap, tag: &str) -> bool {

@@ -7,6 +7,7 @@ mod serve;
 
 use std::convert::Infallible;
 
+pub use api::bearer;
 use api::{Api, Input, Nothing, Route};
 use axum::{
     Router,

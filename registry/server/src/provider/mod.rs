@@ -33,7 +33,6 @@ pub struct Providers {
     allowed: Allowed,
     http: Client,
     grpc: Client,
-
     mcp: mcp::Servers,
 }
 

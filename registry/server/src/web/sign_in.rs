@@ -8,7 +8,6 @@ use axum::{
 };
 use maud::{Markup, html};
 use serde::Deserialize;
-
 use toolwright_client::api::Code;
 
 use super::{
