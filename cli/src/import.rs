@@ -18,14 +18,23 @@ pub struct Args {
     /// A header for the server, with its value in an environment variable
     #[arg(long, value_name = "NAME=env:VAR", conflicts_with = "command")]
     header: Vec<String>,
-    /// The command that runs the server on stdio. It inherits the environment
+    /// An environment variable to hand to the command, which inherits only a few such as PATH and HOME
+    #[arg(long, value_name = "NAME", conflicts_with = "url")]
+    env: Vec<String>,
+    /// The command that runs the server on stdio
     #[arg(last = true, group = "server")]
     command: Vec<OsString>,
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
     let endpoint = match args.command.split_first() {
-        Some((program, arguments)) => Endpoint::command(program, arguments),
+        Some((program, arguments)) => {
+            // The message does not repeat the argument, which may be `NAME=secret`.
+            if args.env.iter().any(|name| name.contains('=') || std::env::var_os(name).is_none()) {
+                return Err(Error::Misuse("--env takes the name of a variable that is set".into()));
+            }
+            args.env.iter().fold(Endpoint::command(program, arguments), Endpoint::inherit_env)
+        }
         None => endpoint(args.url.as_deref().unwrap_or_default(), &args.header)?,
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, hash_map::Entry};
 
-use toolwright::__private::{self, DeclaredStep, Kind};
+use toolwright::{
+    __private::{DeclaredStep, Kind},
+    chain,
+};
 use toolwright_contract::{Confirmation, ToolSpec, selection, template};
 
 use crate::{
@@ -123,10 +126,12 @@ fn selections_can_be_used(model: &Model, findings: &mut Findings) {
         };
         for confirm in selection.confirmed {
             let Some(tool) = toolset.spec.tool(confirm.name) else { continue };
-            if let Err(error) =
-                template::check(&Confirmation::new(confirm.prompt, confirm.denied), tool)
-            {
+            let asking = Confirmation::new(confirm.prompt, confirm.denied);
+            if let Err(error) = template::check(&asking, tool) {
                 findings.error(confirm.site, format!("tool `{}`: {error}", tool.id()));
+            }
+            if let Some(warning) = template::warning(&asking) {
+                findings.warning(confirm.site, format!("tool `{}`: {warning}", tool.id()));
             }
         }
         let partners: HashSet<_> =
@@ -156,16 +161,11 @@ pub fn chain<'a>(model: &'a Model, item: &Item, findings: &mut Findings) -> Vec<
     for (toolset, DeclaredStep { tool, site, overrides }) in model.links(item).zip(steps) {
         // A tool that is missing here has been refused, with an error of its own.
         let Some(tool) = toolset.toolset.as_ref().and_then(|t| t.spec.tool(tool)) else { break };
-        let contract = tool.contract();
-        if contract.confirmation.is_some()
-            || contract.is_continuation()
-            || contract.control.is_some()
-        {
-            let why = "needs a run to confirm it, continue a query or be controlled";
-            findings.error(*site, format!("{} {why}; call it from an agent instead", tool.id()));
+        if let Err(refusal) = chain::check_step(tool) {
+            findings.error(*site, refusal.to_string());
         }
         let feeds = wired.last().map(|last| {
-            __private::wire(last.tool, tool, overrides).unwrap_or_else(|error| {
+            chain::wire(last.tool, tool, overrides).unwrap_or_else(|error| {
                 for misfit in &error.misfits {
                     findings.error(
                         *site,

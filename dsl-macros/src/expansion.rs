@@ -27,7 +27,8 @@ impl Expansion {
     pub fn emit(self, library: Option<TokenTree>, body: &TokenStream) -> TokenStream {
         let Self { docs, ident, kind, links, mut outside_input, items } = self;
         spell(body.clone(), &mut outside_input);
-        let hash = names::hash(&outside_input);
+        // Generated code belongs to the version that wrote it.
+        let hash = names::hash(&(outside_input + env!("CARGO_PKG_VERSION")));
         let (name, site) = (ident.to_string(), site(ident.span()));
         let positions = (0..links.len()).map(Literal::usize_unsuffixed);
         let linked =

@@ -1,9 +1,8 @@
 //! `toolwright call`.
 
 use serde_json::value::RawValue;
-use toolwright::{Json, Ran, ToolId, ToolSpec};
-use toolwright_client::{Client, api};
-use toolwright_contract::template;
+use toolwright::{Json, Ran, ToolId, call::Question};
+use toolwright_client::{Client, Error as ClientError, api};
 
 use super::{Report, ask, pair, warn};
 use crate::error::Error;
@@ -56,16 +55,16 @@ pub(super) async fn run(args: Args, client: &Client, report: &mut Report<'_>) ->
         };
     }
     let mut answer = client.call(&call).await;
-    // Asking last means that a person is never asked about a call that would be refused.
-    if answer.as_ref().is_err_and(|error| error.code() == Some(api::Code::ApprovalRequired)) {
-        let question = question(&shown, &args.tool, &call.arguments);
-        let plain_question = || format!("Run {} with {}?", call.tool, call.arguments);
-        match ask(&question.unwrap_or_else(plain_question))? {
-            Some(true) => call.approved = true,
+    if let Err(ClientError::Api(api::ApiError { question: Some(asked), .. })) = &answer {
+        let question = Question::from(api::Asked::clone(asked));
+        match if args.yes { Some(true) } else { ask(&question.to_string())? } {
+            Some(true) => {
+                (call.approved, call.approved_arguments) = (true, Some(question.arguments))
+            }
             Some(false) => return Err(Error::Declined),
             None => {
-                let message =
-                    format!("{} needs approval; run it at a terminal, or add --yes", call.tool);
+                let remedy = "run it at a terminal, or add --yes";
+                let message = format!("{} needs approval; {remedy}\n{question}", call.tool);
                 return Err(api::ApiError::new(api::Code::ApprovalRequired, message).into());
             }
         }
@@ -81,9 +80,4 @@ pub(super) async fn run(args: Args, client: &Client, report: &mut Report<'_>) ->
         true => report.json(&answer),
         false => Ok(writeln!(report.out, "{}", answer.result.as_str().trim())?),
     }
-}
-
-fn question(shown: &api::Registration, id: &ToolId, arguments: &Json) -> Option<String> {
-    let tool = ToolSpec::new(id.toolset(), shown.contract.tool(id.name())?.clone()).ok()?;
-    template::prompt(tool.contract().confirmation.as_ref()?, &tool, arguments).ok()
 }

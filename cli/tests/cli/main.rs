@@ -3,6 +3,7 @@
 mod check;
 mod crashes;
 mod diff;
+mod entrances;
 mod mcp;
 mod new;
 mod registry;

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use example_app::{Shop, generated::orders};
 use registry_testkit::eventually;
 use serde_json::{Value, json};
-use test_mcp::{MODES, OfficialClient, code, npm, serve};
+use test_mcp::{MODES, OfficialClient, code, npm, python, python_http, serve};
 use toolwright::{Content, Json, Labels, Output, Service, ToolsetSpec};
 use toolwright_client::api::{Instance, Kind, Publish, Runner};
 use toolwright_contract::{Verdict, listing};
@@ -136,7 +136,11 @@ async fn the_official_client_searches_and_calls_through_the_gateway() {
         let denied = client.call("call_tool", refund.clone()).await;
         assert_eq!(denied["structuredContent"]["refunded"], false);
         let made = client.call_approved("call_tool", refund).await;
-        assert_eq!(made["asked"], json!(["Refund 5 cents for order A-1?"]));
+        let shown = r#"{"cents":5,"customer":"ada","order":"A-1"}"#;
+        assert_eq!(
+            made["asked"],
+            json!([format!("Refund 5 cents for order A-1?\nArguments: {shown}")])
+        );
         let refunds = fs::read_to_string(&ledger).unwrap();
         assert_eq!(refunds.matches(r#""customer":"ada""#).count(), round + 1);
     }
@@ -221,4 +225,35 @@ async fn every_accepted_tool_of_a_public_catalog_is_found_through_the_gateway() 
         assert!(found["tools"].as_array().unwrap().iter().any(is_it), "{id}");
     }
     assert_eq!(ids.len(), 2081);
+}
+
+#[test]
+fn an_imported_command_gets_only_the_variables_that_it_is_given() {
+    let Some([python, script]) = python("old_server.py") else { return };
+    let import = |flags: &[&str]| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_toolwright"));
+        command.args(["import", "x"]).args(flags).args(["--", &python, &script]);
+        // With this variable, the server's listing never ends.
+        String::from_utf8(command.env("ENDLESS", "1").output().unwrap().stderr).unwrap()
+    };
+    assert!(!import(&[]).contains("do not end"));
+    assert!(import(&["--env", "ENDLESS"]).contains("do not end"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_error_that_may_follow_the_handler_reaches_one_instance_of_two() {
+    let Some((url, _server)) = python_http("curt_server.py").await else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let registry = Server::start(folder.path(), &[]);
+    let tools = json!([{"name": "act", "inputSchema": {"type": "object"}}]);
+    let contract = json!({"name": "curt", "version": "1.0.0", "tools": tools});
+    let instances = [Instance::new(&url), Instance::new(format!("{url}/again"))];
+    registry
+        .client()
+        .publish(&Publish::new(contract, Runner::new(Kind::Mcp, instances)))
+        .await
+        .unwrap();
+    let failed = registry.run(r#"call curt.act {"error":{"code":-32602,"message":"no"}} --json"#);
+    assert_eq!(failed.json()["error"]["ran"], "unknown");
+    assert_eq!(registry.run("call curt.act {} --json").json()["structuredContent"]["calls"], 2);
 }

@@ -10,7 +10,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use serde::Serialize;
 use toolwright::__private::Kind;
-use toolwright_contract::{FORMAT_VERSION, Toolset, search::TOKENIZER_VERSION};
+use toolwright_contract::{FORMAT_VERSION, Toolset};
 
 use crate::{
     Error,
@@ -37,7 +37,7 @@ pub fn rust(model: &Model, design: &syn::Path) -> Result<Vec<File>, Error> {
         + &format!(
             "#[rustfmt::skip]\nconst _: () = assert!(\n    \
              <{design}::Design as toolwright::__private::Declared>::HASH == {:#018x},\n    \
-             \"the design has changed since this code was generated; run `cargo xtask gen`\"\n);\n",
+             \"the design or Toolwright has changed since this code was generated; run `cargo xtask gen`\"\n);\n",
             model.hash,
         );
     files.push(File { name: "mod.rs".into(), body });
@@ -82,9 +82,7 @@ fn embedded(toolset: &crate::model::Toolset, contract: &Toolset) -> Result<Strin
     let terms: Vec<_> = toolset.spec.tools().iter().map(|tool| tool.terms()).collect();
     let contract = serde_json::to_string(contract).map_err(Error::internal)?;
     let terms = serde_json::to_string(&terms).map_err(Error::internal)?;
-    Ok(format!(
-        "{{\n  \"contract\": {contract},\n  \"tokenizer\": {TOKENIZER_VERSION},\n  \"terms\": {terms}\n}}"
-    ))
+    Ok(format!("{{\n  \"contract\": {contract},\n  \"terms\": {terms}\n}}"))
 }
 
 pub fn contracts(model: &Model) -> Result<Vec<File>, Error> {

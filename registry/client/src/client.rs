@@ -4,19 +4,20 @@ use std::time::Duration;
 
 use futures_util::{Stream, StreamExt, stream};
 use reqwest::{
-    Method, RequestBuilder, Response, StatusCode, Url,
-    header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, IF_NONE_MATCH},
+    ClientBuilder, Method, RequestBuilder, Response, StatusCode, Url,
+    header::{CONTENT_TYPE, HeaderMap, IF_NONE_MATCH},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use sse_stream::SseStream;
-use toolwright::__private::telemetry;
+use toolwright::telemetry;
+use toolwright_http::client;
 
-use crate::{
-    Error,
-    api::*,
-    transport::{self, invalid},
-};
+use crate::{Error, api::*};
 
+/// Short, since another replica or instance may be there to try.
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+/// A request that is cut off can be sent again, so connections may idle longer than a provider's.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 /// For all but calls, which the registry bounds, and subscriptions.
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// The registry sends a comment every 15 seconds, so a longer silence is a dead connection.
@@ -30,7 +31,7 @@ pub struct Client {
     http: reqwest::Client,
     listening: reqwest::Client,
     base: Url,
-    authorization: HeaderValue,
+    authorization: HeaderMap,
 }
 
 impl Client {
@@ -45,10 +46,22 @@ impl Client {
     }
 
     pub(crate) fn build(url: &str, token: &str, ca_pem: Option<&[u8]>) -> Result<Self, Error> {
-        let (base, authorization) = (transport::url(url)?, transport::bearer(token)?);
-        let http = transport::builder(&base, ca_pem)?.build().map_err(Error::of_transport)?;
-        let listening = transport::builder(&base, ca_pem)?.read_timeout(LONGEST_SILENCE).build();
-        Ok(Self { http, listening: listening.map_err(Error::of_transport)?, base, authorization })
+        let (base, authorization) = (client::base_url(url)?, client::bearer(token)?);
+        let build = |silence: Option<Duration>| {
+            let builder = client::builder_for(&base, ca_pem)?;
+            let builder = builder.connect_timeout(CONNECT_TIMEOUT).pool_idle_timeout(IDLE_TIMEOUT);
+            silence
+                .into_iter()
+                .fold(builder, ClientBuilder::read_timeout)
+                .build()
+                .map_err(Error::of_transport)
+        };
+        Ok(Self {
+            http: build(None)?,
+            listening: build(Some(LONGEST_SILENCE))?,
+            base,
+            authorization,
+        })
     }
 
     /// Publishes a version, or edits how one runs.
@@ -168,7 +181,7 @@ impl Client {
         &self,
     ) -> Result<impl Stream<Item = Result<Change, Error>> + Send + Unpin + use<>, Error> {
         let request = self.listening.get(self.url(&["events"]));
-        let response = succeed(request.header(AUTHORIZATION, &self.authorization)).await?;
+        let response = succeed(request.headers(self.authorization.clone())).await?;
         let events = SseStream::new(reqwest::Body::from(response)).flat_map(|event| {
             stream::iter(match event {
                 Ok(event) => event.data.map(|data| parse(data.as_bytes())),
@@ -209,16 +222,11 @@ impl Client {
     }
 
     fn url(&self, path: &[&str]) -> Url {
-        let mut url = self.base.clone();
-        if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().push("v1").extend(path);
-        }
-        url
+        client::below(&self.base, ["v1"].iter().chain(path).copied())
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
-        let request =
-            self.http.request(method, self.url(path)).header(AUTHORIZATION, &self.authorization);
+        let request = self.http.request(method, self.url(path)).headers(self.authorization.clone());
         telemetry::traceparent()
             .into_iter()
             .fold(request, |request, trace| request.header(telemetry::TRACEPARENT, trace))
@@ -227,7 +235,7 @@ impl Client {
     fn query(&self, path: &[&str], query: &impl Serialize) -> Result<RequestBuilder, Error> {
         let (mut url, query) = (self.url(path), serde_urlencoded::to_string(query));
         url.set_query(Some(&*query.map_err(invalid)?).filter(|query| !query.is_empty()));
-        Ok(self.http.get(url).header(AUTHORIZATION, &self.authorization).timeout(TIMEOUT))
+        Ok(self.http.get(url).headers(self.authorization.clone()).timeout(TIMEOUT))
     }
 
     fn json(
@@ -257,6 +265,10 @@ impl Client {
     ) -> Result<T, Error> {
         decode(succeed(self.json(method, path, body)?.timeout(TIMEOUT)).await?).await
     }
+}
+
+fn invalid(cause: impl ToString) -> Error {
+    Error::Invalid(cause.to_string())
 }
 
 async fn succeed(request: RequestBuilder) -> Result<Response, Error> {

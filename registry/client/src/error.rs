@@ -1,6 +1,7 @@
 //! Why a request to a registry failed.
 
-use toolwright::Ran;
+use toolwright::{CallError, ErrorCode, Ran};
+use toolwright_http::{client::Unusable, failure::root_cause};
 
 use crate::api::{ApiError, Code};
 
@@ -50,13 +51,33 @@ impl Error {
     }
 
     pub(crate) fn of_transport(error: reqwest::Error) -> Self {
-        let outer: &dyn std::error::Error = &error;
-        let cause = std::iter::successors(Some(outer), |error| error.source()).last();
-        let cause = cause.unwrap_or(outer).to_string();
+        let cause = root_cause(&error);
         match error.url().filter(|_| error.is_connect()) {
             Some(url) => Self::Unreachable(format!("{}: {cause}", url.authority())),
             None if error.is_builder() => Self::Invalid(cause),
             None => Self::Interrupted(cause),
         }
+    }
+}
+
+impl From<Unusable> for Error {
+    fn from(Unusable(cause): Unusable) -> Self {
+        Self::Invalid(cause)
+    }
+}
+
+impl From<Error> for CallError {
+    fn from(error: Error) -> Self {
+        let failure = match error {
+            Error::Api(error) => return error.into(),
+            Error::Invalid(_) | Error::Unreachable(_) => {
+                let message = "the registry cannot be reached just now; try again later";
+                Self::refused(ErrorCode::Unavailable, message)
+            }
+            Error::Interrupted(_) | Error::Unexpected(_) => {
+                Self::outcome_unknown("the registry's answer did not arrive")
+            }
+        };
+        failure.with_detail(error)
     }
 }

@@ -18,11 +18,8 @@ mod client;
 mod connection;
 mod endpoint;
 mod error;
-pub mod protocol;
+#[cfg(feature = "provider")]
 mod provider;
-#[doc(hidden)]
-pub mod reply;
-mod transport;
 
 pub use client::Client;
 #[doc(hidden)]
@@ -30,4 +27,10 @@ pub use connection::Backend;
 pub use connection::{Connect, Connection};
 pub use endpoint::Endpoint;
 pub use error::Error;
-pub use provider::{Caller, Membership, Provider, Routes, RoutesBody};
+pub use toolwright::call::Caller;
+pub use toolwright_http::protocol;
+#[cfg(feature = "provider")]
+pub use {
+    provider::{Membership, Provider},
+    toolwright_http::provider::{Routes, RoutesBody},
+};

@@ -1,14 +1,8 @@
 //! Why a registry does not start, and how inner faults reach a caller.
 
-use std::{
-    fmt,
-    sync::atomic::{AtomicU64, Ordering},
-    time::UNIX_EPOCH,
-};
+use std::fmt;
 
 use toolwright_client::api::{ApiError, Code};
-
-use crate::store::StoreError;
 
 pub(crate) type Result<T, E = ApiError> = std::result::Result<T, E>;
 
@@ -30,18 +24,6 @@ pub enum StartError {
     Connections(String),
 }
 
-impl From<StoreError> for ApiError {
-    fn from(error: StoreError) -> Self {
-        // An outage fails every request, so it is logged once in ten seconds.
-        static LOGGED: AtomicU64 = AtomicU64::new(0);
-        let period = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() / 10;
-        if LOGGED.swap(period, Ordering::Relaxed) != period {
-            tracing::error!(%error, "the store failed");
-        }
-        Self::new(Code::Unavailable, "the registry cannot use its store; try again shortly")
-    }
-}
-
 pub(crate) fn invalid(cause: impl fmt::Display) -> ApiError {
     ApiError::new(Code::InvalidRequest, cause)
 }
@@ -51,8 +33,8 @@ pub(crate) fn internal(cause: impl fmt::Display) -> ApiError {
     ApiError::new(Code::Internal, "the registry failed; its log has the cause")
 }
 
-/// Runs work that would hold up other requests on a thread of its own.
-pub(crate) async fn aside<T: Send + 'static>(
+/// Runs work on the catalog on a thread of its own. Unlike a validation, it waits for no turn.
+pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(internal)?

@@ -3,20 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use toolwright::call::Probe;
 use toolwright_client::api::{Health, Instance, Kind};
 
 const FAILURES_UNTIL_DOWN: u8 = 3;
-
-/// What one probe found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Finding {
-    Pass,
-    Fail(String),
-    /// The provider has no health service.
-    NothingToProbe,
-    /// The fault is the prober's, and says nothing of the provider.
-    Inconclusive(String),
-}
 
 /// The failures in a row at one probed URL.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,16 +24,16 @@ impl Streak {
 /// By probed URL. A URL with no verdict yet is missing.
 pub type Streaks = BTreeMap<String, Streak>;
 
-pub fn advance(before: Option<&Streak>, finding: Finding) -> Option<Streak> {
+pub fn advance(before: Option<&Streak>, finding: Probe) -> Option<Streak> {
     match finding {
-        Finding::Pass => Some(Streak::default()),
-        Finding::Fail(reason) => {
+        Probe::Pass => Some(Streak::default()),
+        Probe::Fail(reason) => {
             // Capped, so that a provider that stays down causes no further writes.
             let failures = before.map_or(0, |streak| streak.failures).min(FAILURES_UNTIL_DOWN - 1);
             Some(Streak { failures: failures + 1, reason: Some(reason) })
         }
-        Finding::NothingToProbe => None,
-        Finding::Inconclusive(_) => before.cloned(),
+        Probe::NothingToProbe => None,
+        _ => before.cloned(),
     }
 }
 
@@ -120,9 +110,9 @@ mod tests {
             probes in prop::collection::vec(any::<Option<bool>>(), 0..300),
         ) {
             let finding = |probe: &Option<bool>| match probe {
-                Some(true) => Finding::Pass,
-                Some(false) => Finding::Fail("no".into()),
-                None => Finding::Inconclusive("out of files".into()),
+                Some(true) => Probe::Pass,
+                Some(false) => Probe::Fail("no".into()),
+                None => Probe::Inconclusive("out of files".into()),
             };
             let streak = probes.iter().fold(None, |s, probe| advance(s.as_ref(), finding(probe)));
             let verdicts: Vec<_> = probes.into_iter().flatten().collect();

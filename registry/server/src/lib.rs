@@ -36,26 +36,32 @@ macro_rules! refuse {
     };
 }
 
+mod background;
 mod broker;
 mod catalog;
 mod error;
 mod gateway;
+mod guard;
 mod health;
 mod http;
-mod keeper;
 mod limits;
 mod metrics;
-mod provider;
 mod registry;
+mod replica;
+mod rows;
+mod runners;
+mod secrets;
+mod server;
 mod session;
 mod settings;
 mod store;
 mod web;
 
 pub use error::StartError;
-pub use gateway::Gateway;
-pub use http::Tls;
-pub use provider::Allowed;
+pub use guard::Allowed;
 pub use registry::Registry;
-pub use session::{Session, new_secret};
+pub use secrets::new_secret;
+pub use server::Tls;
+pub use session::Session;
 pub use settings::{Clock, Settings, Storage};
+pub use toolwright_gateway::Gateway;

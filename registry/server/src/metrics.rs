@@ -6,11 +6,11 @@ use prometheus::{
     HistogramOpts, HistogramVec, IntCounterVec, IntGaugeVec, Opts, Registry, TextEncoder,
     core::Collector,
 };
+use toolwright::call::Probe;
 
 use crate::{
     catalog::Catalog,
     error::{Result, internal},
-    health::Finding,
 };
 
 pub struct Metrics {
@@ -49,11 +49,11 @@ impl Metrics {
         self.calls.with_label_values(&[toolset, outcome]).inc();
     }
 
-    pub fn probed(&self, finding: &Finding) {
+    pub fn probed(&self, finding: &Probe) {
         let finding = match finding {
-            Finding::Pass => "pass",
-            Finding::Fail(_) => "fail",
-            Finding::NothingToProbe | Finding::Inconclusive(_) => "inconclusive",
+            Probe::Pass => "pass",
+            Probe::Fail(_) => "fail",
+            _ => "inconclusive",
         };
         self.probes.with_label_values(&[finding]).inc();
     }

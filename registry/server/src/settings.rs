@@ -9,6 +9,7 @@ use std::{
     time::Duration,
 };
 
+use toolwright::{Layer, call::Layers};
 use toolwright_client::api::Secret;
 
 use crate::Allowed;
@@ -44,6 +45,7 @@ pub struct Settings {
     /// The clock.
     #[doc(hidden)]
     pub clock: Clock,
+    pub(crate) layers: Layers,
 }
 
 impl Settings {
@@ -57,7 +59,14 @@ impl Settings {
             call_retention: Duration::from_secs(24 * 60 * 60),
             shutdown_grace: Duration::from_secs(30),
             clock: Clock::default(),
+            layers: Layers::default(),
         }
+    }
+
+    /// Wraps every brokered call in a layer, inside those that were added before it.
+    #[must_use]
+    pub fn layer(self, layer: impl Layer) -> Self {
+        Self { layers: self.layers.with(layer), ..self }
     }
 }
 

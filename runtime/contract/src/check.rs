@@ -61,12 +61,30 @@ impl ToolsetSpec {
         Verdict::of(listing.map_err(|error| Problem::new(name, None, error))?).into_result()
     }
 
-    /// Takes a contract that the generator has checked, with the search terms that it counted.
+    /// Takes a contract that was accepted before, and does not judge it by today's rules.
     #[doc(hidden)]
-    pub fn generated(mut header: Toolset, terms: Vec<Terms>) -> Self {
+    pub fn accepted(toolset: Toolset) -> Self {
+        Self::unchecked(toolset, false)
+    }
+
+    /// The same for one whose schemas come from Rust types. Its arguments' formats are checked.
+    #[doc(hidden)]
+    pub fn declared(toolset: Toolset) -> Self {
+        Self::unchecked(toolset, true)
+    }
+
+    /// Gives each tool the search terms that were counted for it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_terms(self, terms: Vec<Terms>) -> Self {
+        self.tools().iter().zip(terms).for_each(|(tool, terms)| tool.set_terms(terms));
+        self
+    }
+
+    fn unchecked(mut header: Toolset, is_declared: bool) -> Self {
         let tools = std::mem::take(&mut header.tools).into_iter();
-        let tools: Vec<_> = tools.map(|tool| ToolSpec::unchecked(&header.name, tool)).collect();
-        tools.iter().zip(terms).for_each(|(tool, terms)| tool.set_terms(terms));
+        let tools =
+            tools.map(|tool| ToolSpec::unchecked(&header.name, tool, is_declared)).collect();
         Self::of(header, tools)
     }
 
@@ -135,7 +153,7 @@ impl Verdict {
     /// Judges every tool of a listing.
     #[doc(hidden)]
     pub fn of(listing: Listing) -> Self {
-        let Listing { toolset: mut header, unreadable: mut problems, warnings, .. } = listing;
+        let Listing { toolset: mut header, unreadable: mut problems, mut warnings, .. } = listing;
         let mut tools = std::mem::take(&mut header.tools);
         let name = &header.name;
         if let Err(cause) = check_header(&header, tools.len()) {
@@ -147,7 +165,7 @@ impl Verdict {
             problems.extend(refused);
             tools.clear();
         }
-        let mut specs: Vec<_> = tools.into_iter().map(|t| ToolSpec::unchecked(name, t)).collect();
+        let mut specs: Vec<_> = tools.into_iter().map(|t| ToolSpec::accepted(name, t)).collect();
         let mut sift = |specs: &mut Vec<ToolSpec>, rule: &mut dyn FnMut(&ToolSpec) -> Rule| {
             specs.retain(|spec| {
                 let refuse =
@@ -172,6 +190,10 @@ impl Verdict {
                 spec.contract().is_continuation() && !continued.contains(spec.id().name());
             rule(!is_orphan, || "it continues no usable tool; name it as one's `next`".into())
         });
+        warnings.extend(specs.iter().filter_map(|spec| {
+            let warning = template::warning(spec.contract().confirmation.as_ref()?)?;
+            Some(Problem::new(name, Some(spec.id().name()), warning))
+        }));
         Self { accepted: ToolsetSpec::of(header, specs), problems, warnings }
     }
 
@@ -337,4 +359,16 @@ fn check_partner(tool: &Tool, others: &HashMap<&str, &Tool>, partners: &[&str]) 
             )
         })
     })
+}
+
+impl ToolSpec {
+    /// Checks one tool on its own. [`ToolsetSpec`] also checks how tools
+    /// refer to each other.
+    pub fn new(toolset: &str, tool: Tool) -> Result<Self, ContractError> {
+        let spec = Self::unchecked(toolset, tool, false);
+        match self::tool(&spec, &mut Compiled::default()) {
+            Ok(()) => Ok(spec),
+            Err(cause) => Err(Problem::new(toolset, Some(spec.id().name()), cause).into()),
+        }
+    }
 }

@@ -1,12 +1,15 @@
 //! SHA-256 over canonical JSON. `docs/contracts.md` gives the recipe for other languages.
 
-use std::fmt::Write;
+use std::{collections::BTreeMap, fmt::Write};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Number, Value, json};
+use serde_json::{Number, Value, json, value::RawValue};
 use sha2::{Digest, Sha256};
 
-use crate::{Tool, Toolset};
+use crate::{Json, Tool, Toolset};
+
+/// Below this depth, [`of_call`] takes text as it is.
+const DEEPEST: usize = 16;
 
 /// A toolset's two fingerprints, in lower-case hex.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +41,56 @@ pub fn of_tool(tool: &Tool) -> String {
 
 /// The SHA-256 of a value's canonical form.
 pub fn of_json(value: &Value) -> String {
-    Sha256::digest(canonical(value)).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&Sha256::digest(canonical(value)))
+}
+
+/// Of a tool's id and its arguments. Spacing and key order do not count; every digit does. A
+/// registry stores these, so the recipe cannot change.
+pub fn of_call(tool: &str, arguments: &Json) -> String {
+    let mut hash = Sha256::new();
+    add_text(&mut hash, tool);
+    add_json(&mut hash, arguments.as_str().trim(), 0);
+    hex(&hash.finalize())
+}
+
+/// Bytes in lower-case hex.
+pub fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    let mut text = String::with_capacity(2 * bytes.len());
+    text.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
+    text
+}
+
+fn add_text(hash: &mut Sha256, text: &str) {
+    hash.update(b"\"");
+    hash.update((text.len() as u64).to_le_bytes());
+    hash.update(text);
+}
+
+fn add_json(hash: &mut Sha256, json: &str, depth: usize) {
+    let opens = |bracket| depth < DEEPEST && json.starts_with(bracket);
+    if opens('{')
+        && let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json)
+    {
+        hash.update(b"{");
+        for (name, value) in fields {
+            add_text(hash, &name);
+            add_json(hash, value.get(), depth + 1);
+        }
+    } else if opens('[')
+        && let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json)
+    {
+        hash.update(b"[");
+        items.iter().for_each(|item| add_json(hash, item.get(), depth + 1));
+    } else if opens('"')
+        && let Ok(text) = serde_json::from_str::<String>(json)
+    {
+        add_text(hash, &text);
+    } else {
+        hash.update(b"=");
+        add_text(hash, json);
+    }
+    hash.update(b";");
 }
 
 /// RFC 8785, except that whole numbers within 64 bits are written exactly.
@@ -101,5 +153,41 @@ fn number_text(number: &Number) -> String {
     match whole.or(fits.then_some(float as i128)) {
         Some(whole) => whole.to_string(),
         None => ryu_js::Buffer::new().format(float).into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn of(arguments: impl Into<String>) -> String {
+        of_call("a.b", &Json::from_text(arguments.into()))
+    }
+
+    #[test]
+    fn spelling_does_not_count_and_digits_do() {
+        assert_eq!(of(r#"{"a":"\u00e9","b":[1]}"#), of(r#" { "b": [ 1 ], "a": "é" }"#));
+        assert_ne!(of("[100000000000000000000001]"), of("[100000000000000000000002]"));
+    }
+
+    fn values() -> impl Strategy<Value = Value> {
+        let leaf = prop_oneof![(0..2).prop_map(|n| json!(n)), "[01;]?".prop_map(Value::from)];
+        leaf.prop_recursive(3, 6, 2, |inner| {
+            let fields = prop::collection::btree_map("[01]?", inner.clone(), 0..2);
+            let items = prop::collection::vec(inner, 0..3);
+            prop_oneof![fields.prop_map(Value::from_iter), items.prop_map(Value::from)]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), ..Default::default() })]
+
+        #[test]
+        fn digests_match_exactly_when_values_do(a in values(), b in values()) {
+            prop_assert_eq!(of(a.to_string()), of(format!("{a:#}")));
+            prop_assert_eq!(of(a.to_string()) == of(b.to_string()), a == b);
+        }
     }
 }

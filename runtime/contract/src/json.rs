@@ -1,6 +1,10 @@
 //! JSON kept as text.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -8,14 +12,21 @@ use serde_json::Value;
 /// Arguments or a result as JSON text. Numbers keep every digit, and a clone is cheap.
 ///
 /// It is saved as a string, since a model's arguments need not be well formed.
-#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Json(Arc<str>);
+pub struct Json {
+    text: Arc<str>,
+    /// Names the schema that this text was found valid for, or is zero. Clones keep it and any
+    /// change drops it, so a value is validated once, and again whenever it changes.
+    #[serde(skip)]
+    #[cfg_attr(not(feature = "validate"), allow(dead_code))]
+    pub(crate) valid_for: u64,
+}
 
 impl Json {
     /// Takes text as it is.
     pub fn from_text(text: impl Into<Arc<str>>) -> Self {
-        Self(text.into())
+        Self { text: text.into(), valid_for: 0 }
     }
 
     /// Writes a value as JSON.
@@ -25,18 +36,32 @@ impl Json {
 
     /// Reads the text as a `T`.
     pub fn decode<'a, T: Deserialize<'a>>(&'a self) -> serde_json::Result<T> {
-        serde_json::from_str(&self.0)
+        serde_json::from_str(&self.text)
     }
 
     /// The text.
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     /// Models call a tool without arguments with blank text, which means `{}`.
     #[must_use]
     pub fn or_empty_object(self) -> Self {
-        if self.0.trim_start().is_empty() { Self::from_text("{}") } else { self }
+        if self.text.trim_start().is_empty() { Self::from_text("{}") } else { self }
+    }
+}
+
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Json {}
+
+impl Hash for Json {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
     }
 }
 
@@ -48,12 +73,48 @@ impl From<Value> for Json {
 
 impl fmt::Display for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.text)
     }
 }
 
 impl fmt::Debug for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.text)
+    }
+}
+
+/// For `#[serde(with)]`: [`Json`] as the value that it spells, with every digit of its numbers.
+pub mod exact {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
+    use serde_json::value::RawValue;
+
+    use super::Json;
+
+    /// Fails if the text is not well formed.
+    pub fn serialize<S: Serializer>(json: &Json, to: S) -> Result<S::Ok, S::Error> {
+        json.decode::<&RawValue>().map_err(S::Error::custom)?.serialize(to)
+    }
+
+    /// Takes any value.
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Json, D::Error> {
+        Box::<RawValue>::deserialize(from).map(|raw| Json::from_text(raw.get()))
+    }
+
+    /// The same for a field that may be left out. A null in it is a value.
+    pub mod optional {
+        use super::*;
+
+        /// Fails if the text is not well formed.
+        pub fn serialize<S: Serializer>(json: &Option<Json>, to: S) -> Result<S::Ok, S::Error> {
+            match json {
+                Some(json) => super::serialize(json, to),
+                None => to.serialize_none(),
+            }
+        }
+
+        /// Takes any value.
+        pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Json>, D::Error> {
+            super::deserialize(from).map(Some)
+        }
     }
 }

@@ -4,16 +4,21 @@
 //! What these pages show is stable. The hidden rest serves Toolwright's other crates, and may change.
 
 mod contract;
+#[cfg(all(test, feature = "validate", target_os = "linux"))]
+mod growth;
 mod json;
 #[doc(hidden)]
 pub mod listing;
 #[doc(hidden)]
 pub mod names;
-mod repeats;
+#[doc(hidden)]
+pub mod number;
 #[doc(hidden)]
 pub mod schema;
 #[doc(hidden)]
 pub mod selection;
+#[doc(hidden)]
+pub mod text;
 
 #[cfg(feature = "validate")]
 mod check;
@@ -25,8 +30,6 @@ pub mod diff;
 #[cfg(feature = "validate")]
 #[doc(hidden)]
 pub mod fingerprint;
-#[cfg(feature = "validate")]
-mod headroom;
 #[cfg(feature = "validate")]
 #[doc(hidden)]
 pub mod search;
@@ -40,13 +43,14 @@ mod validate;
 
 pub use contract::{Confirmation, Control, Deprecation, FORMAT_VERSION, Paging, Tool, Toolset};
 pub use json::Json;
+#[doc(hidden)]
+pub use json::exact;
 pub use listing::Problem;
 pub use names::{Malformed, ToolId};
-pub use repeats::has_repeated_key;
 #[cfg(feature = "validate")]
 pub use {
     check::{ContractError, ToolsetSpec, Verdict},
     fingerprint::Fingerprints,
-    spec::{CONTINUES, ToolSpec},
-    validate::{Validator, Violation, Violations},
+    spec::{CONTINUES, Part, ToolSpec},
+    validate::{Effort, Validator, Violation, Violations},
 };

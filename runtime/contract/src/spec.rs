@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    ContractError, Json, Problem, Tool, ToolId, Validator, Violation, Violations, check,
-    fingerprint, names, schema, search::Terms,
+    ContractError, Effort, Json, Tool, ToolId, Validator, Violation, Violations, fingerprint,
+    names, schema, search::Terms, validate::too_costly,
 };
 
 /// The argument with which a model asks for a query's next page.
@@ -20,7 +20,7 @@ pub const CONTINUES: &str = "continues";
 
 /// A checked contract with its validators, which are compiled on first use. A clone is cheap.
 ///
-/// It is saved as its contract, and checked again when it is loaded.
+/// It serialises as its contract, which is checked when it is read back.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Saved", try_from = "Saved")]
 pub struct ToolSpec(Arc<Inner>);
@@ -31,36 +31,36 @@ struct Inner {
     fingerprint: OnceLock<String>,
     model_schema: OnceLock<Value>,
     terms: OnceLock<Terms>,
-    input: LazyValidator,
-    output: LazyValidator,
-    server_data: LazyValidator,
+    /// Its schemas come from Rust types, so the `format`s of its arguments are meant.
+    is_declared: bool,
+    /// One for each [`Part`].
+    compiled: [OnceLock<Box<Compiled>>; 3],
 }
 
-#[derive(Default)]
-struct LazyValidator(OnceLock<Result<Box<Validator>, Violation>>);
+/// One of the values that a contract has a schema for.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Part {
+    Arguments,
+    Result,
+    ServerData,
+}
 
-impl LazyValidator {
-    /// Failures are explained from `shown`.
-    fn check(&self, schema: &Value, shown: &Value, value: &Json) -> Result<(), Violations> {
-        match self.0.get_or_init(|| Validator::new(schema).map(Box::new)) {
-            Ok(validator) => validator.check(shown, value.as_str()),
-            Err(fault) => Err(fault.clone().into()),
-        }
-    }
+struct Compiled {
+    validator: Result<Validator, Violation>,
+    /// For [`Json::valid_for`]: a hash of the schema, which is odd if formats are checked too.
+    mark: u64,
 }
 
 impl ToolSpec {
-    /// Checks one tool on its own. [`ToolsetSpec`](crate::ToolsetSpec) also checks how tools
-    /// refer to each other.
-    pub fn new(toolset: &str, tool: Tool) -> Result<Self, ContractError> {
-        let spec = Self::unchecked(toolset, tool);
-        match check::tool(&spec, &mut check::Compiled::default()) {
-            Ok(()) => Ok(spec),
-            Err(cause) => Err(Problem::new(toolset, Some(spec.id().name()), cause).into()),
-        }
+    /// Takes a contract that was accepted before, and does not judge it by today's rules.
+    #[doc(hidden)]
+    pub fn accepted(toolset: &str, tool: Tool) -> Self {
+        Self::unchecked(toolset, tool, false)
     }
 
-    pub(crate) fn unchecked(toolset: &str, mut tool: Tool) -> Self {
+    pub(crate) fn unchecked(toolset: &str, mut tool: Tool, is_declared: bool) -> Self {
         schema::state_object_type(&mut tool.input_schema);
         Self(Arc::new(Inner {
             id: ToolId::new(toolset, &tool.name),
@@ -68,9 +68,8 @@ impl ToolSpec {
             fingerprint: OnceLock::new(),
             model_schema: OnceLock::new(),
             terms: OnceLock::new(),
-            input: LazyValidator::default(),
-            output: LazyValidator::default(),
-            server_data: LazyValidator::default(),
+            is_declared,
+            compiled: Default::default(),
         }))
     }
 
@@ -82,6 +81,12 @@ impl ToolSpec {
     /// The whole contract.
     pub fn contract(&self) -> &Tool {
         &self.0.tool
+    }
+
+    /// The contract, with no copy made.
+    #[doc(hidden)]
+    pub fn shared_contract(&self) -> Arc<Tool> {
+        self.0.tool.clone()
     }
 
     /// The fingerprint of this tool alone.
@@ -138,11 +143,13 @@ impl ToolSpec {
                 required.retain(|field| field != name);
             }
         }
-        if tool.cursor_argument().is_some() {
-            shown["properties"][CONTINUES] = json!({
+        let fields = shown.as_object_mut().map(|it| it.entry("properties").or_insert(json!({})));
+        if let (Some(Value::Object(fields)), Some(_)) = (fields, tool.cursor_argument()) {
+            let continues = json!({
                 "type": "string",
                 "description": "To get a query's next page: the `continues` value of its last page.",
             });
+            fields.insert(CONTINUES.into(), continues);
         }
         schema::prune_definitions(&mut shown);
         shown
@@ -150,21 +157,68 @@ impl ToolSpec {
 
     /// Validates arguments against the full input schema. No hint names a hidden argument.
     pub fn check_arguments(&self, arguments: &Json) -> Result<(), Violations> {
-        self.0.input.check(&self.contract().input_schema, self.model_schema(), arguments)
+        self.check_fully(Part::Arguments, &mut arguments.clone())
     }
 
     /// Validates a result.
     pub fn check_result(&self, result: &Json) -> Result<(), Violations> {
-        let schema = &self.contract().output_schema;
-        self.0.output.check(schema, schema, result)
+        self.check_fully(Part::Result, &mut result.clone())
     }
 
     /// Validates server-only data, which a tool that declares none may not send.
     pub fn check_server_data(&self, data: &Json) -> Result<(), Violations> {
-        match &self.contract().server_data_schema {
-            Some(schema) => self.0.server_data.check(schema, schema, data),
-            None => Err(Violation::new("", "the contract declares no server-only data").into()),
+        self.check_fully(Part::ServerData, &mut data.clone())
+    }
+
+    /// [`check`](Self::check) with the whole budget.
+    #[doc(hidden)]
+    pub fn check_fully(&self, part: Part, value: &mut Json) -> Result<(), Violations> {
+        self.check(part, value, Effort::Full).unwrap_or_else(|| Err(too_costly()))
+    }
+
+    /// Whether `value` has been found valid for this part's schema, under whatever tool.
+    #[doc(hidden)]
+    pub fn has_checked(&self, part: Part, value: &Json) -> bool {
+        let compiled = self.0.compiled[part as usize].get();
+        compiled.is_some_and(|it| value.valid_for == it.mark || value.valid_for == it.mark | 1)
+    }
+
+    /// The verdict on a value, if it takes no more than this effort. A valid one is marked so.
+    #[doc(hidden)]
+    pub fn check(
+        &self,
+        part: Part,
+        value: &mut Json,
+        effort: Effort,
+    ) -> Option<Result<(), Violations>> {
+        let tool = self.contract();
+        let (schema, shown) = match (part, &tool.server_data_schema) {
+            (Part::Arguments, _) => (&tool.input_schema, self.model_schema()),
+            (Part::Result, _) => (&tool.output_schema, &tool.output_schema),
+            (Part::ServerData, Some(schema)) => (schema, schema),
+            (Part::ServerData, None) => {
+                let undeclared = Violation::new("", "the contract declares no server-only data");
+                return Some(Err(undeclared.into()));
+            }
+        };
+        let slot = &self.0.compiled[part as usize];
+        if effort == Effort::Brief && slot.get().is_none() && !Validator::compiles_briefly(schema) {
+            return None;
         }
+        let checks_formats = self.0.is_declared && part == Part::Arguments;
+        let Compiled { validator, mark } = &**slot.get_or_init(|| {
+            let hash = u64::from_str_radix(&fingerprint::of_json(schema)[..15], 16).unwrap_or(0);
+            let mark = (hash + 1) << 1 | u64::from(checks_formats);
+            Compiled { validator: Validator::of_accepted(schema, checks_formats), mark }.into()
+        });
+        if self.has_checked(part, value) {
+            return Some(Ok(()));
+        }
+        let verdict = match validator {
+            Ok(validator) => validator.within(effort, shown, value.as_str())?,
+            Err(fault) => Err(fault.clone().into()),
+        };
+        Some(verdict.map(|()| value.valid_for = *mark))
     }
 }
 
@@ -191,5 +245,26 @@ impl TryFrom<Saved> for ToolSpec {
 
     fn try_from(saved: Saved) -> Result<Self, ContractError> {
         Self::new(&saved.toolset, Arc::unwrap_or_clone(saved.tool))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ToolsetSpec;
+
+    #[test]
+    fn a_verdict_holds_for_the_same_schema_and_text_alone() {
+        let tool = |kind: &str| {
+            let file = serde_json::json!([{"name": "t", "inputSchema": {"properties": {"a": {"type": kind}}}}]);
+            ToolsetSpec::from_json("any", &file.to_string()).unwrap().tools()[0].clone()
+        };
+        let (first, same, other) = (tool("string"), tool("string"), tool("integer"));
+        let mut value = Json::from_text(r#"{"a": "b"}"#);
+        first.check_fully(Part::Arguments, &mut value).unwrap();
+        same.check_fully(Part::Arguments, &mut Json::from_text("{}")).unwrap();
+        assert!(same.has_checked(Part::Arguments, &value));
+        assert!(!same.has_checked(Part::Arguments, &Json::from_text(value.as_str())));
+        assert!(other.check_fully(Part::Arguments, &mut value).is_err());
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Confirmation, ToolSpec, ToolsetSpec, registry::Wanted};
+use crate::{Confirmation, ToolSpec, ToolsetSpec};
 
 /// What an agent is told and which tools it has. Building one does no I/O.
 #[derive(Clone, Debug, Default)]
@@ -77,6 +77,30 @@ impl Default for Limits {
             max_consecutive_failures: 3,
             time_budget: Duration::from_secs(600),
             tool_timeout: Duration::from_secs(60),
+        }
+    }
+}
+
+/// What an agent wants of a registry.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Wanted {
+    /// Every toolset that is offered.
+    All,
+    /// The latest version of this toolset.
+    Latest(String),
+    /// This toolset, whose latest version must be this one.
+    Version(String, String),
+    /// The highest version of this toolset that meets this requirement.
+    Pin(String, String),
+}
+
+impl Wanted {
+    /// The one toolset that is required, unless all are taken.
+    pub fn toolset(&self) -> Option<&str> {
+        match self {
+            Self::All => None,
+            Self::Latest(name) | Self::Version(name, _) | Self::Pin(name, _) => Some(name),
         }
     }
 }

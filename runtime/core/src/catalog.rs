@@ -6,7 +6,6 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use serde::{Deserialize, Serialize};
 use toolwright_contract::{dialect, search::Index};
 
 use crate::{BoxError, Confirmation, Policy, ToolId, ToolSpec, async_trait};
@@ -24,14 +23,12 @@ pub trait Ranker: Send + Sync + 'static {
 }
 
 /// Who runs a call.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[derive(Clone, Debug)]
 pub(crate) enum Route {
     Service,
     Agent {
         agent: String,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        mandate: Option<Arc<Mandate>>,
+        delegation: Option<Arc<Delegation>>,
     },
     Registry {
         registry: String,
@@ -42,9 +39,9 @@ pub(crate) enum Route {
     Discovery,
 }
 
-/// What the executor of a published agent runs under.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Mandate {
+/// Who handed a call to the executor of a published agent, and under which configuration.
+#[derive(Clone, Debug)]
+pub(crate) struct Delegation {
     pub configuration: String,
     /// The registry that offered it, and the agent that it was offered to.
     pub registry: String,
@@ -52,7 +49,7 @@ pub(crate) struct Mandate {
 }
 
 /// A tool as one agent has it. An accepted call keeps a copy, and needs no catalog after that.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Offer {
     pub spec: ToolSpec,
     pub route: Route,
@@ -60,9 +57,7 @@ pub(crate) struct Offer {
     pub tags: Vec<String>,
     pub confirmation: Option<Confirmation>,
     /// For a paging partner: the tools that it continues, with their tags.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub continues: Vec<(ToolId, Vec<String>)>,
-    #[serde(skip)]
     pub deferred: bool,
 }
 

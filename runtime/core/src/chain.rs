@@ -6,7 +6,7 @@ use toolwright_contract::diff::{self, WiringError};
 
 use crate::{
     CallError, Context, Executor, Json, Output, ToolId, ToolSpec,
-    call::gates::{self, Fields},
+    call::{self, Fields, typed},
 };
 
 /// A chain of tools whose wiring has been checked. `chain!` declares one at compile time.
@@ -46,13 +46,15 @@ impl Chain {
     }
 
     /// Adds a step. Each argument takes the field of its name from the last result, or the one at
-    /// the dotted path that `overrides` gives for it.
+    /// the dotted path that `overrides` gives for it. It refuses what `chain!` refuses.
     pub fn then(
         self,
         tool: &ToolSpec,
         executor: impl Executor,
         overrides: &[(&str, &str)],
     ) -> Result<Self, WiringError> {
+        check_step(&self.last().tool)?;
+        check_step(tool)?;
         let feeds = wire(&self.last().tool, tool, overrides)?;
         Ok(self.link(tool, executor, feeds))
     }
@@ -95,11 +97,9 @@ impl Chain {
         arguments: serde_json::Result<Json>,
         cx: &Context,
     ) -> Result<crate::Reply<R, D>, ChainError> {
-        let arguments =
-            crate::__private::encoded(arguments).map_err(|e| self.first.failed(1, e))?;
+        let arguments = typed::encoded(arguments).map_err(|e| self.first.failed(1, e))?;
         let output = self.run(arguments, cx).await?;
-        crate::__private::typed(output)
-            .map_err(|error| self.last().failed(self.rest.len() + 1, error))
+        typed::reply(output).map_err(|error| self.last().failed(self.rest.len() + 1, error))
     }
 
     fn last(&self) -> &Link {
@@ -117,8 +117,17 @@ impl Chain {
     }
 }
 
+/// Refuses a tool that only a run can call.
+pub fn check_step(tool: &ToolSpec) -> Result<(), WiringError> {
+    let contract = tool.contract();
+    if contract.confirmation.is_some() || contract.is_continuation() || contract.control.is_some() {
+        let why = "needs a run to confirm it, continue a query or be controlled";
+        return Err(WiringError::of(format!("{} {why}; call it from an agent instead", tool.id())));
+    }
+    Ok(())
+}
+
 /// What feeds each argument of `next`. Hidden arguments are the runtime's to fill.
-#[doc(hidden)]
 pub fn wire(
     last: &ToolSpec,
     next: &ToolSpec,
@@ -133,7 +142,7 @@ pub fn wire(
 
 impl Link {
     async fn call(&self, step: usize, arguments: Json, cx: &Context) -> Result<Output, ChainError> {
-        gates::through(&*self.executor, &self.tool, arguments, cx)
+        call::through(&self.executor, &self.tool, arguments, cx.for_step(step - 1))
             .await
             .map_err(|e| self.failed(step, e))
     }

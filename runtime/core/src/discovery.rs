@@ -34,7 +34,7 @@ pub(crate) static TOOLSET: LazyLock<ToolsetSpec> = LazyLock::new(|| {
                  matches all. If a listed tool is not loaded, search for its name.";
     let mut tool = Tool::new("discover", about, input, output);
     tool.annotations.insert("readOnlyHint".into(), true.into());
-    ToolsetSpec::generated(Toolset::new("toolwright", vec![tool]), Vec::new())
+    ToolsetSpec::accepted(Toolset::new("toolwright", vec![tool]))
 });
 
 #[derive(Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
-use crate::Message;
+use crate::{Message, stored::Stored};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -28,12 +28,12 @@ fn known_version<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
 
 impl Serialize for History {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        Saved { format_version: FORMAT_VERSION, messages: &self.0 }.serialize(to)
+        Saved { format_version: FORMAT_VERSION, messages: self.0.store() }.serialize(to)
     }
 }
 
 impl<'de> Deserialize<'de> for History {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Saved::deserialize(from).map(|saved| Self(saved.messages))
+        Saved::deserialize(from).map(|saved| Self(Stored::load(saved.messages)))
     }
 }

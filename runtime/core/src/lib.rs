@@ -5,44 +5,58 @@
 #[allow(missing_docs)]
 pub mod __private;
 mod agent;
-mod call;
+pub mod call;
 mod catalog;
-mod chain;
+#[doc(hidden)]
+pub mod chain;
 pub mod checkpoint;
 mod discovery;
+mod doubt;
 mod dsl;
+pub mod engine;
 mod error;
 mod event;
 mod history;
 mod message;
+mod outcome;
 mod planner;
 mod policy;
 pub mod registry;
 mod run;
 mod runtime;
 mod scripted;
+#[doc(hidden)]
+pub mod stored;
+#[doc(hidden)]
+pub mod telemetry;
 
 pub use agent::{Agent, Limits, Use};
 pub use async_trait::async_trait;
+#[doc(inline)]
 pub use call::{
-    BoxFuture, CallError, Cancellation, Content, Context, ErrorCode, Executor, Labels, Output,
-    Page, Ran, Reply, Service, ToolError,
+    BoxFuture, CallError, Cancellation, Content, Context, ErrorCode, Executor, Labels, Layer,
+    Output, Page, Ran, Reply, Service, ToolError,
 };
 pub use catalog::{Catalog, Ranker};
+#[doc(inline)]
 pub use chain::{Chain, ChainError};
-pub use error::{BoxError, FailedRun, RegisterError, RunError, RunErrorKind};
+pub use error::{FailedRun, RegisterError, RunError, RunErrorKind};
 pub use event::{Event, EventKind, Events, Progress};
 pub use history::History;
 pub use message::{Message, ToolCall, ToolResult, Turn, Usage};
+pub use outcome::{Approval, Decision, Outcome, ServerData, Status};
 pub use planner::{Planner, Step};
 pub use policy::Policy;
-pub use run::{Approval, Decision, MAX_NESTING, Outcome, Run, ServerData, Status};
-pub use runtime::{Runtime, RuntimeBuilder};
+pub use run::MAX_NESTING;
+pub use runtime::{Run, Runtime, RuntimeBuilder};
 pub use scripted::ScriptedPlanner;
 pub use serde_json;
 pub use toolwright_contract::{
     Confirmation, ContractError, Json, ToolId, ToolSpec, ToolsetSpec, Violation,
 };
+
+/// Any error.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Contracts as plain data, to read or to build at run time.
 pub mod contract {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::AddAssign};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{CallError, Json, Page, ToolId, run::Query};
+use crate::{CallError, Json, Page, ToolId};
 
 /// One entry of a history. Each [`Turn`] with calls is followed by their results, in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,10 +111,23 @@ pub struct ToolResult {
     pub(crate) query: Option<Query>,
 }
 
+/// Where a query stands after one of its pages.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Query {
+    /// What the model calls it: `q1`, `q2` and so on.
+    pub handle: String,
+    /// The tool that gives the next page, and the contract that the cursor is good for.
+    pub tool: ToolId,
+    pub fingerprint: String,
+    pub arguments: Json,
+    /// None once the query is at its end.
+    pub cursor: Option<String>,
+}
+
 impl ToolResult {
     /// The result of `call`.
     pub fn new(call: &ToolCall, outcome: Result<Json, CallError>) -> Self {
-        let outcome = outcome.map_err(|error| CallError { detail: None, ..error });
+        let outcome = outcome.map_err(CallError::for_model);
         Self { id: call.id.clone(), tool: call.tool.clone(), outcome, page: None, query: None }
     }
 

@@ -8,17 +8,18 @@ use crate::ToolId;
 
 /// Narrows an agent's tools for one run. The default permits all.
 ///
-/// Once anything is allowed by name or tag, nothing else is. A denial beats an allowance.
+/// Once anything is allowed by name or tag, nothing else is. A denial beats an allowance, and
+/// holds in child runs too.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Policy {
-    allowed: Option<Match>,
-    denied: Match,
+    pub(crate) allowed: Option<Match>,
+    pub(crate) denied: Match,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Match {
-    tags: BTreeSet<String>,
-    tools: BTreeSet<ToolId>,
+pub(crate) struct Match {
+    pub tags: BTreeSet<String>,
+    pub tools: BTreeSet<ToolId>,
 }
 
 impl Match {
@@ -59,6 +60,11 @@ impl Policy {
     pub fn deny_tools(mut self, tools: impl IntoIterator<Item = impl Into<ToolId>>) -> Self {
         self.denied.tools.extend(tools.into_iter().map(Into::into));
         self
+    }
+
+    /// What holds below a run. An allowance names that run's own tools, so it does not.
+    pub(crate) fn denials(&self) -> Self {
+        Self { allowed: None, denied: self.denied.clone() }
     }
 
     pub(crate) fn denies(&self, tool: &ToolId, tags: &[String]) -> bool {

@@ -3,7 +3,8 @@
 
 use std::time::Duration;
 
-use toolwright::{BoxError, CallError, ErrorCode, Ran};
+use toolwright::{BoxError, CallError, Context, ErrorCode, Ran};
+use toolwright_http::failure::{self, brief, root_cause};
 
 /// A failed exchange with an MCP peer.
 #[derive(Debug, thiserror::Error)]
@@ -22,10 +23,10 @@ pub enum Error {
         source: std::io::Error,
     },
     /// No connection was made.
-    #[error("cannot reach the MCP server: {}; check its URL, and that it is running", root(&**.0))]
+    #[error("cannot reach the MCP server: {}; check its URL, and that it is running", root_cause(&**.0))]
     Unreachable(#[source] BoxError),
     /// The function that gives the headers failed.
-    #[error("cannot get the MCP server's credentials; mend the function that refreshes them")]
+    #[error("cannot get the MCP server's credentials; fix the function that refreshes them")]
     Credentials(#[source] BoxError),
     /// The server answered HTTP 401.
     #[error(
@@ -52,6 +53,15 @@ pub enum Error {
         /// The HTTP status.
         status: u16,
     },
+    /// The server answered with a redirect, and none is followed.
+    #[error(
+        "the MCP server answered with a redirect to {to}; if you trust that, use it as the URL"
+    )]
+    #[non_exhaustive]
+    Redirect {
+        /// The place, without its query.
+        to: String,
+    },
     /// The connection could not be set up, or the tools could not be listed.
     #[error("the MCP server is not usable: {0}")]
     Unusable(String),
@@ -74,11 +84,19 @@ pub enum Error {
     #[error("{0}")]
     Tool(String),
     /// The tool ran, and its result is not usable.
-    #[error("the tool ran, but {0}; its provider must mend that")]
+    #[error("the tool ran, but {0}; its provider must fix that")]
     Result(&'static str),
     /// The request was sent, and no answer came.
     #[error("{0}; the call may have taken effect, so check before repeating it")]
     Interrupted(&'static str),
+    /// The server answered with an error that some servers send after the tool has started.
+    #[error(
+        "the MCP server answered: {0}; the call may have taken effect, so check before repeating it"
+    )]
+    Doubtful(String),
+    /// A Toolwright server reported this failure.
+    #[error(transparent)]
+    Reported(Box<CallError>),
     /// Serving stopped on a fault.
     #[error("cannot serve MCP: {0}")]
     Serve(String),
@@ -89,7 +107,8 @@ impl Error {
     pub fn ran(&self) -> Ran {
         match self {
             Self::Tool(_) | Self::Result(_) => Ran::Yes,
-            Self::Interrupted(_) => Ran::Unknown,
+            Self::Interrupted(_) | Self::Doubtful(_) | Self::Redirect { .. } => Ran::Unknown,
+            Self::Reported(error) => error.ran,
             // Not every 4xx: a time-out in front of a tool that has started is a 408 or a 499.
             Self::Status { status: 400..=407 | 410..=417 | 421 | 431 } => Ran::No,
             Self::Status { .. } => Ran::Unknown,
@@ -98,34 +117,54 @@ impl Error {
     }
 
     /// The same failure where no tool was called, so that nothing is in doubt.
+    #[cfg(feature = "client")]
     pub(crate) fn before_call(self) -> Self {
         match self {
             Self::Interrupted(cause) => Self::Unusable(format!("{cause}; see its log")),
-            Self::Tool(message) | Self::Refused(message) => Self::Unusable(message),
+            Self::Tool(message) | Self::Refused(message) | Self::Doubtful(message) => {
+                Self::Unusable(message)
+            }
             Self::Result(_) => Self::Unusable("its answer is too large or not MCP".into()),
             other if other.ran() != Ran::No => Self::Unusable(other.to_string()),
             other => other,
         }
     }
-}
 
-fn root(error: &(dyn std::error::Error + 'static)) -> String {
-    let causes = std::iter::successors(Some(error), |error| error.source());
-    causes.last().unwrap_or(error).to_string()
+    pub(crate) fn into_call_error(self, cx: Option<&Context>) -> CallError {
+        let unavailable =
+            |message: &str| CallError::refused(ErrorCode::Unavailable, brief(message));
+        let said = self.to_string();
+        match self {
+            Self::Reported(error) => *error,
+            Self::Tool(message) => failure::tool_failed(&message),
+            Self::Result(how) => CallError::broke_contract(how),
+            Self::Interrupted(cause) => CallError::outcome_unknown(cause),
+            Self::Doubtful(words) => {
+                CallError::outcome_unknown(format!("the MCP server answered: {}", brief(&words)))
+            }
+            Self::Redirect { .. } => {
+                CallError::outcome_unknown("the MCP server answered with a redirect")
+            }
+            Self::Status { status } if self.ran() == Ran::Unknown => {
+                CallError::outcome_unknown(format!("the MCP server answered HTTP {status}"))
+            }
+            Self::Drift { .. } => CallError::refused(ErrorCode::CallNotAdmitted, said),
+            Self::Refused(_) => CallError::refused(ErrorCode::ToolFailed, brief(&said)),
+            Self::Overloaded { retry_after } => failure::overloaded(retry_after),
+            Self::Unauthorized => failure::turned_away("HTTP 401 Unauthorized", cx),
+            Self::Forbidden => failure::turned_away("HTTP 403 Forbidden", cx),
+            Self::Unreachable(cause) => failure::broken(&*cause),
+            Self::Unusable(_) => failure::unreachable(brief(&said)),
+            Self::Credentials(cause) => unavailable(&said).with_detail(cause),
+            Self::Invalid(_) | Self::Spawn { .. } | Self::Status { .. } | Self::Serve(_) => {
+                unavailable(&said)
+            }
+        }
+    }
 }
 
 impl From<Error> for CallError {
     fn from(error: Error) -> Self {
-        let code = match &error {
-            Error::Drift { .. } => ErrorCode::CallNotAdmitted,
-            Error::Result(_) => ErrorCode::ContractViolation,
-            _ if error.ran() == Ran::Unknown => ErrorCode::OutcomeUnknown,
-            _ => ErrorCode::ToolFailed,
-        };
-        let failure = Self::new(code, error.ran(), error.to_string());
-        match error {
-            Error::Credentials(cause) => failure.with_detail(cause),
-            _ => failure,
-        }
+        error.into_call_error(None)
     }
 }

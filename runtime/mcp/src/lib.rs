@@ -1,27 +1,34 @@
 //! MCP in both directions, over stdio and streamable HTTP.
 //!
-//! A [`Client`] imports a server's tools and runs them under their contracts. A [`Server`] offers a
-//! toolset to MCP clients.
+//! A `Client` imports a server's tools and runs them under their contracts. A `Server` offers a
+//! toolset to MCP clients. Each is behind the feature of its name, and both are on by default.
+#![cfg(any(feature = "client", feature = "server"))]
 
+#[cfg(feature = "client")]
 mod client;
 mod error;
+mod exact;
+#[cfg(feature = "server")]
 mod server;
 
+#[cfg(feature = "client")]
 pub use client::{Client, Endpoint};
 pub use error::Error;
+#[cfg(feature = "server")]
 pub use server::Server;
 
-/// What the registry builds its gateway on. Programs should not.
+/// What a gateway is built on. Programs should not use it.
+#[cfg(feature = "server")]
 #[doc(hidden)]
-pub mod __private {
+pub mod front {
     pub use crate::server::{
         Front,
-        tools::{Answer, Arguments, Changes, Fault, Offer, Target, Tools},
+        tools::{Answer, Changes, Offer, Resolved, Target, Tools},
     };
 }
 
 /// The key in a failed result's `_meta` that holds its code and whether the tool ran.
-const FAULT: &str = "toolwright/error";
+const ERROR_KEY: &str = "toolwright/error";
 
 fn implementation(name: &str, version: Option<&str>) -> rmcp::model::Implementation {
     rmcp::model::Implementation::new(name, version.unwrap_or(env!("CARGO_PKG_VERSION")))

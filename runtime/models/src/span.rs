@@ -1,6 +1,6 @@
 //! The span of one logical call to a model, by OpenTelemetry's GenAI conventions.
 
-use toolwright::{__private::telemetry, Turn};
+use toolwright::{Turn, telemetry};
 use tracing::{Instrument, field::Empty, info_span};
 
 use crate::ModelError;

@@ -6,8 +6,8 @@ use std::{sync::Arc, time::Duration};
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use toolwright::{
-    __private::engine::{self, Dispatch, Planned, Role, RunState, interrupted},
     CallError, Cancellation, ErrorCode, Event, Limits, Output, Ran, RunErrorKind, Runtime,
+    engine::{self, Dispatch, Planned, Role, RunState, interrupted},
 };
 
 use crate::payload::Packed;

@@ -3,37 +3,30 @@
 use std::fmt;
 
 use temporalio_client::{
-    Client, NamespacedClient, WorkflowExecutionInfo, WorkflowExecutionStatus, WorkflowHandle,
+    NamespacedClient, WorkflowExecutionStatus,
     errors::{WorkflowInteractionError, WorkflowUpdateError},
     grpc::WorkflowService,
     tonic::{self, Code},
 };
 use temporalio_common::protos::temporal::api::{
-    common::v1::{Payloads, WorkflowExecution, WorkflowType},
+    common::v1::{Payloads, WorkflowType},
     enums::v1::WorkflowIdReusePolicy,
     taskqueue::v1::TaskQueue,
-    workflowservice::v1::{DeleteWorkflowExecutionRequest, StartWorkflowExecutionRequest},
+    workflowservice::v1::StartWorkflowExecutionRequest,
 };
 use toolwright::{
-    __private::engine::{Claim, Driven, Host, Listener, Request},
     Approval, BoxError, Cancellation, RunErrorKind, async_trait,
+    engine::{Claim, Driven, Host, Listener, Request},
 };
 
 use crate::{
-    Error, Settings,
+    Error,
+    connection::{Execution, Temporal},
     follow::end_of,
+    leg::Leg,
     payload::Packed,
-    workflow::{Leg, Run},
+    workflow::Run,
 };
-
-pub(crate) type Execution = WorkflowHandle<Client, Run>;
-
-/// A connection to Temporal. Give it to `RuntimeBuilder::engine`. A clone is cheap.
-#[derive(Clone)]
-pub struct Temporal {
-    pub(crate) client: Client,
-    pub(crate) settings: Settings,
-}
 
 /// Where a run is.
 enum Found {
@@ -43,13 +36,6 @@ enum Found {
 }
 
 impl Temporal {
-    /// The execution of this id, or else the run's latest.
-    pub(crate) fn execution(&self, run_id: &str, id: Option<String>) -> Execution {
-        let info =
-            WorkflowExecutionInfo::builder().namespace(self.client.namespace()).workflow_id(run_id);
-        Execution::new(self.client.clone(), info.maybe_run_id(id).build())
-    }
-
     /// Starts a run, or goes on after its closed execution `last`. All who go on after the same
     /// one send the same request id, and so get the same new execution.
     async fn start(&self, leg: &Leg, last: Option<&str>) -> Result<Execution, RunErrorKind> {
@@ -195,18 +181,7 @@ impl Host for Temporal {
     }
 
     async fn forget(&self, run_id: &str) -> Result<(), BoxError> {
-        let request = DeleteWorkflowExecutionRequest {
-            namespace: self.client.namespace(),
-            workflow_execution: Some(WorkflowExecution {
-                workflow_id: run_id.into(),
-                run_id: String::new(),
-            }),
-        };
-        let mut service = self.client.connection().clone();
-        match service.delete_workflow_execution(tonic::Request::new(request)).await {
-            Err(status) if status.code() != Code::NotFound => Err(Error::request(status).into()),
-            _ => Ok(()),
-        }
+        Ok(self.delete_all(run_id).await?)
     }
 }
 

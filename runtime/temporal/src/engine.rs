@@ -11,16 +11,17 @@ use temporalio_sdk::{
     ActivityOptions, ChildWorkflowOptions, LocalActivityOptions, WorkflowContext,
 };
 use toolwright::{
-    __private::engine::{self, Dispatch, Driven, Engine, Planned, RunState},
     CallError, ErrorCode, EventKind, Limits, Output, Ran, RunErrorKind,
+    engine::{self, Dispatch, Driven, Engine, Planned, RunState},
 };
 
 use crate::{
     Error,
     activities::Steps,
     error::causes,
+    leg::{Entry, Leg},
     payload::Packed,
-    workflow::{Entry, Leg, Run},
+    workflow::Run,
 };
 
 /// How many workers may be lost in the middle of one step that can be repeated.
@@ -200,6 +201,10 @@ impl Engine for Durable<'_> {
 
     fn wants_a_break(&self) -> bool {
         self.has_planned.get() && self.cx.continue_as_new_suggested() && !self.is_cancelled()
+    }
+
+    fn follows(&self, rule: &str) -> bool {
+        self.cx.patched(rule)
     }
 
     fn emit(&self, run: &RunState, event: impl FnOnce() -> EventKind) {

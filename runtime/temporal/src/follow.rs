@@ -8,13 +8,14 @@ use temporalio_common::protos::temporal::api::{
     common::v1::Payloads, history::v1::history_event::Attributes,
 };
 use tokio::task::JoinSet;
-use toolwright::{__private::engine::Listener, BoxFuture};
+use toolwright::{BoxFuture, engine::Listener};
 
 use crate::{
     Error, Temporal,
-    client::Execution,
+    connection::Execution,
+    leg::{Entry, Leg},
     payload::Packed,
-    workflow::{Entry, Leg, Run},
+    workflow::Run,
 };
 
 /// The pause between two reads of a log starts at the first, and grows while nothing happens.

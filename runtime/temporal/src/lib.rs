@@ -11,15 +11,18 @@
 
 mod activities;
 mod client;
+mod connection;
 mod engine;
 mod error;
 mod follow;
+mod forget;
+mod leg;
 mod payload;
 mod settings;
 mod worker;
 mod workflow;
 
-pub use client::Temporal;
+pub use connection::Temporal;
 pub use error::Error;
 pub use settings::Settings;
 pub use worker::replay;

@@ -7,14 +7,13 @@ use flate2::{
     Compression,
     read::{ZlibDecoder, ZlibEncoder},
 };
-use serde::{Serialize, de::DeserializeOwned};
 use temporalio_common::{
     data_converters::{
         PayloadConversionError, SerializationContext, TemporalDeserializable, TemporalSerializable,
     },
     protos::temporal::api::common::v1::Payload,
 };
-use toolwright::{__private::engine::too_large, RunErrorKind};
+use toolwright::{RunErrorKind, engine::too_large, stored::Stored};
 
 use crate::Error;
 
@@ -32,7 +31,7 @@ const FORMAT_VERSION: &[u8] = b"1";
 
 pub struct Packed<T>(pub Payload, PhantomData<fn() -> T>);
 
-impl<T: Serialize + DeserializeOwned> Packed<T> {
+impl<T: Stored> Packed<T> {
     pub fn new(value: &T) -> Result<Self, RunErrorKind> {
         Self::within(value, MOST)
     }
@@ -42,7 +41,8 @@ impl<T: Serialize + DeserializeOwned> Packed<T> {
     }
 
     fn within(value: &T, limit: usize) -> Result<Self, RunErrorKind> {
-        let (mut data, mut encoding) = (serde_json::to_vec(value).map_err(unreadable)?, PLAIN);
+        let (mut data, mut encoding) =
+            (serde_json::to_vec(&value.store()).map_err(unreadable)?, PLAIN);
         if data.len() >= COMPRESS_FROM {
             let json = std::mem::take(&mut data);
             ZlibEncoder::new(&json[..], Compression::new(3))
@@ -62,11 +62,11 @@ impl<T: Serialize + DeserializeOwned> Packed<T> {
     pub fn open(&self) -> Result<T, Error> {
         let Payload { metadata, data, .. } = &self.0;
         if metadata.get("encoding").is_none_or(|encoding| encoding != COMPRESSED) {
-            return serde_json::from_slice(data).map_err(unreadable);
+            return serde_json::from_slice(data).map(T::load).map_err(unreadable);
         }
         let mut json = Vec::new();
         ZlibDecoder::new(&data[..]).read_to_end(&mut json).map_err(unreadable)?;
-        serde_json::from_slice(&json).map_err(unreadable)
+        serde_json::from_slice(&json).map(T::load).map_err(unreadable)
     }
 }
 

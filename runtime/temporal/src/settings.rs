@@ -4,7 +4,7 @@ use temporalio_client::{
     Client, ClientOptions, ClientTlsOptions, ConnectionOptions, TlsOptions, Url,
 };
 
-use crate::{Error, Temporal, error::causes};
+use crate::{Error, error::causes};
 
 /// Where Temporal is, and how to use it.
 #[derive(Clone)]
@@ -68,8 +68,7 @@ impl Settings {
         Self { concurrency: most.max(1), ..self }
     }
 
-    /// Connects.
-    pub async fn connect(self) -> Result<Temporal, Error> {
+    pub(crate) async fn client(&self) -> Result<Client, Error> {
         let failed = |cause| Error::Connect { url: self.url.clone(), cause };
         let url = Url::parse(&self.url).map_err(|error| failed(error.to_string()))?;
         let tls = match url.scheme() {
@@ -84,10 +83,7 @@ impl Settings {
             .maybe_api_key(self.api_key.clone());
         let client =
             Client::connect(connection.build(), ClientOptions::new(&self.namespace).build());
-        Ok(Temporal {
-            client: client.await.map_err(|error| failed(causes(&error)))?,
-            settings: self,
-        })
+        client.await.map_err(|error| failed(causes(&error)))
     }
 }
 

@@ -2,44 +2,17 @@
 //! as its result when the run ends, and as the next one's input when the run begins to wait or the
 //! history has grown long. So a client learns all that it needs from an execution's last event.
 
-use std::{collections::BTreeMap, time::Duration};
-
-use serde::{Deserialize, Serialize};
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{
     ContinueAsNewOptions, SyncWorkflowContext, WorkflowContext, WorkflowContextView, WorkflowResult,
 };
-use toolwright::{
-    __private::engine::{Claim, RunState},
-    Event, RunErrorKind,
+use toolwright::{RunErrorKind, engine::Claim};
+
+use crate::{
+    engine::Durable,
+    leg::{Entry, Leg},
+    payload::Packed,
 };
-
-use crate::{engine::Durable, payload::Packed};
-
-/// A run between two executions. This is a stored format.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Leg {
-    pub run: RunState,
-    /// The child runs that wait. They have no execution until they go on.
-    pub children: BTreeMap<String, Leg>,
-    /// What stopped the run short of an end or a wait.
-    pub error: Option<RunErrorKind>,
-    /// The time that the caller has left.
-    pub within: Duration,
-    pub lacks_limits: bool,
-    pub is_cancelled: bool,
-    /// Only the length of the history lies between this leg and the one before.
-    pub is_after_break: bool,
-    pub lost_after: Duration,
-}
-
-/// What a follower of the run is told.
-#[derive(Clone, Serialize, Deserialize)]
-pub enum Entry {
-    Event(Box<Event>),
-    ChildStarted { id: String, execution: String },
-    ChildEnded { id: String },
-}
 
 #[workflow]
 pub struct Run {

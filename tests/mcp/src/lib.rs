@@ -105,3 +105,17 @@ impl OfficialClient {
 pub fn code(result: &Value) -> &str {
     result["_meta"]["toolwright/error"]["code"].as_str().unwrap_or_else(|| panic!("{result}"))
 }
+
+/// Starts a Python server on a free port. Gives its URL, and the process, which ends when dropped.
+pub async fn python_http(script: &str) -> Option<(String, tokio::process::Child)> {
+    let [python, script] = python(script)?;
+    let free = std::net::TcpListener::bind("127.0.0.1:0").and_then(|it| it.local_addr());
+    let (address, mut command) = (free.expect("a port"), tokio::process::Command::new(python));
+    command.args([script, address.port().to_string()]).kill_on_drop(true);
+    let server = command.spawn().expect("Python starts");
+    registry_testkit::eventually("it listens", async || {
+        std::net::TcpStream::connect(address).is_ok()
+    })
+    .await;
+    Some((format!("http://{address}/mcp"), server))
+}

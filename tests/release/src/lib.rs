@@ -13,6 +13,7 @@ pages![
     deployment "docs/deployment.md",
     dsl "docs/dsl.md",
     evolution "docs/evolution.md",
+    layers "docs/layers.md",
     providers "docs/providers.md",
     runtime "docs/runtime.md",
 ];

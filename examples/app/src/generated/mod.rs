@@ -34,6 +34,6 @@ pub mod support;
 
 #[rustfmt::skip]
 const _: () = assert!(
-    <::example_design::Design as toolwright::__private::Declared>::HASH == 0x6184b31c3c5d4591,
-    "the design has changed since this code was generated; run `cargo xtask gen`"
+    <::example_design::Design as toolwright::__private::Declared>::HASH == 0xe46a0f02f5db8e6d,
+    "the design or Toolwright has changed since this code was generated; run `cargo xtask gen`"
 );

@@ -18,6 +18,6 @@ pub mod shipping;
 
 #[rustfmt::skip]
 const _: () = assert!(
-    <::live_design::Design as toolwright::__private::Declared>::HASH == 0xc8895aef6fd46b81,
-    "the design has changed since this code was generated; run `cargo xtask gen`"
+    <::live_design::Design as toolwright::__private::Declared>::HASH == 0xd70f67bc4fc8ba61,
+    "the design or Toolwright has changed since this code was generated; run `cargo xtask gen`"
 );

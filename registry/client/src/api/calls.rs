@@ -1,11 +1,14 @@
 //! Calls, and checks of their arguments.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolwright::{Json, Labels, Output, Page};
+use toolwright::{Context, Json, Labels, Output, Page, ToolSpec};
+use toolwright_contract::exact;
 
-use super::{ApiError, exact};
+use super::error::ApiError;
 
 /// One call. Sending it again gives the first one's result and runs nothing.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +31,10 @@ pub struct Call {
     /// Whether a person has approved this call.
     #[serde(default)]
     pub approved: bool,
+    /// What that person saw, if a refusal's `question` had other arguments than these.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "exact::optional")]
+    #[schemars(with = "Option<Value>")]
+    pub approved_arguments: Option<Json>,
     /// Shortens the time that the call may take.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout_ms: Option<u64>,
@@ -51,8 +58,23 @@ impl Call {
             arguments: arguments.into().or_empty_object(),
             labels: Labels::new(),
             approved: false,
+            approved_arguments: None,
             timeout_ms: None,
             traceparent: None,
+        }
+    }
+
+    /// A call with the id, labels, approval and deadline of a context.
+    pub fn in_context(tool: &ToolSpec, token: &str, arguments: Json, cx: &Context) -> Self {
+        let approved = cx.is_approved(tool.id());
+        let millis = |left: Duration| left.as_nanos().div_ceil(1_000_000).try_into();
+        Self {
+            id: cx.call_id().into(),
+            labels: cx.labels().clone(),
+            approved,
+            approved_arguments: cx.approved_arguments().filter(|_| approved).cloned(),
+            timeout_ms: cx.time_left().map(|left| millis(left).unwrap_or(u64::MAX).max(1)),
+            ..Self::new(tool.id().to_string(), token, arguments)
         }
     }
 }
@@ -129,4 +151,8 @@ pub struct Validation {
     pub valid: bool,
     /// What a call would be refused with.
     pub error: Option<ApiError>,
+    /// The arguments that it would run with, once labels and layers have had their say.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "exact::optional")]
+    #[schemars(with = "Option<Value>")]
+    pub arguments: Option<Json>,
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use toolwright::registry::PublishedAgent;
 use toolwright_contract::Toolset;
 
-use super::{Kind, Runner, Timestamp};
+use super::{Effect, Kind, Runner, Timestamp};
 
 /// Where a version is in its life.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -190,4 +190,15 @@ pub struct Change {
     pub revision: String,
     /// The toolsets that changed since the notice before. A subscription's first notice has none.
     pub toolsets: Vec<String>,
+}
+
+/// The reply to publishing. Its warnings include near-duplicates.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Published {
+    /// What publishing did.
+    pub effect: Effect,
+    /// The registration.
+    #[serde(flatten)]
+    pub summary: Summary,
 }

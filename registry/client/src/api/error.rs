@@ -1,11 +1,12 @@
 //! How the registry says no.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use toolwright::{CallError, ErrorCode, Ran, Violation};
+use serde_json::Value;
+use toolwright::{CallError, ErrorCode, Json, Ran, Violation, call::Question};
+use toolwright_contract::exact;
 
 /// The kind of a refusal or a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -72,6 +73,16 @@ pub enum Code {
     Unavailable,
     /// A fault inside the tool or the registry.
     Internal,
+    /// A layer or the provider does not let this caller make the call.
+    NotPermitted,
+    /// A person said no.
+    Denied,
+    /// The caller has used up what it may.
+    LimitReached,
+    /// The tool was stopped at its deadline.
+    Timeout,
+    /// The call was cancelled.
+    Cancelled,
     /// A code that is newer than this client.
     #[serde(other)]
     #[schemars(skip)]
@@ -96,13 +107,38 @@ pub struct ApiError {
     /// For a refused contract: its `problems`, or the `changes` with their witnesses.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub report: Option<Box<Value>>,
+    /// With `approval_required`: the `prompt` to ask, and the `arguments` that it is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<Box<Asked>>,
+    /// Set if the same call, under a new id, may well run after this many milliseconds.
+    #[serde(default, skip_serializing_if = "Option::is_none", rename = "retryAfterMs")]
+    pub retry_after_ms: Option<u64>,
+}
+
+/// What a person is asked before a call runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Asked {
+    /// The question. It holds the caller's words, so show it as text, with the arguments.
+    pub prompt: String,
+    /// Exactly what the tool will get. After a yes, send them as the call's `approvedArguments`.
+    #[serde(with = "exact")]
+    #[schemars(with = "Value")]
+    pub arguments: Json,
+}
+
+impl From<Asked> for Question {
+    fn from(asked: Asked) -> Self {
+        Self::new(asked.prompt, asked.arguments)
+    }
 }
 
 impl ApiError {
     /// An error after which no tool has run.
     pub fn new(code: Code, message: impl fmt::Display) -> Self {
         let message = message.to_string();
-        Self { code, message, ran: Ran::No, violations: Vec::new(), report: None }
+        let (violations, report, question, retry_after_ms) = Default::default();
+        Self { code, message, ran: Ran::No, violations, report, question, retry_after_ms }
     }
 
     /// Says whether the tool ran.
@@ -126,25 +162,62 @@ impl fmt::Display for ApiError {
     }
 }
 
+/// The codes that a call has on both sides. A test takes each of `ErrorCode::ALL` there and back.
+macro_rules! codes {
+    ($($alike:ident),*; $($($own:ident)|* => $nearest:ident),*) => {
+        impl From<ErrorCode> for Code {
+            fn from(code: ErrorCode) -> Self {
+                match code {
+                    $(ErrorCode::$alike => Self::$alike,)*
+                    // Here `unavailable` means the registry itself.
+                    ErrorCode::Unavailable => Self::ProviderUnavailable,
+                    _ => Self::Other,
+                }
+            }
+        }
+
+        impl From<Code> for ErrorCode {
+            fn from(code: Code) -> Self {
+                match code {
+                    $(Code::$alike => Self::$alike,)*
+                    $($(Code::$own)|* => Self::$nearest),*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    InvalidArguments, UnknownTool, NotPermitted, MissingLabel, ApprovalRequired, Denied,
+    CallNotAdmitted, LimitReached, ToolFailed, Internal, Timeout, Cancelled, ContractViolation,
+    OutcomeUnknown, AdmissionConflict, Overloaded;
+    Unauthenticated | Forbidden => NotPermitted,
+    Down | ProviderUnavailable | Unavailable | AddressNotAllowed => Unavailable,
+    CallIdExpired => OutcomeUnknown,
+    TooLarge | InvalidRequest | CallIdReused => InvalidArguments,
+    NotFound => UnknownTool,
+    Offline | VersionMismatch => CallNotAdmitted,
+    InvalidContract | VersionExists | BreakingChange | Taken | BadDependency | StaleCursor | Other
+        => Internal
+}
+
 impl From<CallError> for ApiError {
-    /// Leaves out the hidden cause. The codes that both types have are spelled alike.
+    /// Leaves out the hidden cause.
     fn from(error: CallError) -> Self {
-        let code = serde_json::from_value(json!(error.code)).unwrap_or(Code::Other);
-        Self { violations: error.violations, ..Self::new(code, error.message).with_ran(error.ran) }
+        let CallError { code, message, ran, violations, question, retry_after, .. } = error;
+        let asked = |it: Box<Question>| Asked { prompt: it.prompt, arguments: it.arguments }.into();
+        let retry_after_ms = retry_after.map(|it| it.as_millis().try_into().unwrap_or(u64::MAX));
+        let (code, question) = (code.into(), question.map(asked));
+        Self { code, message, ran, violations, report: None, question, retry_after_ms }
     }
 }
 
 impl From<ApiError> for CallError {
     fn from(error: ApiError) -> Self {
-        let code = match error.code {
-            Code::Unauthenticated | Code::Forbidden => ErrorCode::NotPermitted,
-            Code::Down | Code::ProviderUnavailable => ErrorCode::Unavailable,
-            Code::CallIdExpired => ErrorCode::OutcomeUnknown,
-            Code::TooLarge => ErrorCode::InvalidArguments,
-            alike => serde_json::from_value(json!(alike)).unwrap_or(ErrorCode::Internal),
-        };
-        let mut converted = Self::new(code, error.ran, error.message);
+        let mut converted = Self::new(error.code.into(), error.ran, error.message);
         converted.violations = error.violations;
+        converted.question = error.question.map(|asked| Question::from(*asked).into());
+        converted.retry_after = error.retry_after_ms.map(Duration::from_millis);
         converted
     }
 }

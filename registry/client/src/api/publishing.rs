@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright::registry::PublishedAgent;
 
-use super::{Secret, Summary, Timestamp};
+use super::{Secret, Timestamp};
 
 /// How a toolset's tools are run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -203,17 +203,6 @@ pub enum Effect {
     #[serde(other)]
     #[schemars(skip)]
     Other,
-}
-
-/// The reply to publishing. Its warnings include near-duplicates.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Published {
-    /// What publishing did.
-    pub effect: Effect,
-    /// The registration.
-    #[serde(flatten)]
-    pub summary: Summary,
 }
 
 /// Deprecates a version, or one tool of it. The default is the version, for 30 days.

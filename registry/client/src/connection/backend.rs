@@ -35,6 +35,7 @@ pub trait Backend: Send + Sync + 'static {
     /// An item for each change, until the connection is lost.
     async fn changes(&self) -> Result<BoxStream<'static, ()>, Error>;
     async fn call(&self, call: &Call) -> Result<Answer, Error>;
+    async fn validate(&self, request: &Validate) -> Result<Validation, Error>;
     async fn publish(&self, request: &Publish) -> Result<Published, Error>;
     async fn lease(&self, name: &str, version: &str, lease: &Lease) -> Result<Leased, Error>;
 }
@@ -120,6 +121,10 @@ impl Backend for Replicas {
             answer = round().await;
         }
         answer.map_err(|last| doubt.get().filter(|_| !is_recorded(&last)).cloned().unwrap_or(last))
+    }
+
+    async fn validate(&self, request: &Validate) -> Result<Validation, Error> {
+        self.any(BRIEF, |client| client.validate(request)).await
     }
 
     async fn publish(&self, request: &Publish) -> Result<Published, Error> {

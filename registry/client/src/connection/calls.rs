@@ -1,48 +1,52 @@
 //! Takes an accepted call to its handler, its provider or the registry.
 
-use std::{
-    sync::{Arc, atomic::Ordering},
-    time::Instant,
-};
+use std::sync::{Arc, atomic::Ordering};
 
 use toolwright::{
-    BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, Progress, Ran, Service,
-    ToolError, ToolSpec, ToolsetSpec,
+    BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, Progress, Service, ToolSpec,
+    ToolsetSpec,
     registry::{Registry, ResolveError, Wanted},
 };
+use toolwright_http::Http;
 
-use super::{Connection, Shared, listing::Listing};
-use crate::{Endpoint, Error, api::Call};
-
-/// Before a token, for calls that do not go through the registry.
-pub const LOCAL: &str = "local:";
-pub const DIRECT: &str = "direct:";
+use super::{
+    Connection, Shared,
+    listing::{DIRECT, LOCAL, Listing},
+};
+use crate::{
+    api::{Call, Validate},
+    endpoint,
+};
 
 impl Shared {
-    pub(super) async fn call(
-        &self,
+    /// What runs the calls that were accepted under `token`.
+    pub(super) async fn route(
+        self: &Arc<Self>,
         token: &str,
         tool: &ToolSpec,
-        arguments: Json,
-        cx: &Context,
-    ) -> Result<Output, CallError> {
+    ) -> Result<Box<dyn Executor>, CallError> {
+        let (toolset, gone) = (tool.id().toolset(), || CallError::not_admitted(tool));
         if let Some((fingerprint, token)) =
             token.strip_prefix(LOCAL).and_then(|it| it.split_once(':'))
         {
             self.admitting(tool, token).await?;
-            let handler = self.handler(tool.id().toolset(), fingerprint);
-            let handler = handler.ok_or_else(|| CallError::not_admitted(tool))?;
-            return handler.execute(tool, arguments, cx).await;
+            return Ok(Box::new(self.handler(toolset, fingerprint).ok_or_else(gone)?.clone()));
         }
-        if let Some(token) = token.strip_prefix(DIRECT) {
-            return self.call_directly(token, tool, arguments, cx).await;
-        }
-        let mut call = Call::new(tool.id().to_string(), token, arguments);
-        (call.id, call.labels) = (cx.call_id().into(), cx.labels().clone());
-        call.approved = cx.is_approved(tool.id());
-        let left = cx.deadline().map(|at| at.saturating_duration_since(Instant::now()).as_millis());
-        call.timeout_ms = left.map(|left| left.try_into().unwrap_or(u64::MAX).max(1));
-        self.backend.call(&call).await.map(Output::from).map_err(failed)
+        let Some(token) = token.strip_prefix(DIRECT) else {
+            return Ok(Box::new(Brokered { shared: self.clone(), token: token.into() }));
+        };
+        let listing = self.admitting(tool, token).await?;
+        let entry = listing.find(toolset, token).ok_or_else(gone)?;
+        let urls = entry.summary.direct.as_ref().ok_or_else(gone)?;
+        let contract = entry.contract(&*self.backend).await.map_err(|it| unresolved(it.into()))?;
+        let key = self.settings.keys.get(toolset).map(|key| key.expose());
+        let endpoint =
+            |url: &String| endpoint::http(url, &contract, key, self.settings.ca.as_deref());
+        let mut instances =
+            entry.endpoints.get_or_init(|| urls.iter().map(endpoint).collect()).clone()?;
+        let first = self.turn.fetch_add(1, Ordering::Relaxed) % instances.len().max(1);
+        instances.rotate_left(first);
+        Ok(Box::new(Direct(instances)))
     }
 
     pub(super) fn handler(&self, toolset: &str, fingerprint: &str) -> Option<&Service> {
@@ -62,50 +66,81 @@ impl Shared {
         };
         if has(&listing) { Ok(listing) } else { Err(CallError::not_admitted(tool)) }
     }
+}
 
-    async fn call_directly(
-        &self,
-        token: &str,
-        tool: &ToolSpec,
+struct Brokered {
+    shared: Arc<Shared>,
+    token: String,
+}
+
+impl Executor for Brokered {
+    fn execute<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
         arguments: Json,
-        cx: &Context,
-    ) -> Result<Output, CallError> {
-        let (toolset, gone) = (tool.id().toolset(), || CallError::not_admitted(tool));
-        let listing = self.admitting(tool, token).await?;
-        let entry = listing.find(toolset, token).ok_or_else(gone)?;
-        let urls = entry.summary.direct.as_ref().ok_or_else(gone)?;
-        let contract = entry.contract(&*self.backend).await.map_err(|it| unresolved(it.into()))?;
-        let key = self.settings.keys.get(toolset).map(|key| key.expose());
-        let endpoint =
-            |url: &String| Endpoint::build(url, &contract, key, self.settings.ca.as_deref());
-        let endpoints = entry.endpoints.get_or_init(|| urls.iter().map(endpoint).collect());
-        let endpoints = endpoints.as_ref().map_err(|error| failed(error.clone()))?;
-        let first = self.turn.fetch_add(1, Ordering::Relaxed) % endpoints.len().max(1);
-        let mut outcome = Err(unavailable("the provider has no usable instance"));
-        for endpoint in endpoints[first..].iter().chain(&endpoints[..first]) {
-            outcome = endpoint.execute(tool, arguments.clone(), cx).await;
-            // A direct tool is idempotent, so even a call that was cut off may go to the next.
-            use ErrorCode::*;
-            let code = outcome.as_ref().err().map(|error| error.code);
-            if !matches!(code, Some(Unavailable | Overloaded | CallNotAdmitted | OutcomeUnknown)) {
-                break;
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Output, CallError>> {
+        let call = Call::in_context(tool, &self.token, arguments, cx);
+        Box::pin(async move { Ok(self.shared.backend.call(&call).await?.into()) })
+    }
+
+    fn rehearse<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Json, CallError>> {
+        let listed = |listing: Arc<Listing>| {
+            Some(listing.find(tool.id().toolset(), &self.token)?.summary.version.clone())
+        };
+        let mut request = Validate::new(tool.id().to_string(), arguments);
+        request.version = self.shared.copy().and_then(|copy| listed(copy.listing));
+        request.labels.clone_from(cx.labels());
+        Box::pin(async move {
+            request.version.as_ref().ok_or_else(|| CallError::not_admitted(tool))?;
+            match self.shared.backend.validate(&request).await {
+                Ok(verdict) => match verdict.error {
+                    Some(refusal) => Err(refusal.into()),
+                    None => Ok(verdict.arguments.unwrap_or(request.arguments)),
+                },
+                Err(error) if error.is_outage() => Ok(request.arguments),
+                Err(error) => Err(error.into()),
             }
-        }
-        outcome
+        })
+    }
+}
+
+/// Instances to try in order.
+struct Direct(Vec<Http>);
+
+impl Executor for Direct {
+    fn execute<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Output, CallError>> {
+        Box::pin(async move {
+            use ErrorCode::*;
+            let (mut last, mut doubt) = (unavailable("the provider has no usable instance"), None);
+            for instance in &self.0 {
+                match instance.execute(tool, arguments.clone(), cx).await {
+                    // A direct tool is idempotent, so even a call that was cut off may go to the next.
+                    Err(cut) if cut.code == OutcomeUnknown => doubt = Some(cut),
+                    Err(it) if matches!(it.code, Unavailable | Overloaded | CallNotAdmitted) => {
+                        last = it
+                    }
+                    outcome => return outcome,
+                }
+            }
+            Err(doubt.unwrap_or(last))
+        })
     }
 }
 
 fn unavailable(cause: impl std::fmt::Display) -> CallError {
     let message = "the tool cannot be reached just now; try again later";
-    CallError::new(ErrorCode::Unavailable, Ran::No, message).with_detail(cause)
-}
-
-fn failed(error: Error) -> CallError {
-    match error {
-        Error::Api(error) => error.into(),
-        unsent if unsent.ran() == Ran::No => unavailable(unsent),
-        lost => ToolError::outcome_unknown(lost).into(),
-    }
+    CallError::refused(ErrorCode::Unavailable, message).with_detail(cause)
 }
 
 fn unresolved(error: ResolveError) -> CallError {
@@ -114,7 +149,7 @@ fn unresolved(error: ResolveError) -> CallError {
         ResolveError::Refused(_) => ErrorCode::NotPermitted,
         _ => ErrorCode::CallNotAdmitted,
     };
-    CallError::new(code, Ran::No, error.to_string())
+    CallError::refused(code, error.to_string())
 }
 
 impl Connection {
@@ -142,6 +177,21 @@ struct Stub {
     is_release: bool,
 }
 
+impl Stub {
+    /// The token to call with, and the tool as that registration has it.
+    async fn resolve(&self, tool: &ToolSpec) -> Result<(String, ToolSpec), CallError> {
+        let gone = || CallError::not_admitted(tool);
+        let offered = self.connection.resolve(&self.wanted, &Progress::default()).await;
+        let offered = offered.map_err(unresolved)?;
+        let registration = offered.first().and_then(|it| it.first()).ok_or_else(gone)?;
+        let theirs = registration.toolset.tool(tool.id().name()).ok_or_else(gone)?;
+        if theirs.id() != tool.id() || !(self.is_release || registration.toolset.has(tool)) {
+            return Err(gone());
+        }
+        Ok((registration.token.clone(), theirs.clone()))
+    }
+}
+
 impl Executor for Stub {
     fn execute<'a>(
         &'a self,
@@ -150,15 +200,20 @@ impl Executor for Stub {
         cx: &'a Context,
     ) -> BoxFuture<'a, Result<Output, CallError>> {
         Box::pin(async move {
-            let gone = || CallError::not_admitted(tool);
-            let offered = self.connection.resolve(&self.wanted, &Progress::default()).await;
-            let offered = offered.map_err(unresolved)?;
-            let registration = offered.first().and_then(|it| it.first()).ok_or_else(gone)?;
-            let theirs = registration.toolset.tool(tool.id().name()).ok_or_else(gone)?;
-            if theirs.id() != tool.id() || !(self.is_release || registration.toolset.has(tool)) {
-                return Err(gone());
-            }
-            self.connection.0.call(&registration.token, theirs, arguments, cx).await
+            let (token, theirs) = self.resolve(tool).await?;
+            self.connection.call(&token, &theirs, arguments, cx).await
+        })
+    }
+
+    fn rehearse<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Json, CallError>> {
+        Box::pin(async move {
+            let (token, theirs) = self.resolve(tool).await?;
+            self.connection.rehearse(&token, &theirs, arguments, cx).await
         })
     }
 }

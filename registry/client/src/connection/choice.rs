@@ -10,17 +10,10 @@ use toolwright::{
 
 use super::{
     Shared,
-    calls::{DIRECT, LOCAL},
-    listing::{self, Entry, Fault, Listing},
+    listing::{self, Choice, DIRECT, Entry, LOCAL, Listing, ReadError},
     lock,
 };
 use crate::api::{Health, Kind, Summary};
-
-pub struct Choice {
-    pub registrations: Arc<[Registration]>,
-    /// Each with its code. Every step that takes this choice reports them.
-    pub notices: Vec<(&'static str, String)>,
-}
 
 impl Shared {
     /// Worked out once for each listing.
@@ -28,20 +21,22 @@ impl Shared {
         &self,
         from: &Listing,
         wanted: &Wanted,
-    ) -> Result<Arc<Choice>, Fault> {
+    ) -> Result<Arc<Choice>, ReadError> {
         if let Some(known) = lock(&from.choices).get(wanted) {
             return Ok(known.clone());
         }
         let (mut entries, mut notices) = (Vec::new(), Vec::new());
-        for entry in candidates(from, wanted).map_err(Fault::Resolve)? {
+        for entry in candidates(from, wanted).map_err(ReadError::Resolve)? {
             let toolset = entry.summary.name.clone();
             match self.why_down(&entry.summary) {
                 Some(reason) if *wanted == Wanted::All => {
                     notices.push(("toolset_down", ResolveError::down(toolset, reason).to_string()));
                 }
-                Some(reason) => return Err(Fault::Resolve(ResolveError::down(toolset, reason))),
+                Some(reason) => {
+                    return Err(ReadError::Resolve(ResolveError::down(toolset, reason)));
+                }
                 None if !is_supported(&entry.summary) => {
-                    return Err(Fault::Resolve(ResolveError::unsupported_kind(toolset)));
+                    return Err(ReadError::Resolve(ResolveError::unsupported_kind(toolset)));
                 }
                 None => {
                     notices

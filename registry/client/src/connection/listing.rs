@@ -11,32 +11,44 @@ use std::{
 use tokio::sync::OnceCell;
 use toolwright::{
     ToolsetSpec,
-    registry::{ResolveError, Wanted},
+    registry::{Registration, ResolveError, Wanted},
 };
+use toolwright_http::Http;
 
-use super::{Backend, choice::Choice, lock};
+use super::{Backend, lock};
 use crate::{
-    Endpoint, Error,
+    Error,
     api::{Code, Status, Summary},
 };
 
-/// Why a reading failed.
-pub enum Fault {
+/// Before a token, for calls that do not go through the registry.
+pub const LOCAL: &str = "local:";
+pub const DIRECT: &str = "direct:";
+
+/// What one `use` gets of a listing.
+pub struct Choice {
+    pub registrations: Arc<[Registration]>,
+    /// Each with its code. Every step that takes this choice reports them.
+    pub notices: Vec<(&'static str, String)>,
+}
+
+/// Why a reading gave nothing.
+pub enum ReadError {
     Request(Error),
     /// The registration of this toolset was replaced after it was listed.
     Replaced(String),
     Resolve(ResolveError),
 }
 
-impl From<Fault> for ResolveError {
-    fn from(fault: Fault) -> Self {
+impl From<ReadError> for ResolveError {
+    fn from(fault: ReadError) -> Self {
         match fault {
-            Fault::Request(error) => match error.code() {
+            ReadError::Request(error) => match error.code() {
                 Some(Code::Unauthenticated | Code::Forbidden) => Self::Refused(error.to_string()),
                 _ => Self::Unreadable(error.to_string()),
             },
-            Fault::Replaced(toolset) => Self::removed(toolset),
-            Fault::Resolve(error) => error,
+            ReadError::Replaced(toolset) => Self::removed(toolset),
+            ReadError::Resolve(error) => error,
         }
     }
 }
@@ -51,7 +63,7 @@ pub struct Entry {
     pub summary: Summary,
     contract: Arc<Slot>,
     /// For a direct toolset: one for each address.
-    pub endpoints: OnceLock<Result<Vec<Endpoint>, Error>>,
+    pub endpoints: OnceLock<Result<Vec<Http>, Error>>,
 }
 
 pub struct Listing {
@@ -88,7 +100,7 @@ impl Listing {
     pub async fn complete(&self, backend: &dyn Backend) -> Result<(), Error> {
         if !self.is_whole.load(Ordering::Acquire) {
             for fetched in contracts(self.toolsets.values().flatten().collect(), backend).await {
-                if let Err(Fault::Request(error)) = fetched {
+                if let Err(ReadError::Request(error)) = fetched {
                     return Err(error);
                 }
             }
@@ -102,14 +114,15 @@ impl Listing {
 pub async fn contracts(
     entries: Vec<&Entry>,
     backend: &dyn Backend,
-) -> Vec<Result<ToolsetSpec, Fault>> {
+) -> Vec<Result<ToolsetSpec, ReadError>> {
     const AT_ONCE: usize = 8;
     let mut all = Vec::new();
     for group in entries.chunks(AT_ONCE) {
         let fetches: Vec<_> = group.iter().map(|entry| entry.contract(backend)).collect();
         all.extend(futures_util::future::join_all(fetches).await);
         // The rest would only wait for the same failure.
-        if all[all.len() - group.len()..].iter().any(|it| matches!(it, Err(Fault::Request(_)))) {
+        if all[all.len() - group.len()..].iter().any(|it| matches!(it, Err(ReadError::Request(_))))
+        {
             break;
         }
     }
@@ -118,30 +131,35 @@ pub async fn contracts(
 
 impl Entry {
     /// Fetched and compiled once, however many steps want it.
-    pub async fn contract(&self, backend: &dyn Backend) -> Result<ToolsetSpec, Fault> {
-        self.contract.get_or_try_init(|| self.fetch(backend)).await?.clone().map_err(Fault::Resolve)
+    pub async fn contract(&self, backend: &dyn Backend) -> Result<ToolsetSpec, ReadError> {
+        self.contract
+            .get_or_try_init(|| self.fetch(backend))
+            .await?
+            .clone()
+            .map_err(ReadError::Resolve)
     }
 
     async fn fetch(
         &self,
         backend: &dyn Backend,
-    ) -> Result<Result<ToolsetSpec, ResolveError>, Fault> {
+    ) -> Result<Result<ToolsetSpec, ResolveError>, ReadError> {
         let Summary { name, version, token, fingerprint, .. } = &self.summary;
-        let removed = || Fault::Resolve(ResolveError::removed(name));
+        let removed = || ReadError::Resolve(ResolveError::removed(name));
         let incomplete = |problem: String| ResolveError::incomplete(name, problem);
         let shown = match backend.show(name, version).await {
             Ok(shown) if shown.summary.status == Status::Offline => return Err(removed()),
             Ok(shown) if shown.summary.token != *token => {
-                return Err(Fault::Replaced(name.clone()));
+                return Err(ReadError::Replaced(name.clone()));
             }
             Ok(shown) => shown,
             Err(error) if error.code() == Some(Code::NotFound) => return Err(removed()),
-            Err(Error::Unexpected(problem)) => return Err(Fault::Resolve(incomplete(problem))),
-            Err(error) => return Err(Fault::Request(error)),
+            Err(Error::Unexpected(problem)) => return Err(ReadError::Resolve(incomplete(problem))),
+            Err(error) => return Err(ReadError::Request(error)),
         };
         let (name, fingerprint) = (name.clone(), fingerprint.clone());
         let compile = move || {
-            let spec = ToolsetSpec::new(shown.contract).map_err(|error| error.to_string())?;
+            // The registry accepted it, perhaps under older rules than this build's.
+            let spec = ToolsetSpec::accepted(shown.contract);
             let is_listed = spec.name() == name && spec.fingerprints().tools == fingerprint;
             is_listed.then_some(spec).ok_or("it differs from its fingerprint".to_owned())
         };

@@ -15,11 +15,11 @@ use std::{
 pub use backend::Backend;
 pub use connect::Connect;
 use futures_util::StreamExt;
-use listing::{Contracts, Fault, Listing};
+use listing::{Contracts, Listing, ReadError};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use toolwright::{
-    CallError, Context, Json, Output, Progress, ToolSpec, async_trait,
+    CallError, Context, ErrorCode, Json, Output, Progress, ToolSpec, async_trait,
     registry::{Registration, Registry, ResolveError, Wanted},
 };
 
@@ -64,7 +64,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn unread(error: Error) -> ResolveError {
-    Fault::Request(error).into()
+    ReadError::Request(error).into()
 }
 
 impl Connection {
@@ -97,6 +97,7 @@ impl Connection {
         }
     }
 
+    #[cfg(feature = "provider")]
     pub(crate) fn backend(&self) -> &dyn Backend {
         &*self.0.backend
     }
@@ -176,12 +177,12 @@ impl Shared {
         &self,
         wanted: &[Wanted],
         progress: &Progress,
-    ) -> Result<Vec<Arc<[Registration]>>, Fault> {
+    ) -> Result<Vec<Arc<[Registration]>>, ReadError> {
         // In a known outage, only the follower waits for the registry.
         let listing = match self.fallback(progress) {
             Some(copy) => copy,
             None => (self.refresh().await)
-                .or_else(|error| self.fallback(progress).ok_or(Fault::Request(error)))?,
+                .or_else(|error| self.fallback(progress).ok_or(ReadError::Request(error)))?,
         };
         let mut choices = Vec::new();
         for wanted in wanted {
@@ -204,7 +205,7 @@ impl Registry for Connection {
         self.start_following();
         for _ in 0..REREADS {
             match self.0.read(wanted, progress).await {
-                Err(Fault::Replaced(_)) => {}
+                Err(ReadError::Replaced(_)) => {}
                 read => return Ok(read?),
             }
         }
@@ -218,7 +219,21 @@ impl Registry for Connection {
         arguments: Json,
         cx: &Context,
     ) -> Result<Output, CallError> {
-        self.0.call(token, tool, arguments, cx).await
+        self.0.route(token, tool).await?.execute(tool, arguments, cx).await
+    }
+
+    async fn rehearse(
+        &self,
+        token: &str,
+        tool: &ToolSpec,
+        arguments: Json,
+        cx: &Context,
+    ) -> Result<Json, CallError> {
+        match self.0.route(token, tool).await {
+            // The registry may be back by the time that a person has decided.
+            Err(outage) if outage.code == ErrorCode::Unavailable => Ok(arguments),
+            route => route?.rehearse(tool, arguments, cx).await,
+        }
     }
 }
 

@@ -5,12 +5,12 @@ use std::time::Duration;
 use tokio::{task::JoinSet, time::sleep};
 use tokio_util::sync::CancellationToken;
 use toolwright::ToolsetSpec;
+use toolwright_http::client;
 
 use super::Provider;
 use crate::{
     Connection, Error,
     api::{Code, Instance, Kind, Lease, Publish, Runner, Summary},
-    transport,
 };
 
 /// How long calls that were admitted before the leases went may take to arrive.
@@ -30,20 +30,22 @@ impl Provider {
     /// registry reaches [`router`](Self::router). A prerelease is overwritten.
     pub async fn publish(&self, registry: &Connection, url: &str) -> Result<Membership, Error> {
         if self.registry_key.expose().trim().is_empty() {
-            return Err(transport::invalid(
-                "the provider's key is empty; give it a long, random one",
+            return Err(Error::Invalid(
+                "the provider's key is empty; give it a long, random one".into(),
             ));
         }
         let (leaving, holders) = (CancellationToken::new(), JoinSet::new());
         let mut membership = Membership { provider: self.clone(), leaving, holders };
-        for contract in self.services.iter().map(|service| service.spec()) {
+        for contract in self.host.services.iter().map(|service| service.spec()) {
             match self.join(registry, url, contract).await {
                 Ok((summary, lease)) => {
                     let leaving = membership.leaving.clone();
                     membership.holders.spawn(hold(registry.clone(), summary, lease, leaving));
                 }
                 // A replica that still has the code of a retired version must be able to start.
-                Err(error) if error.code() == Some(Code::Offline) && self.services.len() > 1 => {
+                Err(error)
+                    if error.code() == Some(Code::Offline) && self.host.services.len() > 1 =>
+                {
                     tracing::warn!(%error, "a version is not served");
                 }
                 Err(error) => {
@@ -61,10 +63,7 @@ impl Provider {
         url: &str,
         contract: &ToolsetSpec,
     ) -> Result<(Summary, Lease), Error> {
-        let mut url = transport::url(url)?;
-        if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().push(contract.name());
-        }
+        let url = client::below(&client::base_url(url)?, [contract.name()]);
         let mut lease = Lease::new(Instance::new(url.clone()).with_health(url), self.term);
         let mut runner = Runner::new(Kind::Http, []);
         let authorization = format!("Bearer {}", self.registry_key.expose().trim());
@@ -114,9 +113,7 @@ impl Membership {
     pub async fn drain(mut self) {
         self.give_up_leases().await;
         sleep(LINGER).await;
-        self.provider.room.close();
-        self.provider.calls.close();
-        self.provider.calls.wait().await;
+        self.provider.host.drain().await;
     }
 
     async fn give_up_leases(&mut self) {

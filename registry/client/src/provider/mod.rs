@@ -1,47 +1,25 @@
 //! Serves toolsets to a registry, and to callers that come straight.
 
-mod answer;
 mod membership;
-mod routes;
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 pub use membership::Membership;
-pub use routes::{Routes, RoutesBody};
-use sha2::{Digest, Sha256};
-use tokio::{net::TcpListener, sync::Semaphore};
-use tokio_util::task::TaskTracker;
-use toolwright::Service;
+use tokio::net::TcpListener;
+use toolwright::{Layer, Service};
+use toolwright_http::provider::{Host, Routes};
 
 use crate::{Connection, Error, api::Secret};
-
-/// Who made a call. A provider's handlers find it with `Context::value`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Caller {
-    /// Its principal, or the name that [`Provider::allow`] gave it.
-    pub name: String,
-}
 
 /// Services behind the provider protocol: each toolset at `/<its name>`, in any number of versions.
 /// Clones share one count of calls in flight.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Provider {
-    services: Vec<Service>,
+    host: Host,
     registry_key: Secret,
-    /// The hash of each key, with its caller's name; none for the registry, which names its own.
-    keys: Vec<(Vec<u8>, Option<String>)>,
     direct: bool,
     term: Duration,
-    /// Closed once the provider has drained.
-    room: Arc<Semaphore>,
-    calls: TaskTracker,
-}
-
-/// Hashes are compared, so that the time taken says nothing of a key.
-fn hash(key: &str) -> Vec<u8> {
-    Sha256::digest(key.trim()).to_vec()
 }
 
 impl Provider {
@@ -49,26 +27,25 @@ impl Provider {
     /// registry, so all replicas need the same one.
     pub fn new(registry_key: impl Into<Secret>) -> Self {
         let registry_key = registry_key.into();
-        Self {
-            services: Vec::new(),
-            keys: vec![(hash(registry_key.expose()), None)],
-            registry_key,
-            direct: false,
-            term: Duration::from_secs(15),
-            room: Arc::new(Semaphore::new(256)),
-            calls: TaskTracker::new(),
-        }
+        let host = Host::new(registry_key.expose());
+        Self { host, registry_key, direct: false, term: Duration::from_secs(15) }
+    }
+
+    /// Wraps every call in a layer, inside those that were added before it and outside a service's own.
+    pub fn layer(mut self, layer: impl Layer) -> Self {
+        self.host.layers = self.host.layers.with(layer);
+        self
     }
 
     /// Adds a toolset, or another version of one.
     pub fn service(mut self, service: Service) -> Self {
-        self.services.push(service);
+        self.host.services.push(service);
         self
     }
 
     /// Also answers a caller that comes straight, with this key. It is trusted with labels.
     pub fn allow(mut self, caller: impl Into<String>, key: &str) -> Self {
-        self.keys.push((hash(key), Some(caller.into())));
+        self.host.allow(caller.into(), key);
         self
     }
 
@@ -78,8 +55,9 @@ impl Provider {
     }
 
     /// Reports overload beyond this many calls at once. 256 by default.
-    pub fn max_calls(self, most: usize) -> Self {
-        Self { room: Arc::new(Semaphore::new(most.min(Semaphore::MAX_PERMITS))), ..self }
+    pub fn max_calls(mut self, most: usize) -> Self {
+        self.host.limit_calls(most);
+        self
     }
 
     /// How soon it drops out of the catalog if it dies. 15 seconds by default.
@@ -90,7 +68,7 @@ impl Provider {
     /// The routes, for an existing server to mount, as with axum's `nest_service`. See
     /// [`publish`](Self::publish).
     pub fn router(&self) -> Routes {
-        Routes::new(self.clone())
+        Routes::new(self.host.clone())
     }
 
     /// Serves, publishes and holds its leases until `stop`, and then drains. `url` is where the
@@ -103,8 +81,7 @@ impl Provider {
         stop: impl Future,
     ) -> Result<(), Error> {
         let closing = tokio_util::sync::CancellationToken::new();
-        let serving = axum::serve(listener, self.router().0)
-            .with_graceful_shutdown(closing.clone().cancelled_owned());
+        let serving = self.router().serve(listener, closing.clone());
         let belonging = async {
             let _closer = closing.drop_guard();
             let membership = self.publish(registry, url).await?;
@@ -112,7 +89,6 @@ impl Provider {
             membership.drain().await;
             Ok(())
         };
-        // Serving never fails: it waits and accepts again.
-        tokio::join!(serving.into_future(), belonging).1
+        tokio::join!(serving, belonging).1
     }
 }

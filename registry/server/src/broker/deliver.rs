@@ -1,110 +1,109 @@
-//! Takes an admitted call to an instance, and its result through the return gate.
+//! The far end of a brokered call's path: it picks an instance, and another if that one has
+//! certainly not started the call.
 
-use std::{sync::atomic::Ordering, time::Duration};
-
-use tokio::time::{Instant, sleep};
-use toolwright::{Output, Ran};
-use toolwright_client::{
-    api::{Answer, Call, Health, Instance, Status, Timestamp},
-    reply,
+use std::{
+    sync::{Arc, Mutex, PoisonError, atomic::Ordering},
+    time::Duration,
 };
 
-use super::{Accepted, admitting, records::Outcome};
-use crate::{
-    Session,
-    catalog::Entry,
-    error::Result,
-    provider::{Delivery, Failure, contract_violation},
-    settings::millis,
-};
+use tokio::time::sleep;
+use toolwright::{BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, Ran, ToolSpec};
+use toolwright_client::api::{Health, Instance};
+use toolwright_http::failure;
+
+use crate::{catalog::Entry, replica::Replica};
 
 /// The pauses before each further try, unless the provider asks for longer.
 const PAUSES: [Duration; 3] =
     [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
 
-pub async fn deliver(session: &Session, call: &Call, accepted: &Accepted, now: u64) -> Outcome {
-    let mut destination = None;
-    let output = send(session, call, accepted, now, &mut destination).await;
-    let answer = output.and_then(|output| {
-        let output = toolwright::__private::release(&accepted.tool, output)?;
-        reply::check_keys(&output).map_err(contract_violation)?;
-        let mut answer = Answer::from(output);
-        answer.warnings.extend(accepted.entry.deprecation_warning());
-        let replacement = accepted.entry.replacement(&accepted.tool);
-        answer
-            .warnings
-            .extend(replacement.map(|by| format!("{} is deprecated; use {by}", call.tool)));
-        Ok(answer)
-    });
-    let code = answer.as_ref().err().map(|error| error.code.to_string());
-    session.core.metrics.called(&accepted.entry.record.name, code.as_deref().unwrap_or("ok"));
-    if let Some(code) = code {
-        let (tool, call, principal) = (&call.tool, &call.id, session.principal());
-        tracing::warn!(tool, call, principal, code, destination, "a call failed");
-    }
-    Outcome { destination, answer }
+pub struct Delivery {
+    replica: Arc<Replica>,
+    /// The registration that the call was accepted under.
+    pub entry: Arc<Entry>,
+    tried: Mutex<Vec<String>>,
 }
 
-async fn send(
-    session: &Session,
-    call: &Call,
-    accepted: &Accepted,
-    now: u64,
-    destination: &mut Option<String>,
-) -> Result<Output> {
-    let (core, ends) = (&session.core, Instant::now() + accepted.within);
-    let (mut entry, mut pauses, mut tried) = (accepted.entry.clone(), PAUSES.iter(), Vec::new());
-    let turn = core.turn.fetch_add(1, Ordering::Relaxed);
-    loop {
-        let Some(instance) = choose(&entry, accepted.tool.id().name(), turn, &tried) else {
-            refuse!(Down, "{} is down; try again later, with a new call id", call.tool)
-        };
-        *destination = Some(instance.url.clone());
-        let delivery = Delivery {
-            record: &entry.record,
-            tool: &accepted.tool,
-            arguments: &accepted.arguments,
-            call_id: &call.id,
-            caller: session.principal(),
-            labels: &call.labels,
-            // A registry that exports no spans hands the caller's trace on as it is.
-            traceparent: toolwright::__private::telemetry::traceparent()
-                .or(call.traceparent.clone()),
-            deadline: Timestamp::from_millis(now + millis(accepted.within)),
-            ends,
-        };
-        let (error, asked) = match core.providers.send(instance, &delivery).await {
-            Ok(output) => return Ok(output),
-            // One instance that has another contract or key does not speak for the rest.
-            Err(Failure::Final(error)) if error.ran == Ran::No => (error, Some(Duration::MAX)),
-            Err(Failure::Final(error)) => return Err(error),
-            Err(Failure::NotStarted(error, asked)) => (error, asked),
-        };
-        tried.push(instance.url.clone());
-        let next = choose(&entry, accepted.tool.id().name(), turn, &tried);
-        if next.is_none_or(|next| tried.contains(&next.url)) {
-            let pause = pauses.next().map(|least| asked.unwrap_or_default().max(*least));
-            match pause.filter(|pause| *pause < ends - Instant::now()) {
-                Some(pause) => sleep(pause).await,
-                None => return Err(error),
-            }
-        }
-        let (catalog, _) = core.current().await.map_err(|_| error)?;
-        entry = match admitting(&catalog, accepted.tool.id(), &call.token) {
-            Some(same) => same.clone(),
-            None => {
-                let (id, now) =
-                    (entry.record.id(), catalog.find(&entry.record.name, &entry.record.version));
-                if now.is_some_and(|now| now.record.status == Status::Offline) {
-                    refuse!(CallNotAdmitted, "{id} went offline while the call waited")
-                }
-                refuse!(
-                    AdmissionConflict,
-                    "{id} was replaced while the call waited; resolve it again"
-                )
-            }
-        };
+impl Executor for Delivery {
+    fn execute<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Output, CallError>> {
+        Box::pin(self.send(tool, arguments, cx))
     }
+}
+
+impl Delivery {
+    pub fn new(replica: &Arc<Replica>, entry: &Arc<Entry>) -> Self {
+        Self { replica: replica.clone(), entry: entry.clone(), tried: Mutex::default() }
+    }
+
+    /// The instance that the call was last sent to.
+    pub fn destination(&self) -> Option<String> {
+        self.tried().last().cloned()
+    }
+
+    fn tried(&self) -> std::sync::MutexGuard<'_, Vec<String>> {
+        self.tried.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn send(
+        &self,
+        tool: &ToolSpec,
+        arguments: Json,
+        cx: &Context,
+    ) -> Result<Output, CallError> {
+        let (mut entry, mut pauses) = (self.entry.clone(), PAUSES.iter());
+        let (name, turn) = (tool.id().name(), self.replica.turn.fetch_add(1, Ordering::Relaxed));
+        loop {
+            let Some(instance) = choose(&entry, name, turn, &self.tried()) else {
+                let message = format!("{} is down; try again later", tool.id());
+                return Err(CallError::refused(ErrorCode::Unavailable, message));
+            };
+            self.tried().push(instance.url.clone());
+            let outcome = match self.replica.runners.executor(&entry.record, &instance.url) {
+                Ok(executor) => executor.execute(tool, arguments.clone(), cx).await,
+                Err(refusal) => Err(refusal),
+            };
+            let error = match outcome {
+                Ok(it) if it.value.as_str().len() > failure::RESULT_BYTES => {
+                    return Err(failure::too_large());
+                }
+                Err(error) if is_the_instances_own(&error) => error,
+                outcome => return outcome,
+            };
+            let next = choose(&entry, name, turn, &self.tried());
+            if next.is_none_or(|next| self.tried().contains(&next.url)) {
+                let pause =
+                    error.retry_after.zip(pauses.next()).map(|(asked, least)| asked.max(*least));
+                match pause.filter(|pause| Some(*pause) < cx.time_left()) {
+                    Some(pause) => sleep(pause).await,
+                    None => return Err(error),
+                }
+            }
+            entry = self.as_it_is_now(error).await?;
+        }
+    }
+
+    async fn as_it_is_now(&self, last: CallError) -> Result<Arc<Entry>, CallError> {
+        let ((catalog, _), then) =
+            (self.replica.current().await.map_err(|_| last)?, &self.entry.record);
+        let (code, what) = match catalog.find(&then.name, &then.version) {
+            Some(now) if now.is_offline() => (ErrorCode::CallNotAdmitted, "went offline"),
+            Some(now) if now.record.token == then.token => return Ok(now.clone()),
+            _ => (ErrorCode::AdmissionConflict, "was replaced"),
+        };
+        let message = format!("{} {what} while the call waited; resolve it again", then.id());
+        Err(CallError::refused(code, message))
+    }
+}
+
+/// One instance that is out, full or has another contract or key does not speak for the rest.
+fn is_the_instances_own(error: &CallError) -> bool {
+    use ErrorCode::*;
+    error.ran == Ran::No && matches!(error.code, Unavailable | Overloaded | CallNotAdmitted)
 }
 
 /// A usable instance: the least tried, then one that is not degraded, and then by turns.

@@ -4,15 +4,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
-use toolwright::{Labels, Ran};
-use toolwright_client::api::{Answer, Code};
+use toolwright::{CallError, Labels, Ran};
+use toolwright_client::api::{Answer, ApiError, Code};
 
-use super::unsure;
 use crate::{
     error::{Result, internal},
-    keeper::{LIFE_TERM, life_lease},
-    provider::outcome_unknown,
-    registry::Core,
+    replica::{LIFE_TERM, Replica, life_lease},
+    rows::OutcomeRow,
     settings::millis,
     store::{CallKey, Settlement, StoredCall, Tally},
 };
@@ -34,11 +32,18 @@ pub struct CallRecord {
     pub attempt: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Outcome {
     /// The instance that the call was last sent to.
     pub destination: Option<String>,
     pub answer: Result<Answer>,
+}
+
+impl Outcome {
+    pub fn to_row(&self) -> Result<String> {
+        serde_json::to_string(&OutcomeRow::new(self.destination.clone(), &self.answer))
+            .map_err(unreadable)
+    }
 }
 
 impl CallRecord {
@@ -47,19 +52,24 @@ impl CallRecord {
     }
 }
 
-fn unreadable(error: serde_json::Error) -> toolwright_client::api::ApiError {
+fn unreadable(error: serde_json::Error) -> ApiError {
     internal(format!("a call's record is unreadable: {:?}", error.classify()))
         .with_ran(Ran::Unknown)
 }
 
 /// Stores an outcome before its caller is told.
-pub async fn settle(core: &Core, key: &CallKey, outcome: Outcome, tally: &Tally) -> Result<Answer> {
+pub async fn settle(
+    replica: &Replica,
+    key: &CallKey,
+    outcome: Outcome,
+    tally: &Tally,
+) -> Result<Answer> {
     let is_violation = outcome.answer.as_ref().is_err_and(|e| e.code == Code::ContractViolation);
-    let text = serde_json::to_string(&outcome).map_err(unreadable)?;
+    let text = outcome.to_row()?;
     let violator = is_violation.then(|| tally.clone());
     let settlement = Settlement { key: key.clone(), outcome: text.into(), violator };
     let give_up = Instant::now() + SETTLING;
-    while let Err(error) = core.recorder.settle(settlement.clone()).await {
+    while let Err(error) = replica.recorder.settle(settlement.clone()).await {
         if Instant::now() > give_up {
             tracing::error!(%error, call = key.name, "a call's outcome could not be stored");
             let warning = "this result could not be stored; a repeat may say `outcome_unknown`";
@@ -74,7 +84,7 @@ pub async fn settle(core: &Core, key: &CallKey, outcome: Outcome, tally: &Tally)
 }
 
 pub async fn repeat(
-    core: &Core,
+    replica: &Replica,
     key: &CallKey,
     ours: &CallRecord,
     stored: StoredCall,
@@ -86,31 +96,55 @@ pub async fn repeat(
             "this id was used with another tool, arguments or labels; use a new one"
         )
     }
-    await_outcome(core, key, stored).await
+    await_outcome(replica, key, stored).await
 }
 
 /// Waits while the replica that admitted the call lives and the call's time is not up.
 ///
 /// Giving up stores nothing: if that replica was only slow, its result is still kept.
-pub async fn await_outcome(core: &Core, key: &CallKey, mut stored: StoredCall) -> Result<Answer> {
+pub async fn await_outcome(
+    replica: &Replica,
+    key: &CallKey,
+    mut stored: StoredCall,
+) -> Result<Answer> {
     let record = CallRecord::of(&stored)?;
     let (mut pause, mut alive_until) = (Duration::from_millis(2), stored.admitted_at + LIFE_TERM);
     let mut is_abandoned = false;
     loop {
         if let Some(outcome) = &stored.outcome {
-            return serde_json::from_str::<Outcome>(outcome).map_err(unreadable)?.answer;
+            return serde_json::from_str::<OutcomeRow>(outcome).map_err(unreadable)?.into_answer();
         }
         if is_abandoned {
-            return Err(outcome_unknown("the registry stopped before it had stored a result"));
+            return Err(CallError::outcome_unknown(
+                "the registry stopped before it had stored a result",
+            )
+            .into());
         }
         if stored.now >= alive_until {
-            let lease = core.store.lease(&life_lease(&record.replica), "", 0).await;
+            let lease = replica.store.lease(&life_lease(&record.replica), "", 0).await;
             let lease = lease.map_err(unsure)?;
             (is_abandoned, alive_until) = (lease.is_ours, lease.until);
         }
         is_abandoned |= stored.now > stored.admitted_at + record.within + millis(SETTLING);
         sleep(pause).await;
         pause = LONGEST_PAUSE.min(pause * 2);
-        stored = core.store.call(key).await.map_err(unsure)?.ok_or_else(super::expired)?;
+        stored = replica.store.call(key).await.map_err(unsure)?.ok_or_else(expired)?;
     }
+}
+
+/// Without the store, nobody can tell whether an earlier request of this id ran.
+pub fn unsure(error: impl Into<ApiError>) -> ApiError {
+    match error.into() {
+        error if error.code == Code::Unavailable => {
+            let message = format!("{}, with the same call id", error.message);
+            ApiError::new(Code::Unavailable, message).with_ran(Ran::Unknown)
+        }
+        other => other,
+    }
+}
+
+pub fn expired() -> ApiError {
+    let message = "the call id is older than the registry's records, so it cannot tell whether \
+                   the call ran; check that, and use a new id";
+    ApiError::new(Code::CallIdExpired, message).with_ran(Ran::Unknown)
 }

@@ -13,7 +13,6 @@ use toolwright_contract::{
     selection::suggestion,
 };
 
-use super::Entry;
 use crate::error::{Result, internal};
 
 /// Between this many tools and twice as many stay compiled.
@@ -41,7 +40,7 @@ impl Contract {
             (tool.examples, tool.annotations) = Default::default();
         }
         let deprecates_tools = toolset.tools.iter().any(|tool| tool.deprecated.is_some());
-        let outline = ToolsetSpec::generated(toolset, terms);
+        let outline = ToolsetSpec::accepted(toolset).with_terms(terms);
         Ok(Self { outline, deprecates_tools, texts, likenesses: OnceLock::new() })
     }
 
@@ -88,18 +87,15 @@ type Generation = HashMap<(String, ToolId), ToolSpec>;
 pub struct Compiled(Mutex<(Generation, Generation)>);
 
 impl Compiled {
-    pub fn tool(&self, entry: &Entry, id: &ToolId) -> Result<ToolSpec> {
-        let key = (entry.record.token.clone(), id.clone());
+    pub fn tool(&self, token: &str, contract: &Contract, id: &ToolId) -> Result<ToolSpec> {
+        let key = (token.to_owned(), id.clone());
         let (newer, older) = &mut *self.0.lock().unwrap_or_else(|poison| poison.into_inner());
         if let Some(spec) = newer.get(&key) {
             return Ok(spec.clone());
         }
         let spec = match older.remove(&key) {
             Some(spec) => spec,
-            None => {
-                let alone = Toolset::new(id.toolset(), vec![entry.contract.whole_tool(id.name())?]);
-                ToolsetSpec::generated(alone, Vec::new()).tools()[0].clone()
-            }
+            None => ToolSpec::accepted(id.toolset(), contract.whole_tool(id.name())?),
         };
         if newer.len() >= COMPILED_TOOLS {
             *older = std::mem::take(newer);

@@ -5,7 +5,7 @@ use serde_json::json;
 use toolwright_client::api::{AuditEntry, Status, Timestamp};
 
 use super::{Catalog, Record, row};
-use crate::store::Commit;
+use crate::{rows::AuditRow, store::Commit};
 
 pub struct Draft {
     pub now: Timestamp,
@@ -45,7 +45,7 @@ impl Draft {
             action: action.into(),
             subject: subject.clone(),
         });
-        self.commit.audit.push(json!(entry).to_string());
+        self.commit.audit.push(json!(AuditRow::from(&entry)).to_string());
         self.notes.push((action, subject));
     }
 

@@ -13,9 +13,13 @@ use toolwright_client::api::{Health, Instance, Runner, Status, Timestamp};
 use toolwright_contract::names::parse_duration;
 
 use super::{Contract, Leases};
-use crate::health::{self, Standing, Streaks};
+use crate::{
+    health::{self, Standing, Streaks},
+    rows::RunnerRow,
+};
 
-/// All of a registration but its contract and its health, which have rows of their own.
+/// All of a registration but its contract and its health, which have rows of their own. This
+/// is a stored type.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
@@ -26,6 +30,7 @@ pub struct Record {
     pub token: String,
     /// The fingerprint of the tools, as it was when they were published.
     pub fingerprint: String,
+    #[serde(with = "RunnerRow")]
     pub runner: Runner,
     pub published_at: Timestamp,
     pub status: Status,

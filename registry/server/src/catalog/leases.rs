@@ -1,23 +1,26 @@
 //! The instances that serve a registration for as long as they keep saying so.
 
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 use toolwright_client::api::Instance;
 
 use super::row;
-use crate::store::Commit;
+use crate::{rows::LeasesRow, store::Commit};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Leases {
     /// The registration that they are on. Its replacement starts with none.
     token: String,
     /// Each with the time at which it runs out.
     held: Vec<(Instance, u64)>,
-    #[serde(skip)]
     pub revision: u64,
 }
 
 impl Leases {
+    pub fn load(row: LeasesRow, revision: u64) -> Self {
+        let held = row.held.into_iter().map(|(instance, until)| (instance.into(), until));
+        Self { token: row.token, held: held.collect(), revision }
+    }
+
     pub fn instances(&self, token: &str) -> impl Iterator<Item = &Instance> + use<'_> {
         let held = if self.token == token { &self.held[..] } else { &[] };
         held.iter().map(|(instance, _)| instance)
@@ -50,7 +53,9 @@ impl Leases {
     /// Stores them in place of `before`. A mere renewal changes no listing and holds up no call.
     pub fn commit(&self, id: &str, before: &Self) -> Commit {
         let key = row::key(row::LEASES, id);
-        let mut writes = vec![(key.clone(), json!(self).to_string())];
+        let held = self.held.iter().map(|(instance, until)| (instance.into(), *until)).collect();
+        let mut writes =
+            vec![(key.clone(), json!(LeasesRow { token: self.token.clone(), held }).to_string())];
         if !self.has_same_members(before) {
             writes.push((row::key(row::MEMBERS, id), String::new()));
         }

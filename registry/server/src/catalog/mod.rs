@@ -25,6 +25,7 @@ use toolwright_client::api::{Policy, Status, Token};
 
 use crate::{
     error::{Result, internal},
+    rows::{PolicyRow, TokenRow},
     store::{Changes, Position, Row},
 };
 
@@ -114,16 +115,20 @@ impl Catalog {
             match kind {
                 row::GUARD => next.guard_revision = found.revision,
                 row::POLICY => {
-                    next.policy = read(&found)?;
+                    let PolicyRow { rules, unknown } = read(&found)?;
+                    next.policy = Arc::new(rules.into());
                     // To ignore a newer replica's rule would be to break it.
-                    if let Some(rule) = next.policy.unknown_field() {
+                    if let Some(rule) = unknown.keys().next() {
                         return Err(internal(format!(
                             "the policy has `{rule}`; upgrade Toolwright"
                         )));
                     }
                 }
                 row::TOKEN => {
-                    let access = Access { token: read(&found)?, revision: found.revision };
+                    let access = Access {
+                        token: read::<TokenRow>(&found)?.into(),
+                        revision: found.revision,
+                    };
                     Arc::make_mut(&mut next.tokens).insert(id.into(), access);
                 }
                 row::CONTRACT => {
@@ -194,10 +199,7 @@ impl Catalog {
 fn update(entry: &mut Entry, kind: &str, found: &Row) -> Result<()> {
     match kind {
         row::HEALTH => (entry.streaks, entry.streaks_revision) = (read(found)?, found.revision),
-        row::LEASES => {
-            entry.leases = read(found)?;
-            entry.leases.revision = found.revision;
-        }
+        row::LEASES => entry.leases = Leases::load(read(found)?, found.revision),
         _ => {
             entry.members_revision = found.revision;
             entry.runner_revision = entry.runner_revision.max(found.revision);

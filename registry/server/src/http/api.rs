@@ -9,7 +9,7 @@ use axum::{
     extract::{Path, Request},
     http::{
         HeaderMap, Method, StatusCode,
-        header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, ETAG, IF_NONE_MATCH},
+        header::{CONTENT_LENGTH, CONTENT_TYPE, ETAG, IF_NONE_MATCH},
     },
     response::{IntoResponse, Response},
     routing::{MethodFilter, get, on},
@@ -21,47 +21,15 @@ use tokio::time::{Instant, timeout};
 use toolwright::Ran;
 use toolwright_client::api::{ApiError, Code, Role};
 
-use super::{openapi::Document, reply};
+use super::{openapi::Document, reply, route::Route};
 use crate::{
     Registry, Session,
     error::{Result, invalid},
-    limits,
 };
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long to go on reading a refused body, so that its sender gets to hear the refusal.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
-
-#[derive(Clone)]
-pub struct Route {
-    pub method: Method,
-    pub path: &'static str,
-    pub role: Role,
-    pub operation: &'static str,
-    pub about: &'static str,
-    pub is_conditional: bool,
-    body_limit: usize,
-}
-
-impl Route {
-    pub fn new(method: Method, path: &'static str, role: Role, operation: &'static str) -> Self {
-        let (about, is_conditional, body_limit) = ("", false, limits::BODY_BYTES);
-        Self { method, path, role, operation, about, is_conditional, body_limit }
-    }
-
-    pub fn about(self, about: &'static str) -> Self {
-        Self { about, ..self }
-    }
-
-    pub fn taking(self, body_limit: usize) -> Self {
-        Self { body_limit, ..self }
-    }
-
-    /// Its answer changes only with the catalog's revision.
-    pub fn conditional(self) -> Self {
-        Self { is_conditional: true, ..self }
-    }
-}
 
 pub struct Input<T> {
     pub session: Session,
@@ -119,7 +87,7 @@ impl Api {
                 Method::GET | Method::HEAD => from_query(parts.uri.query().unwrap_or_default())?,
                 _ => from_json(&read(&parts.headers, body, limit).await?)?,
             };
-            let trace = parts.headers.get(toolwright::__private::telemetry::TRACEPARENT);
+            let trace = parts.headers.get(toolwright::telemetry::TRACEPARENT);
             let traceparent = trace
                 .and_then(|trace| trace.to_str().ok())
                 .filter(|trace| trace.len() <= 128)
@@ -190,18 +158,12 @@ impl Api {
     }
 }
 
-async fn authorize(registry: &Registry, headers: &HeaderMap, role: Role) -> Result<Session> {
-    let Some(secret) = bearer(headers) else {
+pub async fn authorize(registry: &Registry, headers: &HeaderMap, role: Role) -> Result<Session> {
+    let Some(secret) = toolwright_http::client::bearer_of(headers) else {
         refuse!(Unauthenticated, "this needs an access token; send `Authorization: Bearer TOKEN`")
     };
     let session = registry.authenticate(secret).await?;
     session.check(&registry.0.cached(), role).map(|_| session)
-}
-
-/// The access token that a request carries.
-pub fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, secret) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
 }
 
 fn is_held(headers: &HeaderMap, tag: &str) -> bool {

@@ -2,13 +2,13 @@
 
 mod api;
 mod openapi;
-mod reply;
-mod serve;
+pub mod reply;
+mod route;
 
 use std::convert::Infallible;
 
-pub use api::bearer;
-use api::{Api, Input, Nothing, Route};
+pub use api::authorize;
+use api::{Api, Input, Nothing};
 use axum::{
     Router,
     http::{Method, header::CONTENT_TYPE},
@@ -18,9 +18,8 @@ use axum::{
     },
 };
 use futures_util::StreamExt;
-pub use reply::status;
+use route::Route;
 use serde_json::json;
-pub use serve::Tls;
 use toolwright_client::api::{
     AuditQuery, Call,
     Role::{Admin, Agent, Developer},
@@ -31,7 +30,7 @@ use crate::{Registry, Session};
 const GET: Method = Method::GET;
 const POST: Method = Method::POST;
 
-fn router(registry: &Registry) -> Router {
+pub fn router(registry: &Registry) -> Router {
     let mut api = Api::new(registry);
     catalog(&mut api);
     calls(&mut api);
@@ -127,7 +126,7 @@ fn operations(api: &mut Api) {
     let route = route.about("Succeeds while this replica reaches its store and takes calls.");
     api.other(route, "text/plain", async |session: Session| {
         session.revision().await?;
-        if session.core.closing.is_cancelled() {
+        if session.replica.closing.is_cancelled() {
             refuse!(Unavailable, "this replica is shutting down")
         }
         Ok("ready\n".into_response())
@@ -135,8 +134,8 @@ fn operations(api: &mut Api) {
     let route = Route::new(GET, "/metrics", Agent, "metrics").about("Gives Prometheus metrics.");
     api.other(route, "text/plain", async |session: Session| {
         // From the cached catalog, so that there are metrics in an outage too.
-        let core = &session.core;
-        let text = core.metrics.render(&core.cached(), core.calls.len())?;
+        let replica = &session.replica;
+        let text = replica.metrics.render(&replica.cached(), replica.calls.len())?;
         Ok(([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text).into_response())
     });
 }

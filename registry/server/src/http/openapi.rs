@@ -5,7 +5,7 @@ use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Value, json};
 use toolwright_client::api::ErrorReply;
 
-use super::api::Route;
+use super::route::Route;
 
 const API_VERSION: &str = "1";
 

@@ -27,7 +27,7 @@ pub fn status(code: Code) -> StatusCode {
     match code {
         InvalidRequest => StatusCode::BAD_REQUEST,
         Unauthenticated => StatusCode::UNAUTHORIZED,
-        Forbidden | ApprovalRequired => StatusCode::FORBIDDEN,
+        Forbidden | ApprovalRequired | NotPermitted | Denied => StatusCode::FORBIDDEN,
         NotFound | UnknownTool => StatusCode::NOT_FOUND,
         VersionExists | BreakingChange | Taken | VersionMismatch | StaleCursor
         | AdmissionConflict | CallNotAdmitted | CallIdReused => StatusCode::CONFLICT,
@@ -35,8 +35,11 @@ pub fn status(code: Code) -> StatusCode {
         TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         InvalidContract | BadDependency | AddressNotAllowed | InvalidArguments | MissingLabel
         | ToolFailed => StatusCode::UNPROCESSABLE_ENTITY,
-        Overloaded => StatusCode::TOO_MANY_REQUESTS,
-        ProviderUnavailable | ContractViolation | OutcomeUnknown => StatusCode::BAD_GATEWAY,
+        Timeout => StatusCode::GATEWAY_TIMEOUT,
+        Overloaded | LimitReached => StatusCode::TOO_MANY_REQUESTS,
+        ProviderUnavailable | ContractViolation | OutcomeUnknown | Cancelled => {
+            StatusCode::BAD_GATEWAY
+        }
         Down | Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         _ => StatusCode::INTERNAL_SERVER_ERROR,
     }

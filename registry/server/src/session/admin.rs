@@ -3,25 +3,24 @@
 use toolwright_client::api::{AuditEntry, IssuedToken, NewToken, Policy, Role, Secret, Token};
 use toolwright_contract::names;
 
-use super::{Session, check_principal, hash_secret, new_secret};
+use super::{Session, check_labels, check_principal};
 use crate::{
-    Registry,
-    broker::check_labels,
     catalog::{Catalog, Draft, row},
     error::{Result, internal, invalid},
     limits,
+    replica::Replica,
+    rows::{AuditRow, RulesRow, TokenRow},
+    secrets::{hash_secret, new_secret},
 };
 
 /// Shorter secrets could be guessed from their hash.
 const SHORTEST_SECRET: usize = 24;
 
-impl Registry {
-    /// Whether any admin's token is in force.
+impl Replica {
     pub async fn has_admin(&self) -> Result<bool> {
-        Ok(admins(&self.0.current().await?.0).next().is_some())
+        Ok(admins(&self.current().await?.0).next().is_some())
     }
 
-    /// Makes `secret` a token of the principal `admin`, unless it is or was a token already.
     pub async fn add_admin(&self, secret: &Secret) -> Result<()> {
         let text = secret.expose();
         if text.len() < SHORTEST_SECRET || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
@@ -32,7 +31,7 @@ impl Registry {
         }
         let (request, hash) = (NewToken::new("admin", Role::Admin), hash_secret(text));
         let plan = move |catalog: &_, draft: &mut _| Ok(issue(catalog, draft, &request, &hash));
-        self.0.change(None, plan).await.map(drop)
+        self.change(None, plan).await.map(drop)
     }
 }
 
@@ -73,7 +72,7 @@ impl Session {
             }
             if token.revoked_at.is_none() {
                 token.revoked_at = Some(draft.now);
-                draft.put(row::TOKEN, hash, &token);
+                draft.put(row::TOKEN, hash, &TokenRow::from(&token));
                 draft.note("token_revoked", describe(&token));
             }
             Ok(token)
@@ -91,7 +90,7 @@ impl Session {
         let set = self.change(Role::Admin, move |_, catalog, draft| {
             let policy = checked(policy.clone())?;
             if *catalog.policy != policy {
-                draft.put(row::POLICY, "", &policy);
+                draft.put(row::POLICY, "", &RulesRow::from(&policy));
                 draft.note("policy_set", "policy".into());
             }
             Ok(policy)
@@ -103,11 +102,12 @@ impl Session {
     pub async fn audit(&self, after: u64) -> Result<Vec<AuditEntry>> {
         self.catalog(Role::Admin).await?;
         let read = |(number, text): (u64, String)| {
-            let mut entry: AuditEntry = serde_json::from_str(&text).map_err(internal)?;
+            let mut entry =
+                AuditEntry::from(serde_json::from_str::<AuditRow>(&text).map_err(internal)?);
             entry.number = number;
             Ok(entry)
         };
-        self.core.store.audit(after, limits::PAGE).await?.into_iter().map(read).collect()
+        self.replica.store.audit(after, limits::PAGE).await?.into_iter().map(read).collect()
     }
 }
 
@@ -127,7 +127,7 @@ fn issue(catalog: &Catalog, draft: &mut Draft, request: &NewToken, hash: &str) -
         labels: request.labels.clone(),
         created_at: draft.now,
     });
-    draft.put(row::TOKEN, hash, &token);
+    draft.put(row::TOKEN, hash, &TokenRow::from(&token));
     draft.note("token_created", describe(&token));
     token
 }

@@ -1,4 +1,4 @@
-//! Finding tools by their capability, tags, owner and text.
+//! Probe tools by their capability, tags, owner and text.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use toolwright_contract::search::MAX_QUERY_BYTES;
 use super::{Session, filter::Filter};
 use crate::{
     catalog::{Catalog, Facet, Place},
-    error::{Result, aside},
+    error::{Result, blocking},
     limits,
 };
 
@@ -33,7 +33,7 @@ impl Session {
         }
         if query.text.is_some() && !catalog.has_index() {
             let catalog = catalog.clone();
-            aside(move || {
+            blocking(move || {
                 catalog.index();
                 Ok(())
             })

@@ -28,6 +28,10 @@ impl Backend for Session {
         Ok(self.call(call.clone()).await?)
     }
 
+    async fn validate(&self, request: &Validate) -> Result<Validation, Error> {
+        Ok(self.validate(request.clone()).await?)
+    }
+
     async fn publish(&self, request: &Publish) -> Result<Published, Error> {
         Ok(self.publish(request.clone()).await?)
     }

@@ -23,14 +23,14 @@ impl Session {
     /// Takes, renews or gives up an instance's lease on a version.
     pub async fn lease(&self, name: &str, version: &str, lease: Lease) -> Result<Leased> {
         for _ in 0..ATTEMPTS {
-            let (catalog, now) = self.core.current().await?;
+            let (catalog, now) = self.replica.current().await?;
             let entry = self.leasable(&catalog, name, version, &lease)?;
             if lease.term_ms > 0 && !entry.leased().any(|held| *held == lease.instance) {
                 return self.join(entry, lease).await;
             }
             // What is already judged needs no guard, and so holds up no publishing.
             let next = entry.leases.with(&lease.token, now, &lease.instance, lease.term_ms);
-            if self.core.store.commit(next.commit(&entry.record.id(), &entry.leases)).await? {
+            if self.replica.store.commit(next.commit(&entry.record.id(), &entry.leases)).await? {
                 return Ok(until(now, &lease));
             }
         }
@@ -40,8 +40,8 @@ impl Session {
     async fn join(&self, entry: &Entry, lease: Lease) -> Result<Leased> {
         let (name, version) = (entry.record.name.clone(), entry.record.version.clone());
         let joined = runner::joined_by(&entry.record.runner, Some(&lease.instance));
-        let contract = ToolsetSpec::generated(entry.contract.whole()?, Vec::new());
-        runner::check(&joined, &contract, &self.core.settings.allowed).await?;
+        let contract = ToolsetSpec::accepted(entry.contract.whole()?);
+        runner::check(&joined, &contract, &self.replica.settings.allowed).await?;
         let joining = self.change(Role::Developer, move |session, catalog, draft| {
             let entry = session.leasable(catalog, &name, &version, &lease)?;
             runner::check_endpoints(catalog, &joined, &entry.record.owner)?;

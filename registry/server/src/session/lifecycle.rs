@@ -80,11 +80,11 @@ impl Session {
 
     /// Who depends on a version, and who called it lately. For its owner and admins.
     pub async fn impact(&self, name: &str, version: &str) -> Result<Impact> {
-        let (catalog, now) = self.core.current().await?;
+        let (catalog, now) = self.replica.current().await?;
         self.check(&catalog, Role::Developer)?;
         let entry = shown(&catalog, name, Some(version))?;
         self.check_manages(&entry.record)?;
-        let mut usage = self.core.store.usage(&entry.record.id()).await?;
+        let mut usage = self.replica.store.usage(&entry.record.id()).await?;
         let contract_violations = usage.iter().map(|used| used.violations).sum();
         usage.retain(|used| used.last_call + THIRTY_DAYS > now);
         usage.sort_by_key(|used| std::cmp::Reverse(used.last_call));

@@ -14,56 +14,48 @@ mod runner;
 
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-use toolwright_client::api::{Role, Secret, Token};
+use toolwright::Labels;
+use toolwright_client::api::{Role, Token};
 use toolwright_contract::names;
 
 use crate::{
-    Registry,
     catalog::{Catalog, Draft, Record, row},
     error::{Result, invalid},
-    registry::Core,
+    limits,
+    replica::Replica,
+    secrets::sha256,
     store::Conditions,
 };
 
 /// A principal's way into a registry. A clone is cheap.
 #[derive(Clone)]
 pub struct Session {
-    pub(crate) core: Arc<Core>,
+    pub(crate) replica: Arc<Replica>,
     pub(crate) token: Arc<Token>,
     /// Of the token's secret. A session that the embedding program vouches for has none.
     hash: Option<Arc<str>>,
 }
 
-impl Registry {
-    /// The session of an access token.
-    pub async fn authenticate(&self, secret: &str) -> Result<Session> {
-        self.authenticate_pass(&pass(secret)).await
-    }
-
-    /// The session of a token's [`pass`].
-    pub(crate) async fn authenticate_pass(&self, pass: &str) -> Result<Session> {
-        let hash = sha256(pass);
-        let mut catalog = self.0.cached();
+impl Session {
+    /// The session of a token's pass.
+    pub(crate) async fn of_pass(replica: &Arc<Replica>, pass: &str) -> Result<Self> {
+        let (hash, mut catalog) = (sha256(pass), replica.cached());
         if !catalog.tokens.contains_key(&hash) {
-            catalog = self.0.current().await?.0;
+            catalog = replica.current().await?.0;
         }
         let token =
             catalog.tokens.get(&hash).map(|access| access.token.clone()).unwrap_or_default();
         let session =
-            Session { core: self.0.clone(), token: token.into(), hash: Some(hash.into()) };
+            Self { replica: replica.clone(), token: token.into(), hash: Some(hash.into()) };
         session.check(&catalog, Role::Agent).map(|_| session)
     }
 
-    /// A session with no token, for a program that embeds the registry.
-    pub fn session(&self, principal: &str, role: Role) -> Result<Session> {
+    pub(crate) fn vouched_for(replica: &Arc<Replica>, principal: &str, role: Role) -> Result<Self> {
         check_principal(principal)?;
         let token = build!(Token { principal: principal.into(), role });
-        Ok(Session { core: self.0.clone(), token: token.into(), hash: None })
+        Ok(Self { replica: replica.clone(), token: token.into(), hash: None })
     }
-}
 
-impl Session {
     /// Who it acts as.
     pub fn principal(&self) -> &str {
         &self.token.principal
@@ -90,8 +82,18 @@ impl Session {
         Ok(conditions)
     }
 
+    /// The call's labels with those that the access token fixes.
+    pub(crate) fn labels(&self, mut labels: Labels) -> Result<Labels> {
+        for (name, fixed) in &self.token.labels {
+            if labels.insert(name.clone(), fixed.clone()).is_some_and(|given| given != *fixed) {
+                refuse!(Forbidden, "your access token fixes the label `{name}`; leave it out")
+            }
+        }
+        check_labels(&labels).map(|()| labels)
+    }
+
     pub(crate) async fn catalog(&self, needed: Role) -> Result<Arc<Catalog>> {
-        let (catalog, _) = self.core.current().await?;
+        let (catalog, _) = self.replica.current().await?;
         self.check(&catalog, needed).map(|_| catalog)
     }
 
@@ -105,7 +107,7 @@ impl Session {
             session.check(catalog, needed)?;
             plan(&session, catalog, draft)
         };
-        self.core.change(Some(self.principal()), checked).await
+        self.replica.change(Some(self.principal()), checked).await
     }
 
     fn manages(&self, record: &Record) -> bool {
@@ -136,35 +138,10 @@ fn check_principal(name: &str) -> Result<()> {
     names::check_declared("principal name", name).map_err(invalid)
 }
 
-/// A random secret for an access token.
-pub fn new_secret() -> Secret {
-    format!("tw_{}", random_hex::<24>()).into()
-}
-
-/// What a browser keeps of a token. It opens the web catalog and not the API, and neither the
-/// token nor the pass follows from what is stored.
-pub fn pass(secret: &str) -> String {
-    sha256(secret)
-}
-
-/// Secrets are random and long, so a slow hash would add nothing.
-fn hash_secret(secret: &str) -> String {
-    sha256(&pass(secret))
-}
-
-pub fn sha256(text: &str) -> String {
-    hex(&Sha256::digest(text))
-}
-
-pub fn random_hex<const BYTES: usize>() -> String {
-    let mut bytes = [0; BYTES];
-    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
-    hex(&bytes)
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    let mut text = String::with_capacity(2 * bytes.len());
-    text.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
-    text
+fn check_labels(labels: &Labels) -> Result<()> {
+    let size: usize = labels.iter().map(|(name, value)| name.len() + value.len()).sum();
+    if size > limits::LABEL_BYTES {
+        refuse!(TooLarge, "the labels are past {} bytes; shorten them", limits::LABEL_BYTES)
+    }
+    labels.keys().try_for_each(|name| names::check_label(name)).map_err(invalid)
 }

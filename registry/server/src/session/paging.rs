@@ -29,7 +29,7 @@ impl Session {
             let Some((revision, position)) = parts else {
                 refuse!(InvalidRequest, "that is not a cursor; give a page's `nextCursor`")
             };
-            let kept = self.core.paged.lock().unwrap_or_else(|poison| poison.into_inner());
+            let kept = self.replica.paged.lock().unwrap_or_else(|poison| poison.into_inner());
             let found = kept.iter().chain([&catalog]).find(|kept| kept.revision() == revision);
             let Some(found) = found.cloned() else {
                 refuse!(StaleCursor, "the catalog has changed since that page; start again")
@@ -51,7 +51,7 @@ impl Pager {
         let revision = self.catalog.revision();
         let next_cursor = found.next().map(|(position, _)| format!("{revision}.{position}"));
         if next_cursor.is_some() {
-            let mut kept = self.session.core.paged.lock().unwrap_or_else(|e| e.into_inner());
+            let mut kept = self.session.replica.paged.lock().unwrap_or_else(|e| e.into_inner());
             kept.retain(|other| other.revision() != revision);
             if kept.len() == KEPT {
                 kept.pop_front();

@@ -11,14 +11,14 @@ use toolwright_contract::{Problem, Verdict, diff, fingerprint, listing};
 use super::{
     Session, lease,
     lifecycle::deprecate_after,
-    random_hex,
     read::{check_not_offline, shown},
     rules, runner,
 };
 use crate::{
     catalog::{Catalog, Draft, Entry, Record, row},
-    error::{Result, aside},
+    error::{Result, blocking},
     limits,
+    secrets::random_hex,
 };
 
 /// A contract that is sound on its own, with the rest of its request.
@@ -37,10 +37,10 @@ impl Session {
         let (file, principal) = (request.contract.take(), self.principal().to_owned());
         let kind = request.runner.kind;
         let (contract, version, mut warnings) =
-            aside(move || read(&file, &principal, kind)).await?;
+            blocking(move || read(&file, &principal, kind)).await?;
         let joining = request.lease.as_ref().map(|lease| &lease.instance);
         let joined = runner::joined_by(&request.runner, joining);
-        runner::check(&joined, &contract, &self.core.settings.allowed).await?;
+        runner::check(&joined, &contract, &self.replica.settings.allowed).await?;
         let id = (contract.name().to_owned(), version.to_string());
         let candidate = Candidate { contract, version, token: random_hex::<16>(), request };
         let planned = self.change(Role::Developer, move |session, catalog, draft| {

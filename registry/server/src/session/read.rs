@@ -74,12 +74,12 @@ impl Session {
     /// replica shuts down. A slow reader gets several changes in one notice.
     pub async fn subscribe(&self) -> Result<impl Stream<Item = Change> + Send + use<>> {
         self.catalog(Role::Agent).await?;
-        let mut catalogs = self.core.catalog.subscribe();
+        let mut catalogs = self.replica.catalog.subscribe();
         catalogs.mark_changed();
         let start = (self.clone(), catalogs, None::<Arc<Catalog>>);
         Ok(stream::unfold(start, async |(session, mut catalogs, told)| {
             loop {
-                session.core.closing.run_until_cancelled(catalogs.changed()).await?.ok()?;
+                session.replica.closing.run_until_cancelled(catalogs.changed()).await?.ok()?;
                 let now = catalogs.borrow_and_update().clone();
                 session.check(&now, Role::Agent).ok()?;
                 if told.as_ref().is_none_or(|told| told.revision() != now.revision()) {

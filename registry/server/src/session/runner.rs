@@ -12,8 +12,8 @@ use crate::{
     Allowed,
     catalog::Catalog,
     error::{Result, invalid},
-    limits,
-    provider::{self, place},
+    guard::place,
+    limits, runners,
 };
 
 const SHORTEST_PROBE_INTERVAL: Duration = Duration::from_millis(100);
@@ -31,7 +31,7 @@ pub async fn check(runner: &Runner, contract: &ToolsetSpec, allowed: &Allowed) -
     if size.sum::<usize>() > limits::HEADER_BYTES {
         refuse!(TooLarge, "the headers are past {} bytes; shorten them", limits::HEADER_BYTES)
     }
-    provider::headers(runner).map_err(invalid)?;
+    runners::headers(runner).map_err(invalid)?;
     let duration = |text: &Option<String>| text.as_deref().map(names::parse_duration).transpose();
     duration(&runner.probe_timeout).map_err(invalid)?;
     let interval = duration(&runner.probe_interval).map_err(invalid)?;

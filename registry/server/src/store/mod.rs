@@ -10,11 +10,18 @@ mod sqlite;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::UNIX_EPOCH,
+};
 
 use async_trait::async_trait;
 pub use recorder::Recorder;
 use tokio::sync::Notify;
+use toolwright_client::api::{ApiError, Code};
 
 use crate::{Clock, Storage};
 
@@ -24,6 +31,18 @@ pub const SWEEP_BATCH: usize = 1000;
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct StoreError(pub String);
+
+impl From<StoreError> for ApiError {
+    fn from(error: StoreError) -> Self {
+        // An outage fails every request, so it is logged once in ten seconds.
+        static LOGGED: AtomicU64 = AtomicU64::new(0);
+        let period = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() / 10;
+        if LOGGED.swap(period, Ordering::Relaxed) != period {
+            tracing::error!(%error, "the store failed");
+        }
+        Self::new(Code::Unavailable, "the registry cannot use its store; try again shortly")
+    }
+}
 
 pub type Stored<T> = Result<T, StoreError>;
 
@@ -150,7 +169,7 @@ pub struct Settlement {
 
 #[derive(Debug)]
 pub enum Admitted {
-    At(u64),
+    New,
     Known(StoredCall),
     /// A condition failed, or the offline date has come.
     Stale,

@@ -103,7 +103,7 @@ async fn one_of_many_admissions_is_taken(store: &dyn Store, _: &Clock) {
     let admission = admission(store).await;
     let results = join_all((0..20).map(|_| admit(store, admission.clone()))).await;
     let is_known = |found: &&Stored<Admitted>| matches!(found, Ok(Admitted::Known(call)) if call.record == "record" && call.outcome.is_none());
-    assert_eq!(results.iter().filter(|found| matches!(found, Ok(Admitted::At(_)))).count(), 1);
+    assert_eq!(results.iter().filter(|found| matches!(found, Ok(Admitted::New))).count(), 1);
     assert_eq!(results.iter().filter(is_known).count(), 19);
     assert_eq!(store.usage("orders@1.0.0").await.unwrap()[0].calls, 1);
 }
@@ -115,7 +115,7 @@ async fn admission_checks_its_conditions(store: &dyn Store, clock: &Clock) {
     assert!(matches!(admit(store, admission.clone()).await, Ok(Admitted::Stale)));
     assert!(store.call(&admission.key).await.unwrap().is_none());
     put(store, "key", 0, "").await;
-    assert!(matches!(admit(store, admission.clone()).await, Ok(Admitted::At(_))));
+    assert!(matches!(admit(store, admission.clone()).await, Ok(Admitted::New)));
     clock.advance(Duration::from_millis(HOUR));
     assert!(matches!(admit(store, admission.clone()).await, Ok(Admitted::Known(_))));
     admission.key.name = "later:bot".into();
@@ -154,7 +154,7 @@ async fn each_step_of_a_group_is_judged_alone(store: &dyn Store, _: &Clock) {
     let verdicts = store.record(group, settlements.into()).await.unwrap();
     use Admitted::*;
     assert!(
-        matches!(verdicts[..], [At(_), Known(_), At(_), Stale, Known(_), Expired, At(_), At(_)]),
+        matches!(verdicts[..], [New, Known(_), New, Stale, Known(_), Expired, New, New]),
         "{verdicts:?}"
     );
     for (key, outcome) in [(&earlier.key, "first"), (&refused, "no")] {

@@ -5,19 +5,16 @@ use std::collections::BTreeMap;
 use axum::{Form, extract::Query, response::Response};
 use maud::{Markup, html};
 use serde_json::Value;
-use toolwright::{__private::complete, Json, Labels, Ran};
+use toolwright::{Json, Ran, call::Question};
 use toolwright_client::api::{Answer, ApiError, Call};
-use toolwright_contract::{
-    schema::{Fields, sample},
-    template,
-};
+use toolwright_contract::schema::{Fields, sample};
 
 use super::{
     layout::{Failure, tool_url},
     sign_in::Visitor,
     tool::{self, Subject, Which},
 };
-use crate::error::{Result, invalid};
+use crate::error::Result;
 
 /// What was sent, and what came of it.
 #[derive(Default)]
@@ -27,7 +24,7 @@ pub struct Attempt {
 }
 
 enum Outcome {
-    Question(String),
+    Question(Question),
     Answer(Answer),
 }
 
@@ -53,14 +50,12 @@ async fn make(
     let given = fields
         .iter()
         .filter_map(|(key, value)| Some((key.strip_prefix("label.")?.into(), value.clone())));
-    call.labels = given.chain(visitor.session.token.labels.clone()).collect::<Labels>();
+    call.labels = given.collect();
     (call.id, call.approved) = (field("id"), fields.contains_key("approved"));
-    let arguments = complete(tool, call.arguments.clone(), &call.labels).map_err(ApiError::from)?;
-    match &tool.contract().confirmation {
-        Some(asking) if !call.approved => {
-            template::prompt(asking, tool, &arguments).map(Outcome::Question).map_err(invalid)
-        }
-        _ => visitor.session.call(call).await.map(Outcome::Answer),
+    call.approved_arguments = fields.get("seen").map(|seen| Json::from_text(&**seen));
+    match visitor.session.call(call).await {
+        Err(ApiError { question: Some(asked), .. }) => Ok(Outcome::Question((*asked).into())),
+        answer => answer.map(Outcome::Answer),
     }
 }
 
@@ -70,7 +65,10 @@ pub fn form(visitor: &Visitor, Subject { entry, tool, .. }: &Subject, attempt: A
         // Nothing can be edited here, so the approval covers just what was asked about.
         return html! {
             form.fields method="post" action={ (here) "#try" } {
-                @for (name, value) in &attempt.fields { input type="hidden" name=(name) value=(value); }
+                @for (name, value) in attempt.fields.iter().filter(|(name, _)| !["approved", "seen"].contains(&name.as_str())) {
+                    input type="hidden" name=(name) value=(value);
+                }
+                input type="hidden" name="seen" value=(question.arguments);
                 p.warning.text role="alert" { (question) }
                 p { button name="approved" value="yes" { "Approve and call" } " " a href=(here) { "Cancel" } }
             }

@@ -60,7 +60,7 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let body =
             html! { p.problem role="alert" { (self.0) } p { a href="/" { "Search the catalog" } } };
-        (crate::http::status(self.0.code), page("Error", None, body)).into_response()
+        (crate::http::reply::status(self.0.code), page("Error", None, body)).into_response()
     }
 }
 

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Session,
     error::Result,
-    session::{pass, sha256},
+    secrets::{pass, sha256},
 };
 
 const COOKIE: &str = "toolwright";
@@ -60,7 +60,7 @@ impl FromRequestParts<Site> for Visitor {
 }
 
 async fn admit(site: &Site, pass: &str, next: &str) -> Result<Session, Response> {
-    site.registry.authenticate_pass(pass).await.map_err(|error| match error.code {
+    Session::of_pass(&site.registry.0, pass).await.map_err(|error| match error.code {
         Code::Unauthenticated => form(next, Some(&error.message)),
         _ => Failure(error).into_response(),
     })

@@ -42,7 +42,7 @@ pub struct Subject {
 
 impl Subject {
     pub async fn find(visitor: &Visitor, which: &Which) -> Result<Self> {
-        let (catalog, now) = visitor.session.core.current().await?;
+        let (catalog, now) = visitor.session.replica.current().await?;
         visitor.session.check(&catalog, Role::Agent)?;
         let entry = shown(&catalog, &which.toolset, which.version.as_deref())?.clone();
         let tool = ToolSpec::new(&entry.record.name, entry.contract.whole_tool(&which.name)?)

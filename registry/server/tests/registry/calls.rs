@@ -210,3 +210,25 @@ async fn a_full_redis_admits_nothing_and_still_answers_repeats() {
     }
     assert_eq!(world.provider.calls().len(), 1);
 }
+
+/// The test has one thread, so work done on it would let nothing else finish first.
+#[tokio::test]
+async fn costly_validation_holds_up_no_other_call() {
+    let world = World::on_sqlite().await;
+    let mut contract = registry_testkit::orders("1.0.0");
+    contract["tools"][0]["inputSchema"]["properties"]["id"]["pattern"] =
+        r"(?=.*[A-Z])(?=.*\d).{4,}".into();
+    let token = world.publish(contract).await;
+    let session = world.registry.session("bot", Role::Agent).unwrap();
+    let costly =
+        || session.call(Call::new("orders.status", &token, json!({"id": "a".repeat(200_000)})));
+    let mut both = std::pin::pin!(async { tokio::join!(costly(), costly()) });
+    tokio::select! {
+        biased;
+        _ = &mut both => panic!("the costly calls ran on the async worker"),
+        () = tokio::task::yield_now() => {}
+    }
+    world.agent.call(&world.call(&token)).await.unwrap();
+    let (first, second) = both.await;
+    assert_eq!([first.unwrap_err().code, second.unwrap_err().code], [Code::InvalidArguments; 2]);
+}

@@ -44,6 +44,9 @@ async fn each_reply_says_whether_the_tool_ran() {
     for (status, header, body, code, ran, sent) in [
         (422, plain, r#"{"error": {"message": "no such order"}}"#, Code::ToolFailed, Ran::Yes, 1),
         (500, plain, r#"{"error": {"ran": "yes"}}"#, Code::Internal, Ran::Yes, 1),
+        (404, plain, "", Code::OutcomeUnknown, Ran::Unknown, 1),
+        (408, plain, "", Code::OutcomeUnknown, Ran::Unknown, 1),
+        (409, plain, r#"{"detail": "no such order"}"#, Code::ToolFailed, Ran::Yes, 1),
         (503, plain, "", Code::OutcomeUnknown, Ran::Unknown, 1),
         (503, ("retry-after", "3600"), "", Code::Overloaded, Ran::No, 1),
         (429, plain, "", Code::Overloaded, Ran::No, 4),
@@ -59,7 +62,7 @@ async fn each_reply_says_whether_the_tool_ran() {
         world.provider.reply((status, [(header.0, header.1.to_owned())], body.to_owned()));
         let error = refused(world.agent.call(&world.call(&token)).await, code);
         assert_eq!((error.ran, world.provider.calls().len() - before), (ran, sent), "{status}");
-        assert_eq!(error.message == "no such order", code == Code::ToolFailed);
+        assert_eq!(error.message.ends_with("no such order"), code == Code::ToolFailed);
     }
     assert!(elsewhere.calls().is_empty());
 }

@@ -199,3 +199,20 @@ async fn the_name_of_the_built_in_toolset_is_refused() {
     let contract = with(registry_testkit::orders("1.0.0"), json!({"name": "toolwright"}));
     refused(world.shop.publish(&world.request(contract)).await, Code::InvalidContract);
 }
+
+#[tokio::test]
+async fn a_template_that_costs_too_much_is_refused_and_a_likely_slip_gets_a_warning() {
+    let world = World::on_sqlite().await;
+    let publish = async |prompt: &str| {
+        let mut contract = orders("1.0.0");
+        contract["tools"][0]["confirmation"] = json!({"prompt": prompt});
+        world.shop.publish(&world.request(contract)).await
+    };
+    let signs = format!("{{{{ {}1 }}}}", "-".repeat(8000));
+    let doubling = format!("{{% set a=1 %}}{}{{{{ a }}}}", "{% set a=[a,a] %}".repeat(40));
+    for costly in [signs, doubling] {
+        refused(publish(&costly).await, Code::InvalidContract);
+    }
+    let published = json!(publish("Pay for {id}?").await.unwrap());
+    assert!(published["warnings"].to_string().contains("{{ id }}"), "{published}");
+}

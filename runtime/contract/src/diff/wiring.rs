@@ -56,6 +56,14 @@ pub struct WiringError {
     pub misfits: Vec<Misfit>,
 }
 
+impl WiringError {
+    /// One fault of the step as a whole.
+    #[doc(hidden)]
+    pub fn of(message: String) -> Self {
+        Self { misfits: vec![Misfit { path: String::new(), message, witness: None }] }
+    }
+}
+
 /// Feeds each argument of `input` from the field of `output` that has its name, and proves that
 /// every result then gives valid arguments.
 ///

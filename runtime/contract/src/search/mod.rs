@@ -13,8 +13,5 @@ pub use index::{Hit, Index};
 pub use likeness::likeness;
 pub use terms::Terms;
 
-/// Stored [`Terms`] of any other version must be computed again.
-pub const TOKENIZER_VERSION: u32 = 1;
-
 /// What a query holds past this many bytes is ignored.
 pub const MAX_QUERY_BYTES: usize = 2048;

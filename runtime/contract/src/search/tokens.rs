@@ -1,4 +1,4 @@
-//! The one tokenizer, for tools and queries alike. A change here needs a new `TOKENIZER_VERSION`.
+//! The one tokenizer, for tools and queries alike.
 
 use std::borrow::Cow;
 

@@ -5,12 +5,11 @@ use std::{
     collections::BTreeMap,
     fmt,
     sync::{Arc, OnceLock},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use tokio_util::sync::CancellationToken;
-
-use crate::ToolId;
+use toolwright_contract::{Json, ToolId};
 
 /// Facts about a run that the application sets and no model can, such as the tenant.
 pub type Labels = BTreeMap<String, String>;
@@ -20,9 +19,31 @@ pub(crate) fn new_id() -> String {
     uuid::Uuid::now_v7().to_string()
 }
 
+/// The milliseconds since 1970 in a UUIDv7.
+pub fn created_at(id: &uuid::Uuid) -> u64 {
+    (id.as_u128() >> 80) as u64
+}
+
+/// Who makes a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Caller {
+    /// A registry's principal, the name that goes with a key or a token, or in a run its agent.
+    pub name: String,
+}
+
+/// A person's yes.
+#[derive(Clone)]
+pub(super) struct Approved {
+    /// So that a handler that passes its context on does not pass on an approval.
+    pub tool: ToolId,
+    /// What the person saw, unless that is the arguments as the caller gives them.
+    pub arguments: Option<Json>,
+}
+
 /// Stops a run or a call. Clones share one signal.
 #[derive(Clone, Debug, Default)]
-pub struct Cancellation(CancellationToken);
+pub struct Cancellation(Arc<CancellationToken>);
 
 impl Cancellation {
     /// A signal that has not been given.
@@ -47,7 +68,7 @@ impl Cancellation {
 
     /// A signal that follows this one, and can also be given alone.
     pub(crate) fn child(&self) -> Self {
-        Self(self.0.child_token())
+        Self(self.0.child_token().into())
     }
 }
 
@@ -65,16 +86,17 @@ impl Values {
     }
 }
 
-/// A call's id, labels, deadline and cancellation, and the application's own values.
+/// A call's id, caller, labels, deadline and cancellation, and the application's own values.
 #[derive(Clone, Default)]
 pub struct Context {
     pub(crate) call_id: OnceLock<String>,
+    /// The id is meant for the next call, and is not that of a call in hand.
+    pub(super) is_id_chosen: bool,
     pub(crate) run_id: Option<String>,
     pub(crate) labels: Arc<Labels>,
     pub(crate) cancellation: Cancellation,
     pub(crate) deadline: Option<Instant>,
-    /// Names a tool, so that a handler that passes its context on does not pass on an approval.
-    pub(crate) approved: Option<ToolId>,
+    pub(super) approved: Option<Box<Approved>>,
     pub(crate) values: Values,
 }
 
@@ -96,10 +118,16 @@ impl Context {
         Self::default()
     }
 
-    /// Sets the call's id.
+    /// Sets the call's id. Use the context for that one call, or to send it again.
     #[must_use]
     pub fn with_call_id(self, id: impl Into<String>) -> Self {
-        Self { call_id: id.into().into(), ..self }
+        Self { call_id: id.into().into(), is_id_chosen: true, ..self }
+    }
+
+    /// Says who makes the call.
+    #[must_use]
+    pub fn with_caller(self, name: impl Into<String>) -> Self {
+        self.with_value(Caller { name: name.into() })
     }
 
     /// Adds a label.
@@ -128,16 +156,54 @@ impl Context {
         Self { deadline: Some(deadline), ..self }
     }
 
-    /// States that a person has approved this call to `tool`.
+    /// Adds labels.
+    #[must_use]
+    pub fn with_labels(mut self, labels: Labels) -> Self {
+        Arc::make_mut(&mut self.labels).extend(labels);
+        self
+    }
+
+    /// States that a person has approved this call to `tool`, with its arguments as they are given.
     #[must_use]
     pub fn with_approval(self, tool: impl Into<ToolId>) -> Self {
-        Self { approved: Some(tool.into()), ..self }
+        Self { approved: Some(Approved { tool: tool.into(), arguments: None }.into()), ..self }
+    }
+
+    /// States that a person has approved a call to `tool` that runs with these arguments: those of
+    /// its [`Question`](super::Question), which a layer may have changed.
+    #[must_use]
+    pub fn with_approval_of(self, tool: impl Into<ToolId>, arguments: Json) -> Self {
+        let approved = Approved { tool: tool.into(), arguments: Some(arguments) };
+        Self { approved: Some(approved.into()), ..self }
+    }
+
+    /// The context of a call of its own. A handler that passes its context on keeps its id to itself.
+    pub(crate) fn for_new_call(&self) -> Self {
+        let call_id = if self.is_id_chosen { self.call_id.clone() } else { OnceLock::new() };
+        Self { call_id, ..self.clone() }
+    }
+
+    /// The context of one of several calls. From a chosen id, each later one gets an id that is the
+    /// same every time.
+    pub(crate) fn for_step(&self, later: usize) -> Self {
+        let cx = self.for_new_call();
+        let Some(first) = cx.call_id.get().filter(|_| later > 0) else { return cx };
+        let id = match uuid::Uuid::try_parse(first) {
+            Ok(id) => uuid::Uuid::from_u128(id.as_u128() ^ (later as u128) << 40).to_string(),
+            Err(_) => format!("{first}-{}", later + 1),
+        };
+        cx.with_call_id(id)
     }
 
     /// The call's id. It stays the same when a call is run again, so it is an idempotency key. In
     /// a provider, each caller chooses its own ids: key by the caller too.
     pub fn call_id(&self) -> &str {
         self.call_id.get_or_init(new_id)
+    }
+
+    /// Who makes the call, if its entrance knows.
+    pub fn caller(&self) -> Option<&Caller> {
+        self.value()
     }
 
     /// The run that made the call, if one did.
@@ -167,7 +233,25 @@ impl Context {
 
     /// Whether a person has approved this call to `tool`.
     pub fn is_approved(&self, tool: &ToolId) -> bool {
-        self.approved.as_ref() == Some(tool)
+        self.approved.as_ref().is_some_and(|approved| approved.tool == *tool)
+    }
+
+    /// The arguments that were approved, if a layer further on is to change the call's into them.
+    #[doc(hidden)]
+    pub fn approved_arguments(&self) -> Option<&Json> {
+        self.approved.as_ref()?.arguments.as_ref()
+    }
+
+    /// The time until the deadline, if there is one.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.deadline.map(|at| at.saturating_duration_since(Instant::now()))
+    }
+
+    /// Brings the deadline forward to `within` from now, unless it is sooner.
+    #[must_use]
+    pub fn with_timeout(self, within: Duration) -> Self {
+        let deadline = self.deadline.into_iter().chain(Instant::now().checked_add(within)).min();
+        Self { deadline, ..self }
     }
 
     /// The value of this type that the application gave the run or the runtime.

@@ -1,11 +1,9 @@
 //! How a call fails.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use toolwright_contract::Violations;
-
-use crate::{ChainError, RunError, RunErrorKind, Violation};
+use toolwright_contract::{Json, ToolSpec, Violation, Violations};
 
 /// The kind of a failed call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +46,30 @@ pub enum ErrorCode {
     Unavailable,
 }
 
+impl ErrorCode {
+    /// Every code, so that a test can take each across a wire.
+    #[doc(hidden)]
+    pub const ALL: [Self; 17] = [
+        Self::InvalidArguments,
+        Self::UnknownTool,
+        Self::NotPermitted,
+        Self::MissingLabel,
+        Self::ApprovalRequired,
+        Self::Denied,
+        Self::CallNotAdmitted,
+        Self::LimitReached,
+        Self::ToolFailed,
+        Self::Internal,
+        Self::Timeout,
+        Self::Cancelled,
+        Self::ContractViolation,
+        Self::OutcomeUnknown,
+        Self::AdmissionConflict,
+        Self::Overloaded,
+        Self::Unavailable,
+    ];
+}
+
 /// Whether the tool ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -60,7 +82,17 @@ pub enum Ran {
     Unknown,
 }
 
-/// A failed call. A model is shown all of it but `detail`.
+/// What a person is asked before a call runs. It displays as the prompt with the arguments.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Question {
+    /// The question. It holds the model's words, so show it as text.
+    pub prompt: String,
+    /// Exactly what the tool will get.
+    pub arguments: Json,
+}
+
+/// A failed call. A model is shown its code, its message, its violations and whether the tool ran.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub struct CallError {
@@ -76,41 +108,91 @@ pub struct CallError {
     /// The hidden cause, for the application's logs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// With `approval_required`: what to ask, before the call is made again with
+    /// [`Context::with_approval_of`](crate::Context::with_approval_of).
+    #[serde(skip)]
+    pub question: Option<Box<Question>>,
+    /// Set if the same call may well run after this pause.
+    #[serde(skip)]
+    pub retry_after: Option<Duration>,
 }
 
 impl CallError {
     /// A failure whose message a model may read.
     pub fn new(code: ErrorCode, ran: Ran, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), ran, violations: Vec::new(), detail: None }
+        let (violations, detail, question, retry_after) = Default::default();
+        Self { code, message: message.into(), ran, violations, detail, question, retry_after }
+    }
+
+    /// A failure before the tool has started.
+    pub fn refused(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self::new(code, Ran::No, message)
     }
 
     /// Adds a cause that no model is shown.
     #[must_use]
     pub fn with_detail(self, detail: impl fmt::Display) -> Self {
-        Self { detail: Some(detail.to_string()), ..self }
+        Self { detail: Some(detail.to_string()).filter(|it| *it != self.message), ..self }
     }
 
-    pub(crate) fn refused(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self::new(code, Ran::No, message)
+    /// Says that the same call may well run after this pause.
+    #[must_use]
+    pub fn with_retry_after(self, pause: Duration) -> Self {
+        Self { retry_after: Some(pause), ..self }
     }
 
-    pub(crate) fn invalid_arguments(violations: impl Into<Violations>) -> Self {
-        let message = "the arguments are not valid; correct them and call again";
-        Self {
-            violations: violations.into().0,
-            ..Self::refused(ErrorCode::InvalidArguments, message)
-        }
+    /// The contract that a call to `tool` was made under is gone.
+    pub fn not_admitted(tool: &ToolSpec) -> Self {
+        let id = tool.id();
+        let message = format!("{id} has changed or gone since this call was made; plan it again");
+        Self::refused(ErrorCode::CallNotAdmitted, message)
     }
 
-    pub(crate) fn broke_contract(how: &str) -> Self {
-        let message = format!("the tool ran, but {how}; its provider must mend that");
+    /// The tool ran, and `how` says what is wrong with its output.
+    pub fn broke_contract(how: &str) -> Self {
+        let message = format!("the tool ran, but {how}; its provider must fix that");
         Self::new(ErrorCode::ContractViolation, Ran::Yes, message)
     }
 
-    pub(crate) fn interrupted() -> Self {
+    /// The call may or may not have taken effect. A model may read `cause`.
+    pub fn outcome_unknown(cause: impl fmt::Display) -> Self {
         let message =
-            "the call was interrupted and may have taken effect; check before repeating it";
+            format!("{cause}; the call may have taken effect, so check before repeating it");
         Self::new(ErrorCode::OutcomeUnknown, Ran::Unknown, message)
+    }
+
+    /// The tool failed for a reason that no model is told.
+    #[doc(hidden)]
+    pub fn internal(ran: Ran) -> Self {
+        let message = match ran {
+            Ran::No => "an internal error kept the tool from running",
+            Ran::Yes => "the tool failed with an internal error",
+            Ran::Unknown => "the tool crashed; it may or may not have taken effect",
+        };
+        Self::new(ErrorCode::Internal, ran, message)
+    }
+
+    /// The arguments miss their schema in these ways.
+    #[doc(hidden)]
+    pub fn invalid_arguments(violations: impl Into<Violations>) -> Self {
+        let message = "the arguments are not valid; correct them and call again";
+        let violations = violations.into().0;
+        Self { violations, ..Self::refused(ErrorCode::InvalidArguments, message) }
+    }
+
+    /// Without what only the application may see.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_model(self) -> Self {
+        Self { detail: None, question: None, retry_after: None, ..self }
+    }
+
+    pub(crate) fn stalled() -> Self {
+        Self::broke_contract("its cursor did not advance")
+    }
+
+    pub(crate) fn interrupted() -> Self {
+        Self::outcome_unknown("the call was interrupted")
     }
 
     pub(crate) fn not_started() -> Self {
@@ -144,35 +226,13 @@ impl ToolError {
 
     /// A failure whose cause goes to events and logs only.
     pub fn internal(cause: impl fmt::Display) -> Self {
-        let message = "the tool failed with an internal error";
-        Self(CallError::new(ErrorCode::Internal, Ran::Yes, message).with_detail(cause))
+        Self(CallError::internal(Ran::Yes).with_detail(cause))
     }
 
     /// The handler cannot tell whether its work took effect, as after a cut connection.
     pub fn outcome_unknown(cause: impl fmt::Display) -> Self {
         Self(CallError::interrupted().with_detail(cause))
     }
-}
-
-impl<E: std::error::Error + 'static> From<E> for ToolError {
-    fn from(error: E) -> Self {
-        let error: &(dyn std::error::Error + 'static) = &error;
-        let causes = || std::iter::successors(Some(error), |error| error.source());
-        let cause = causes().map(ToString::to_string).collect::<Vec<_>>().join(": ");
-        if causes().any(leaves_doubt) {
-            Self::outcome_unknown(cause)
-        } else {
-            Self::internal(cause)
-        }
-    }
-}
-
-/// A handler that calls a tool, a chain or an agent is as unsure as that left it.
-fn leaves_doubt(error: &(dyn std::error::Error + 'static)) -> bool {
-    let step = error.downcast_ref().map(|chain: &ChainError| &*chain.error);
-    let run = error.downcast_ref().map(|run: &RunError| &run.kind);
-    error.downcast_ref().or(step).is_some_and(CallError::is_unsettled)
-        || matches!(run, Some(RunErrorKind::OutcomeUnknown { .. }))
 }
 
 impl From<ToolError> for CallError {

@@ -1,15 +1,42 @@
-//! One call to one tool, with or without an agent around it.
+//! One call to one tool. Every call takes the same path in two phases, whatever its entrance, and a
+//! [`Layer`] can take part in both.
 
+mod checks;
 mod content;
 mod context;
 mod error;
-pub(crate) mod gates;
+mod executor;
+mod fields;
+mod layer;
 mod output;
+#[doc(hidden)]
+pub mod paging;
+mod path;
+mod question;
 mod service;
+mod supervise;
+pub(crate) mod typed;
 
-pub use content::Content;
-pub use context::{Cancellation, Context, Labels};
+pub(crate) use checks::{check_output_here, refusal};
+pub use context::Caller;
 pub(crate) use context::{Values, new_id};
-pub use error::{CallError, ErrorCode, Ran, ToolError};
-pub use output::{Output, Page, Reply};
-pub use service::{BoxFuture, Executor, Service, run_unreleased};
+pub use error::Question;
+pub use executor::Probe;
+pub use layer::{Call, Layer, Next};
+pub(crate) use path::through;
+pub(crate) use supervise::Detached;
+#[doc(hidden)]
+pub use {
+    checks::complete,
+    content::Content,
+    context::{Cancellation, Context, Labels, created_at},
+    error::{CallError, ErrorCode, Ran, ToolError},
+    executor::{BoxFuture, Executor},
+    fields::Fields,
+    layer::Layers,
+    output::{Output, Page, Reply},
+    path::{Path, Prepared},
+    question::denial,
+    service::Service,
+    supervise::off_thread,
+};

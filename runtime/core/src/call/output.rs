@@ -1,8 +1,7 @@
 //! What a call gives back.
 
 use serde::{Deserialize, Serialize};
-
-use crate::Json;
+use toolwright_contract::Json;
 
 /// A result with its page and its server-only data, for tools that declare either.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,48 +1,29 @@
 //! A toolset's contract joined to the code that runs it.
 
-use std::{fmt, pin::Pin, sync::Arc};
+use std::{fmt, sync::Arc};
 
-use toolwright_contract::selection::suggestion;
+use toolwright_contract::{Json, ToolSpec, ToolsetSpec, selection::suggestion};
 
-use super::{CallError, Context, ErrorCode, Output, ToolError, gates};
-use crate::{Json, ToolSpec, ToolsetSpec};
-
-/// A future on the heap.
-pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
-
-/// Runs calls: in this process, or by sending them somewhere.
-pub trait Executor: Send + Sync + 'static {
-    /// Runs one call that was made under the contract `tool`.
-    fn execute<'a>(
-        &'a self,
-        tool: &'a ToolSpec,
-        arguments: Json,
-        cx: &'a Context,
-    ) -> BoxFuture<'a, Result<Output, CallError>>;
-}
-
-impl<E: Executor + ?Sized> Executor for Arc<E> {
-    fn execute<'a>(
-        &'a self,
-        tool: &'a ToolSpec,
-        arguments: Json,
-        cx: &'a Context,
-    ) -> BoxFuture<'a, Result<Output, CallError>> {
-        (**self).execute(tool, arguments, cx)
-    }
-}
+use super::{
+    context::Context,
+    error::{CallError, ErrorCode, ToolError},
+    executor::{BoxFuture, Executor, Probe},
+    layer::{Call, Layer, Layers},
+    output::Output,
+    path::Path,
+};
 
 /// A toolset that can be called, with validation on the way in and out. A clone is cheap.
 #[derive(Clone)]
 pub struct Service {
     spec: ToolsetSpec,
-    executor: Arc<dyn Executor>,
+    path: Path,
 }
 
 impl Service {
     /// Joins a contract to an executor, which then only sees valid calls.
     pub fn new(spec: ToolsetSpec, executor: impl Executor) -> Self {
-        Self { spec, executor: Arc::new(executor) }
+        Self { spec, path: Path::to(Arc::new(executor)) }
     }
 
     /// Serves every tool of a contract with one function.
@@ -54,9 +35,30 @@ impl Service {
         Self::new(spec, FromFn(handler))
     }
 
+    /// Wraps every call in a layer, inside those that were added before it.
+    #[must_use]
+    pub fn layer(mut self, layer: impl Layer) -> Self {
+        self.path.layers = self.path.layers.with(layer);
+        self
+    }
+
+    /// The same service inside an entrance's layers.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn inside(mut self, outer: &Layers) -> Self {
+        self.path.layers = outer.around(&self.path.layers);
+        self
+    }
+
     /// The contract.
     pub fn spec(&self) -> &ToolsetSpec {
         &self.spec
+    }
+
+    /// The path of its calls.
+    #[doc(hidden)]
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Calls the tool with this local name.
@@ -71,18 +73,14 @@ impl Service {
             let message = format!("toolset `{}` has no tool `{name}`{hint}", self.spec.name());
             CallError::refused(ErrorCode::UnknownTool, message)
         })?;
-        gates::release(tool, run_unreleased(self, tool, arguments, cx).await?)
+        self.path.call(Call::new(tool, arguments, cx.clone())).await
     }
-}
 
-/// Runs one of the service's own tools, for a caller that holds the result to the contract itself.
-pub async fn run_unreleased(
-    service: &Service,
-    tool: &ToolSpec,
-    arguments: Json,
-    cx: &Context,
-) -> Result<Output, CallError> {
-    service.executor.execute(tool, gates::admit(tool, arguments, cx)?, cx).await
+    /// Its own copy of `tool`. A call that was made under another contract is refused.
+    pub(crate) fn own(&self, tool: &ToolSpec) -> Result<&ToolSpec, CallError> {
+        let own = self.spec.tool(tool.id().name()).filter(|_| self.spec.has(tool));
+        own.ok_or_else(|| CallError::not_admitted(tool))
+    }
 }
 
 impl Executor for Service {
@@ -93,21 +91,26 @@ impl Executor for Service {
         arguments: Json,
         cx: &'a Context,
     ) -> BoxFuture<'a, Result<Output, CallError>> {
-        Box::pin(async move {
-            if !self.spec.has(tool) {
-                return Err(CallError::not_admitted(tool));
-            }
-            self.call(tool.id().name(), arguments, cx).await
+        Box::pin(async { self.path.call(Call::new(self.own(tool)?, arguments, cx.clone())).await })
+    }
+
+    fn rehearse<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Json, CallError>> {
+        Box::pin(async {
+            self.path.rehearse(Call::new(self.own(tool)?, arguments, cx.clone())).await
         })
     }
-}
 
-impl CallError {
-    /// The contract that a call to `tool` was made under is gone.
-    pub fn not_admitted(tool: &ToolSpec) -> Self {
-        let id = tool.id();
-        let message = format!("{id} has changed or gone since this call was made; plan it again");
-        Self::refused(ErrorCode::CallNotAdmitted, message)
+    fn probe(&self) -> BoxFuture<'_, Probe> {
+        self.path.executor.probe()
+    }
+
+    fn has_own_path(&self) -> bool {
+        true
     }
 }
 
@@ -130,6 +133,8 @@ where
         arguments: Json,
         cx: &'a Context,
     ) -> BoxFuture<'a, Result<Output, CallError>> {
+        // Made first, so that the handler's copy has the same id.
+        cx.call_id();
         let running = (self.0)(tool.clone(), arguments, cx.clone());
         Box::pin(async { Ok(running.await?) })
     }

@@ -4,7 +4,7 @@ mod memory;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
-use std::{collections::HashSet, sync::Arc};
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
@@ -12,10 +12,8 @@ pub use memory::MemoryStore;
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;
 
-use crate::{BoxError, async_trait, error::as_text, run::RunState};
-
-/// The version of the checkpoint format that this build writes and reads.
-const FORMAT_VERSION: u64 = 1;
+pub use crate::error::CheckpointError;
+use crate::{BoxError, async_trait, error::CHECKPOINT_FORMAT, run::RunState, stored::Stored};
 
 /// A run as JSON text, and how many times it has been saved.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,33 +46,6 @@ pub trait Store: Send + Sync + 'static {
     async fn delete(&self, run_id: &str) -> Result<(), BoxError>;
 }
 
-/// Why a run could not be saved or loaded. The stored checkpoint is left as it is.
-#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum CheckpointError {
-    /// The store failed.
-    #[error("the checkpoint store failed: {0}")]
-    Store(#[serde(with = "as_text")] Arc<dyn std::error::Error + Send + Sync>),
-    /// Somebody else saved the run in between, and carries it on.
-    #[error("another process has taken this run over; leave the run to it")]
-    Conflict,
-    /// It is not a checkpoint.
-    #[error("the checkpoint is damaged ({0}); restore it from a backup, or forget the run")]
-    Damaged(String),
-    /// A later release wrote it.
-    #[error(
-        "the checkpoint has format version {0}, and this build reads {FORMAT_VERSION}; upgrade Toolwright"
-    )]
-    NewerFormat(u64),
-}
-
-impl From<BoxError> for CheckpointError {
-    fn from(error: BoxError) -> Self {
-        Self::Store(error.into())
-    }
-}
-
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
     format_version: u64,
@@ -89,10 +60,11 @@ pub(crate) async fn load(store: &dyn Store, id: &str) -> Result<Option<RunState>
     let Some(Checkpoint { revision, json }) = store.load(id).await? else { return Ok(None) };
     let damaged = |error: serde_json::Error| CheckpointError::Damaged(error.to_string());
     let Header { format_version } = serde_json::from_str(&json).map_err(damaged)?;
-    if format_version > FORMAT_VERSION {
+    if format_version > CHECKPOINT_FORMAT {
         return Err(CheckpointError::NewerFormat(format_version));
     }
-    let Versioned::<RunState> { run, .. } = serde_json::from_str(&json).map_err(damaged)?;
+    let Versioned { run, .. } = serde_json::from_str(&json).map_err(damaged)?;
+    let run = RunState::load(run);
     if run.id != id {
         return Err(CheckpointError::Damaged("it holds another run".into()));
     }
@@ -100,7 +72,8 @@ pub(crate) async fn load(store: &dyn Store, id: &str) -> Result<Option<RunState>
 }
 
 pub(crate) async fn save(store: &dyn Store, run: &mut RunState) -> Result<(), CheckpointError> {
-    let json = serde_json::to_string(&Versioned { format_version: FORMAT_VERSION, run: &*run });
+    let json =
+        serde_json::to_string(&Versioned { format_version: CHECKPOINT_FORMAT, run: run.store() });
     let revision = run.revision.saturating_add(1);
     if !store.save(&run.id, Checkpoint { revision, json: json.map_err(BoxError::from)? }).await? {
         return Err(CheckpointError::Conflict);

@@ -20,10 +20,11 @@ const SCHEMA: &str = "
 pub struct SqliteStore(Arc<Mutex<Connection>>);
 
 impl SqliteStore {
-    /// Opens the file, or creates it.
+    /// Opens the file, or creates it for its owner alone.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, CheckpointError> {
         let path = path.as_ref();
         let open = || {
+            create_private(path);
             let connection = Connection::open(path)?;
             connection.busy_timeout(Duration::from_secs(30))?;
             connection.execute_batch(SCHEMA)?;
@@ -49,6 +50,18 @@ impl SqliteStore {
     ) -> Result<T, BoxError> {
         let (connection, run_id) = (self.0.clone().lock_owned().await, run_id.to_owned());
         Ok(tokio::task::spawn_blocking(move || work(&connection, &run_id)).await??)
+    }
+}
+
+/// Conversations are for the file's owner alone, and SQLite gives its journals the same mode. If
+/// this fails, the file exists or SQLite says why it cannot.
+fn create_private(path: &Path) {
+    let is_special = path.to_str().is_some_and(|it| it == ":memory:" || it.starts_with("file:"));
+    let mut options = std::fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    if !is_special {
+        drop(options.write(true).create_new(true).open(path));
     }
 }
 

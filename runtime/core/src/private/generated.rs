@@ -1,17 +1,18 @@
 //! The plumbing of generated toolsets: their contract, and the way between JSON and their types.
 
-use std::sync::OnceLock;
+use std::{
+    future::ready,
+    sync::{Arc, OnceLock},
+};
 
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
-use toolwright_contract::{
-    Toolset, fingerprint,
-    search::{TOKENIZER_VERSION, Terms},
-};
+use toolwright_contract::{Toolset, fingerprint, search::Terms};
 
 use super::{Declaration, Kind};
 use crate::{
-    BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, RegisterError, Reply,
-    Service, ToolError, ToolSpec, ToolsetSpec, Violation, call::gates,
+    BoxFuture, CallError, Context, Executor, Json, Output, RegisterError, Reply, Service,
+    ToolError, ToolSpec, ToolsetSpec,
+    call::{self, typed},
 };
 
 /// A generated toolset's contract, parsed on first use.
@@ -39,17 +40,19 @@ impl Compiled {
         #[derive(Deserialize)]
         struct File {
             contract: Toolset,
-            tokenizer: u32,
-            terms: serde_json::Value,
+            terms: Vec<Terms>,
         }
         self.spec.get_or_init(|| {
-            let File { contract, tokenizer, terms } = serde_json::from_str(self.json)
-                .unwrap_or_else(|error| {
+            let File { contract, terms } =
+                serde_json::from_str(self.json).unwrap_or_else(|error| {
                     panic!("a generated file is damaged ({error}); run `cargo xtask gen`")
                 });
-            let terms =
-                Vec::<Terms>::deserialize(terms).ok().filter(|_| tokenizer == TOKENIZER_VERSION);
-            ToolsetSpec::generated(contract, terms.unwrap_or_default())
+            let spec = if self.declaration.is_some() {
+                ToolsetSpec::declared
+            } else {
+                ToolsetSpec::accepted
+            };
+            spec(contract).with_terms(terms)
         })
     }
 
@@ -98,7 +101,21 @@ struct Routed<H> {
 
 impl<H: Send + Sync + 'static> Executor for Routed<H> {
     fn execute<'a>(&'a self, tool: &'a ToolSpec, arguments: Json, cx: &'a Context) -> Pending<'a> {
-        (self.route)(&self.handler, Call { tool, arguments, cx })
+        (self.route)(&self.handler, Call { tool, arguments, cx, is_rehearsal: false })
+    }
+
+    /// A type can be stricter than its schema.
+    fn rehearse<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Json, CallError>> {
+        Box::pin(async move {
+            let decoded =
+                (self.route)(&self.handler, Call { tool, arguments, cx, is_rehearsal: true });
+            Ok(decoded.await?.value)
+        })
     }
 }
 
@@ -107,6 +124,8 @@ pub struct Call<'a> {
     tool: &'a ToolSpec,
     arguments: Json,
     cx: &'a Context,
+    /// The arguments are only to be decoded, and then given back.
+    is_rehearsal: bool,
 }
 
 /// The arguments of a tool that takes none.
@@ -153,9 +172,10 @@ impl<'a> Call<'a> {
     where
         F: Future<Output = Result<R, ToolError>> + Send + 'a,
     {
-        let running = match decode(&self.arguments) {
+        let running = match typed::decode(&self.arguments) {
+            Ok(_) if self.is_rehearsal => return Box::pin(ready(Ok(Output::new(self.arguments)))),
             Ok(arguments) => method(self.cx, arguments),
-            Err(violation) => return failed(gates::refusal(self.tool, violation.into())),
+            Err(violation) => return failed(call::refusal(self.tool, violation.into())),
         };
         Box::pin(async {
             encode(running.await?).map_err(|error| {
@@ -166,58 +186,27 @@ impl<'a> Call<'a> {
 }
 
 fn failed<'a>(error: CallError) -> Pending<'a> {
-    Box::pin(std::future::ready(Err(error)))
-}
-
-/// Reads valid JSON as its type. That is one step unless the two disagree on a detail: JSON Schema
-/// takes `3.0` for an integer and a repeated key for its last value, and serde takes neither.
-fn decode<T: DeserializeOwned>(json: &Json) -> Result<T, Violation> {
-    json.decode().or_else(|_| {
-        let value = json.decode().map_err(|error| Violation::new("", error))?;
-        let text = fingerprint::canonical(&value);
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text)).map_err(
-            |error| {
-                let steps =
-                    error.path().iter().map(|step| step.to_string().replace(['[', ']'], ""));
-                Violation::new(
-                    steps.map(|step| format!("/{step}")).collect::<String>(),
-                    error.inner(),
-                )
-            },
-        )
-    })
+    Box::pin(ready(Err(error)))
 }
 
 /// A client stub's call.
 pub async fn call<R: DeserializeOwned, D: DeserializeOwned>(
-    executor: &dyn Executor,
+    executor: &Arc<dyn Executor>,
     tool: &ToolSpec,
     arguments: serde_json::Result<Json>,
     cx: &Context,
 ) -> Result<Reply<R, D>, CallError> {
-    typed(gates::through(executor, tool, encoded(arguments)?, cx).await?)
+    let arguments = typed::encoded(arguments)?;
+    typed::reply(call::through(executor, tool, arguments, cx.for_new_call()).await?)
 }
 
 pub async fn call_plain<R: DeserializeOwned>(
-    executor: &dyn Executor,
+    executor: &Arc<dyn Executor>,
     tool: &ToolSpec,
     arguments: serde_json::Result<Json>,
     cx: &Context,
 ) -> Result<R, CallError> {
     call::<R, ()>(executor, tool, arguments, cx).await.map(|reply| reply.value)
-}
-
-pub(crate) fn encoded(arguments: serde_json::Result<Json>) -> Result<Json, CallError> {
-    arguments.map_err(|error| CallError::refused(ErrorCode::InvalidArguments, error.to_string()))
-}
-
-pub(crate) fn typed<R: DeserializeOwned, D: DeserializeOwned>(
-    output: Output,
-) -> Result<Reply<R, D>, CallError> {
-    let unreadable =
-        |why| CallError::broke_contract("its result does not fit its type").with_detail(why);
-    let server_data = output.server_data.as_ref().map(decode).transpose().map_err(unreadable)?;
-    Ok(Reply { value: decode(&output.value).map_err(unreadable)?, page: output.page, server_data })
 }
 
 /// For a field where an explicit null differs from none.

@@ -1,19 +1,10 @@
-//! What the macros' expansions, generated code and the generator call. Programs should not, but
-//! generated code is kept in users' repositories, so what `generated` offers must stay.
+//! What the macros' expansions and generated code call, and the generator reads. It belongs to one
+//! version of Toolwright, and programs should not use it.
 
 mod declared;
 mod generated;
 mod source;
-pub mod telemetry;
 
-pub use crate::{
-    call::{
-        gates::{complete, release},
-        run_unreleased,
-    },
-    chain::wire,
-    run::remote as engine,
-};
 pub use declared::*;
 pub use generated::*;
 pub use serde;

@@ -2,16 +2,18 @@
 
 use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll, time::Duration};
 
-use toolwright_contract::template;
-
 use super::{
-    accept,
+    child,
     driver::Driver,
     engine::{Dispatch, Driven, Engine},
-    exported, paging,
+    queries,
     state::{Accepted, Parent, Phase, RunState, Stage},
 };
-use crate::{CallError, ErrorCode, EventKind, Json, Output, Ran, RunErrorKind, catalog::Route};
+use crate::{
+    CallError, ErrorCode, EventKind, Output, Ran, RunErrorKind, ToolId,
+    call::{created_at, denial, paging},
+    catalog::Route,
+};
 
 enum Job {
     Tool(Dispatch),
@@ -53,7 +55,9 @@ async fn some_done<F: Future>(running: &mut Vec<Pin<Box<F>>>) -> Vec<F::Output> 
 impl<E: Engine> Driver<'_, E> {
     /// Runs every call that can run. Those left over wait for a decision.
     pub(super) async fn run_batch(&mut self) -> Result<(), RunErrorKind> {
-        (0..self.run.batch.len()).for_each(|at| self.review(at));
+        for at in 0..self.run.batch.len() {
+            self.review(at).await;
+        }
         if self.stop().is_some() || self.unsettled().is_some() {
             return Ok(());
         }
@@ -115,7 +119,7 @@ impl<E: Engine> Driver<'_, E> {
     }
 
     /// Applies to a call what has happened since it was saved: a crash, a decision, a new policy.
-    fn review(&mut self, at: usize) {
+    async fn review(&mut self, at: usize) {
         let call = &mut self.run.batch[at];
         let Some(accepted) = call.accepted.clone() else { return };
         let is_permitted = accepted.offer.is_permitted(&self.run.policy);
@@ -124,14 +128,19 @@ impl<E: Engine> Driver<'_, E> {
                 return self.end(at, Stage::Ended(Err(CallError::interrupted())));
             }
             (Stage::NeedsApproval, Some(false)) => {
-                return self.end(at, Stage::Denied(denial(&accepted)));
+                let offer = accepted.offer.clone();
+                let word = move || {
+                    denial(&offer.spec, offer.confirmation.as_ref(), accepted.real_arguments())
+                };
+                let denial = self.engine.compute(word).await;
+                return self.end(at, Stage::Denied(denial));
             }
             (Stage::NeedsApproval, Some(true)) => call.stage = Stage::Ready,
             _ => {}
         }
         let is_unstarted = matches!(call.stage, Stage::Ready | Stage::NeedsApproval);
         if is_unstarted && !is_permitted {
-            let refusal = accept::not_permitted(&call.request);
+            let refusal = not_permitted(&call.request.tool);
             self.end(at, Stage::Ended(Err(refusal)));
         }
     }
@@ -162,6 +171,7 @@ impl<E: Engine> Driver<'_, E> {
                     agent: run.agent.clone(),
                     call_id: call.sent_as.as_ref().unwrap_or(&call.id).clone(),
                     labels: run.labels.clone(),
+                    policy: run.policy.clone(),
                     within: tool.timeout().unwrap_or(run.limits.tool_timeout).min(left),
                     accepted,
                 }));
@@ -178,7 +188,7 @@ impl<E: Engine> Driver<'_, E> {
     }
 
     fn child_job(&self, at: usize, accepted: &Accepted, within: Duration) -> Option<Job> {
-        let Route::Agent { agent, mandate } = &accepted.offer.route else { return None };
+        let Route::Agent { agent, delegation } = &accepted.offer.route else { return None };
         let (run, tool) = (&self.run, &accepted.offer.spec);
         let (run_id, root_id) = (run.id.clone(), run.root_id().into());
         let fresh = RunState {
@@ -186,43 +196,39 @@ impl<E: Engine> Driver<'_, E> {
             agent: agent.clone(),
             parent: Some(Parent { run_id, root_id, depth: run.depth() + 1 }),
             answers: Some(tool.clone()),
-            mandate: mandate.clone(),
+            delegation: delegation.clone(),
             labels: Arc::clone(&run.labels),
+            policy: run.policy.denials().into(),
             continue_after_unknown: run.continue_after_unknown,
             decisions: run.decisions.clone(),
-            messages: vec![exported::task(tool, &accepted.asked)],
+            messages: vec![child::task(tool, &accepted.arguments)],
             ..RunState::default()
         };
         Some(Job::Child(fresh.into(), within))
     }
 
-    fn returned(&mut self, at: usize, mut outcome: Result<Output, CallError>) {
-        let cursor =
-            outcome.as_ref().ok().and_then(|output| output.page.as_ref()?.next_cursor.as_ref());
-        if let (Some(cursor), Some(accepted)) = (cursor, &self.run.batch[at].accepted)
-            && paging::has_stalled(&self.run.messages, accepted, cursor)
-        {
-            outcome = Err(CallError::broke_contract("its cursor did not advance"));
-        }
+    fn returned(&mut self, at: usize, outcome: Result<Output, CallError>) {
+        let (messages, accepted) = (&self.run.messages, self.run.batch[at].accepted.as_deref());
+        let has_had =
+            |cursor: &str| accepted.is_some_and(|it| queries::has_had(messages, it, cursor));
+        let outcome = outcome.and_then(|output| paging::advanced(output, has_had));
         self.end(at, Stage::Ended(outcome));
     }
 
-    fn child_returned(&mut self, at: usize, (child, result): Driven) -> Result<(), RunErrorKind> {
-        let outcome = match (result, &child.phase) {
+    fn child_returned(&mut self, at: usize, (run, result): Driven) -> Result<(), RunErrorKind> {
+        let outcome = match (result, &run.phase) {
             (Err(error @ RunErrorKind::Checkpoint(_)), _) => return Err(error),
-            (Err(error), _) => Err(exported::failure(&child.agent, child.has_acted, &error)),
-            (_, Phase::Failed(error)) => {
-                Err(exported::failure(&child.agent, child.has_acted, error))
-            }
-            (_, Phase::Finished(status)) => Ok(exported::output(status)),
+            (Err(error), _) => Err(child::failure(&run.agent, run.has_acted, &error)),
+            (_, Phase::Failed(error)) => Err(child::failure(&run.agent, run.has_acted, error)),
+            (_, Phase::Finished(status)) => Ok(child::output(status)),
             (_, Phase::Running | Phase::Waiting) => {
-                self.run.batch[at].stage = Stage::Child(child.approvals());
+                self.run.batch[at].stage = Stage::Child(run.approvals());
                 return Ok(());
             }
         };
-        self.run.has_acted |= child.has_acted;
-        self.run.spent.usage += child.spent.usage;
-        self.run.server_data.extend(child.server_data);
+        self.run.has_acted |= run.has_acted;
+        self.run.spent.usage += run.spent.usage;
+        self.run.server_data.extend(run.server_data);
         self.end(at, Stage::Ended(outcome));
         Ok(())
     }
@@ -240,17 +246,11 @@ impl<E: Engine> Driver<'_, E> {
 
 /// A registry refuses an id that is older than its records, and an approval can take days.
 fn has_aged(id: &str, fresh: &str) -> bool {
-    const TEN_MINUTES: u128 = 600_000;
-    let millis = |id| uuid::Uuid::try_parse(id).map_or(0, |id| id.as_u128() >> 80);
+    const TEN_MINUTES: u64 = 600_000;
+    let millis = |id| uuid::Uuid::try_parse(id).map_or(0, |id| created_at(&id));
     millis(fresh) > millis(id) + TEN_MINUTES
 }
 
-fn denial(accepted: &Accepted) -> Result<Json, CallError> {
-    let denied =
-        CallError::refused(ErrorCode::Denied, "a person declined this call; do not repeat it");
-    let Some(confirmation) = &accepted.offer.confirmation else { return Err(denied) };
-    match template::denied(confirmation, &accepted.offer.spec, &accepted.arguments) {
-        Ok(result) => result.ok_or(denied),
-        Err(error) => Err(denied.with_detail(error)),
-    }
+pub(crate) fn not_permitted(tool: &ToolId) -> CallError {
+    CallError::refused(ErrorCode::NotPermitted, format!("{tool} is not permitted in this run"))
 }

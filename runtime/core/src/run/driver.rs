@@ -3,14 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    MAX_NESTING, ServerData, Status,
+    child,
     engine::{Driven, Engine, Planned},
-    exported, paging,
-    state::{Accepted, Call, Phase, RunState, Stage},
+    queries,
+    state::{Accepted, Call, MAX_NESTING, Phase, RunState, Stage},
 };
 use crate::{
-    CallError, ErrorCode, EventKind, Message, RunErrorKind, ToolResult, call::gates,
-    catalog::Route, contract::Control,
+    CallError, ErrorCode, EventKind, Message, RunErrorKind, ServerData, Status, ToolResult,
+    call::check_output_here, catalog::Route, contract::Control,
 };
 
 /// Takes a run as far as it goes. `within` is what its parent has left.
@@ -79,23 +79,25 @@ impl<E: Engine> Driver<'_, E> {
             return Ok(Phase::Failed(stop));
         }
         let within = self.tick();
-        let Planned { turn, verdicts, was_last } = match self.engine.plan(&self.run, within).await {
-            Ok(planned) => planned,
-            Err(stop @ (RunErrorKind::Cancelled | RunErrorKind::TimeBudget)) => {
-                return Ok(Phase::Failed(stop));
-            }
-            Err(error) => return Err(error),
-        };
+        let Planned { turn, verdicts, ids, was_last } =
+            match self.engine.plan(&self.run, within).await {
+                Ok(planned) => planned,
+                Err(stop @ (RunErrorKind::Cancelled | RunErrorKind::TimeBudget)) => {
+                    return Ok(Phase::Failed(stop));
+                }
+                Err(error) => return Err(error),
+            };
         self.run.spent.usage += turn.usage;
         self.engine
             .emit(&self.run, || EventKind::Planned { calls: turn.calls.len(), usage: turn.usage });
         let (requests, text) = (turn.calls.clone(), turn.text.clone());
         self.run.messages.push(Message::Assistant(turn));
         if requests.is_empty() {
-            return Ok(self.finish(Status::Answered(text)));
+            return Ok(self.finish(Status::Answered(text)).await);
         }
+        let mut ids = ids.into_iter();
         for (request, verdict) in requests.into_iter().zip(verdicts) {
-            let id = self.engine.new_id();
+            let id = ids.next().unwrap_or_else(|| self.engine.new_id());
             self.run.batch.push(Call {
                 id,
                 sent_as: None,
@@ -155,7 +157,7 @@ impl<E: Engine> Driver<'_, E> {
         let (ending, failure) = self.settle();
         Ok(match (stop.or(unsettled), ending, failure) {
             (Some(stop), ..) => Phase::Failed(stop),
-            (_, Some(status), _) => self.finish(status),
+            (_, Some(status), _) => self.finish(status).await,
             (.., Some(last)) => self.count_failure(last),
             _ => {
                 self.run.spent.failed_steps = 0;
@@ -183,26 +185,27 @@ impl<E: Engine> Driver<'_, E> {
     }
 
     /// Moves the batch into the history. Gives the ending if a tool ended the run, and the last
-    /// failure if nothing succeeded.
+    /// failure if nothing else succeeded.
     fn settle(&mut self) -> (Option<Status>, Option<CallError>) {
         let (mut ending, mut failure, mut any_succeeded) = (None, None, false);
+        let all_ran = self.run.batch.iter().all(|call| matches!(call.stage, Stage::Ended(Ok(_))));
         for call in std::mem::take(&mut self.run.batch) {
             let outcome = call.outcome();
             let value = outcome.as_ref().map(|output| output.value.clone()).map_err(Clone::clone);
             let mut result = ToolResult::new(&call.request, value);
             let record = |run: &RunState, cursor| {
-                paging::record(&run.messages, call.accepted.as_deref()?, cursor)
+                queries::record(&run.messages, call.accepted.as_deref()?, cursor)
             };
             match outcome {
                 _ if matches!(call.stage, Stage::Denied(_)) => any_succeeded = true,
                 Ok(output) => {
-                    any_succeeded = true;
                     result.page = output.page;
                     let cursor = result.page.as_mut().and_then(|page| page.next_cursor.take());
                     result.query = record(&self.run, cursor);
                     let (call_id, tool) = (call.id.clone(), call.request.tool.clone());
                     let control =
                         call.accepted.as_ref().and_then(|a| a.offer.spec.contract().control);
+                    any_succeeded |= control != Some(Control::EndsRun);
                     if control == Some(Control::EndsRun) {
                         let (tool, result) = (tool.clone(), output.value);
                         ending.get_or_insert(Status::EndedByTool { tool, result });
@@ -226,6 +229,9 @@ impl<E: Engine> Driver<'_, E> {
             }
             self.run.messages.push(Message::Tool(result.into()));
         }
+        // The planner wrote its last word before it knew that another call would fail.
+        let ending =
+            ending.filter(|_| all_ran || !self.engine.follows("no-ending-beside-a-failure"));
         (ending, failure.filter(|_| !any_succeeded))
     }
 
@@ -238,10 +244,11 @@ impl<E: Engine> Driver<'_, E> {
     }
 
     /// A child's answer must be the result that its tool promised, and may be corrected.
-    fn finish(&mut self, status: Status) -> Phase {
-        let Some(tool) = &self.run.answers else { return Phase::Finished(status) };
-        match gates::release(tool, exported::output(&status)) {
-            Ok(_) => Phase::Finished(status),
+    async fn finish(&mut self, status: Status) -> Phase {
+        let Some(tool) = self.run.answers.clone() else { return Phase::Finished(status) };
+        let result = child::output(&status).value;
+        match self.engine.compute(move || check_output_here(&tool, &result)).await {
+            Ok(()) => Phase::Finished(status),
             Err(error) => {
                 let faults = toolwright_contract::Violations(error.violations.clone());
                 let advice = "Answer again with nothing but JSON that fits the result schema.";

@@ -2,17 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use serde::{Deserialize, Serialize};
-
-use super::{
-    Decision,
-    state::{Phase, RunState},
-};
-use crate::{Limits, Policy, RunErrorKind};
+use super::state::{Phase, RunState};
+use crate::{Decision, Limits, Policy, RunErrorKind};
 
 /// What replaces the agent's or the saved run's own.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Settings {
+#[derive(Clone, Default)]
+pub(crate) struct Settings {
     pub instructions: Option<String>,
     pub policy: Option<Arc<Policy>>,
     pub limits: Option<Limits>,
@@ -20,7 +15,7 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub(super) fn apply(&self, run: &mut RunState) {
+    pub(crate) fn apply(&self, run: &mut RunState) {
         run.instructions = self.instructions.clone().or(run.instructions.take());
         run.policy = self.policy.as_ref().unwrap_or(&run.policy).clone();
         run.limits = self.limits.unwrap_or(run.limits);
@@ -28,30 +23,37 @@ impl Settings {
     }
 }
 
+/// What an application asks of a run.
 pub enum Request {
+    /// Start one.
     New {
+        /// The run, with its first message.
         run: Box<RunState>,
         /// The run is to have its agent's limits, and does not have them yet.
         lacks_limits: bool,
         /// The caller's own time.
         within: Duration,
     },
+    /// Go on with one.
     Saved {
+        /// The run.
         id: String,
+        /// How to go on.
         claim: Box<Claim>,
     },
 }
 
 /// A request that a saved run go on.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Claim {
-    pub(super) decision: Option<Decision>,
-    pub(super) settings: Settings,
+    pub(crate) decision: Option<Decision>,
+    pub(crate) settings: Settings,
     /// It is to go on only to end.
     pub cancels: bool,
 }
 
 impl Claim {
+    /// Whether it brings a decision.
     pub fn decides(&self) -> bool {
         self.decision.is_some()
     }

@@ -1,29 +1,31 @@
-//! A run as plain data. This is what a checkpoint holds, so its spelling is a stored format.
+//! A run as plain data. `stored` says how it is spelled in a checkpoint.
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use serde::{Deserialize, Serialize};
-
-use super::{Approval, ServerData, Status};
 use crate::{
-    CallError, Event, EventKind, Json, Labels, Limits, Message, Output, Policy, RunErrorKind,
-    ToolCall, ToolResult, ToolSpec, Usage,
-    catalog::{Mandate, Offer},
+    Approval, CallError, Event, EventKind, Json, Labels, Limits, Message, Output, Policy,
+    RunErrorKind, ServerData, Status, ToolCall, ToolResult, ToolSpec, Usage,
+    catalog::{Delegation, Offer},
 };
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// How many child runs deep agents may call agents.
+pub const MAX_NESTING: u32 = 8;
+
+/// All that there is to a run between two steps.
+#[derive(Clone, Debug, Default)]
 pub struct RunState {
+    /// Its id.
     pub id: String,
     pub(crate) agent: String,
     pub(crate) parent: Option<Parent>,
     /// The exported tool whose result this run must give.
     pub(crate) answers: Option<ToolSpec>,
     /// Set if that tool is a published agent's.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) mandate: Option<Arc<Mandate>>,
+    pub(crate) delegation: Option<Arc<Delegation>>,
     pub(crate) instructions: Option<String>,
     pub(crate) labels: Arc<Labels>,
     pub(crate) policy: Arc<Policy>,
+    /// Its bounds.
     pub limits: Limits,
     pub(crate) continue_after_unknown: bool,
     pub(crate) phase: Phase,
@@ -39,19 +41,17 @@ pub struct RunState {
     /// Whether a tool that is not idempotent has been started.
     pub(crate) has_acted: bool,
     /// The store's count of saves.
-    #[serde(skip)]
     pub(crate) revision: u64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Parent {
     pub run_id: String,
     pub root_id: String,
     pub depth: u32,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, Default)]
 pub(crate) enum Phase {
     #[default]
     Running,
@@ -60,7 +60,7 @@ pub(crate) enum Phase {
     Failed(RunErrorKind),
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Spent {
     pub calls: u32,
     pub control_calls: u32,
@@ -69,11 +69,10 @@ pub(crate) struct Spent {
     pub usage: Usage,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Call {
     pub id: String,
     /// The id that its registry knows it by, if it waited so long that it needed a younger one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sent_as: Option<String>,
     pub request: ToolCall,
     /// None if the call was refused.
@@ -82,7 +81,7 @@ pub(crate) struct Call {
 }
 
 /// All that a call needs from the catalog that it was accepted under.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Accepted {
     pub offer: Offer,
     pub partner: Option<ToolSpec>,
@@ -94,13 +93,13 @@ pub(crate) struct Accepted {
     pub continues: Option<String>,
     /// The question to ask, if the call needs approval.
     pub prompt: Option<String>,
+    /// What the question is about, if a layer further on is to change the arguments into that.
+    pub asked_about: Option<Json>,
     /// The result, if the catalog itself had it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<Json>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug)]
 pub(crate) enum Stage {
     NeedsApproval,
     Ready,
@@ -109,6 +108,13 @@ pub(crate) enum Stage {
     Child(Vec<Approval>),
     Denied(Result<Json, CallError>),
     Ended(Result<Output, CallError>),
+}
+
+impl Accepted {
+    /// What the tool will get.
+    pub(crate) fn real_arguments(&self) -> &Json {
+        self.asked_about.as_ref().unwrap_or(&self.arguments)
+    }
 }
 
 impl Call {
@@ -128,14 +134,17 @@ impl Call {
 }
 
 impl RunState {
+    /// Whether it has steps to take.
     pub fn is_running(&self) -> bool {
         matches!(self.phase, Phase::Running)
     }
 
+    /// Whether it waits for a decision.
     pub fn is_waiting(&self) -> bool {
         matches!(self.phase, Phase::Waiting)
     }
 
+    /// Sets it running, if it waits.
     pub fn stop_waiting(&mut self) {
         if self.is_waiting() {
             self.phase = Phase::Running;
@@ -145,6 +154,7 @@ impl RunState {
     /// Sets a saved child run going, with what its parent has learned since: `fresh` has that.
     pub fn catch_up(&mut self, fresh: &Self) {
         self.decisions.clone_from(&fresh.decisions);
+        self.policy = fresh.policy.clone();
         self.continue_after_unknown = fresh.continue_after_unknown;
         self.stop_waiting();
     }
@@ -166,10 +176,12 @@ impl RunState {
         Self { has_acted: true, ..self }
     }
 
+    /// Whether another run called it.
     pub fn is_child(&self) -> bool {
         self.parent.is_some()
     }
 
+    /// An event of this run.
     pub fn event(&self, kind: EventKind) -> Event {
         let parent_run_id = self.parent.as_ref().map(|parent| parent.run_id.clone());
         Event { run_id: self.id.clone(), agent: self.agent.clone(), parent_run_id, kind }
@@ -195,7 +207,7 @@ impl RunState {
                 run_id: self.root_id().into(),
                 call_id: call.id.clone(),
                 tool: call.request.tool.clone(),
-                arguments: accepted.arguments.clone(),
+                arguments: accepted.real_arguments().clone(),
                 fingerprint: accepted.offer.spec.fingerprint().into(),
                 prompt: accepted.prompt.clone().unwrap_or_default(),
             }],

@@ -5,19 +5,19 @@ use std::{any::Any, collections::HashMap, fmt, sync::Arc};
 use toolwright_contract::selection;
 
 use super::{
-    Configure, Registered, Runtime, Shared, Sources,
     offers::{check_selection, offers},
-    sources::Chooser,
+    shared::{Configure, Registered, Runtime, Shared},
+    sources::{Chooser, Sources},
 };
 use crate::{
-    Agent, BoxError, Labels, Planner, Ranker, RegisterError, Service, ToolsetSpec, Use,
+    Agent, BoxError, Labels, Layer, Planner, Ranker, RegisterError, Service, ToolsetSpec, Use,
     agent::Source,
-    call::Values,
+    call::{Layers, Values},
     catalog::Route,
     checkpoint::{MemoryStore, Store},
     discovery,
     registry::{Registry, Scope},
-    run::remote::Host,
+    run::Host,
 };
 
 /// Sets up a [`Runtime`].
@@ -33,6 +33,7 @@ pub struct RuntimeBuilder {
     host: Option<Box<dyn Host>>,
     ranker: Option<Arc<dyn Ranker>>,
     values: Values,
+    layers: Layers,
 }
 
 impl fmt::Debug for RuntimeBuilder {
@@ -53,11 +54,17 @@ impl RuntimeBuilder {
     }
 
     /// Hands every run to another engine, such as `toolwright_temporal::Temporal`, which keeps
-    /// them too: a checkpoint store is then not used. The trait is for Toolwright's own engines
-    /// to implement, and may change in any release.
+    /// them too: a checkpoint store is then not used. See [`engine`](crate::engine).
     #[must_use]
     pub fn engine(self, engine: impl Host) -> Self {
         Self { host: Some(Box::new(engine)), ..self }
+    }
+
+    /// Wraps every call of every run in a layer, inside those that were added before it and outside
+    /// a service's own.
+    #[must_use]
+    pub fn layer(self, layer: impl Layer) -> Self {
+        Self { layers: self.layers.with(layer), ..self }
     }
 
     /// Ranks searches with this, in place of the built-in keyword ranking.
@@ -156,6 +163,7 @@ impl RuntimeBuilder {
         in_order.sort_by_key(|(name, _)| *name);
         for (_, agent) in in_order {
             agent.sources = self.sources(agent)?;
+            agent.services.values_mut().for_each(|it| *it = it.clone().inside(&self.layers));
         }
         Ok(Runtime(Arc::new(Shared {
             agents,
@@ -166,6 +174,7 @@ impl RuntimeBuilder {
             host: self.host,
             ranker: self.ranker,
             values: self.values,
+            layers: self.layers,
         })))
     }
 
@@ -180,7 +189,7 @@ impl RuntimeBuilder {
                         match (registered.services.get(name), self.exports.get(name)) {
                             (Some(service), _) => (service.spec(), Route::Service),
                             (_, Some((agent, toolset))) => {
-                                (toolset, Route::Agent { agent: agent.clone(), mandate: None })
+                                (toolset, Route::Agent { agent: agent.clone(), delegation: None })
                             }
                             _ => {
                                 return Err(RegisterError::Unserved {

@@ -1,50 +1,26 @@
 //! Agents joined to their planners, tools and store.
 
+mod accept;
 mod builder;
+mod dispatch;
+mod exported;
+pub(crate) mod local;
 mod offers;
+mod planning;
+mod shared;
 mod sources;
-
-use std::{collections::HashMap, fmt, sync::Arc};
+mod start;
 
 pub use builder::RuntimeBuilder;
-pub(crate) use sources::Sources;
+use exported::Exported;
+pub use shared::Runtime;
+use start::Begin;
+pub use start::Run;
 
 use crate::{
-    Agent, Approval, Cancellation, Decision, Executor, Message, Planner, Ranker, Run, RunErrorKind,
-    Service,
-    call::Values,
-    checkpoint::{self, CheckpointError, Store},
-    registry::Registry,
-    run::{Begin, Exported, remote::Host},
+    Approval, Cancellation, Decision, Executor, Message, RunErrorKind,
+    checkpoint::{self, CheckpointError},
 };
-
-/// Runs agents, in this process unless it was given another engine. A clone is cheap.
-#[derive(Clone)]
-pub struct Runtime(pub(crate) Arc<Shared>);
-
-pub(crate) struct Shared {
-    pub agents: HashMap<String, Registered>,
-    pub registries: HashMap<String, Arc<dyn Registry>>,
-    /// The agents that may answer published agents' calls.
-    pub executors: HashMap<String, Configure>,
-    pub store: Arc<dyn Store>,
-    /// The application chose the store. Otherwise only runs that wait are saved, until they end.
-    pub is_durable: bool,
-    /// Where runs go, if not to this process.
-    pub host: Option<Box<dyn Host>>,
-    pub ranker: Option<Arc<dyn Ranker>>,
-    pub values: Values,
-}
-
-/// From a configuration's reference to its instructions.
-type Configure = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
-
-pub(crate) struct Registered {
-    pub definition: Agent,
-    pub planner: Box<dyn Planner>,
-    pub services: HashMap<String, Service>,
-    pub sources: Sources,
-}
 
 impl Runtime {
     /// Starts setting one up.
@@ -103,29 +79,5 @@ impl Runtime {
             Some(host) => Ok(host.forget(run_id).await?),
             None => checkpoint::forget(&*self.0.store, run_id).await,
         }
-    }
-
-    /// The instructions that an executor has for a configuration.
-    pub(crate) fn configured(
-        &self,
-        executor: &str,
-        configuration: &str,
-    ) -> Result<String, RunErrorKind> {
-        self.0.executors.get(executor).and_then(|configure| configure(configuration)).ok_or_else(
-            || {
-                let (executor, configuration) = (executor.into(), configuration.into());
-                RunErrorKind::UnknownConfiguration { executor, configuration }
-            },
-        )
-    }
-
-    pub(crate) fn agent(&self, name: &str) -> Result<&Registered, RunErrorKind> {
-        self.0.agents.get(name).ok_or_else(|| RunErrorKind::UnknownAgent(name.into()))
-    }
-}
-
-impl fmt::Debug for Runtime {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Runtime").field("agents", &self.0.agents.keys()).finish_non_exhaustive()
     }
 }

@@ -1,17 +1,17 @@
 //! From an agent's `use`s and a run's scope to the snapshot that a step plans from.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, HashMap, VecDeque},
     sync::{Arc, Mutex, PoisonError},
 };
 
 use super::offers::{check_selection, offers};
 use crate::{
-    BoxError, BoxFuture, CallError, ErrorCode, Labels, Progress, RunErrorKind, Runtime, ToolId,
-    ToolSpec, Use,
+    BoxError, BoxFuture, CallError, ErrorCode, Labels, Progress, RunErrorKind, ToolId, ToolSpec,
+    Use,
     agent::Source,
-    catalog::{Mandate, Offer, Route, Snapshot},
-    registry::{Registration, ResolveError, Scope, Wanted},
+    catalog::{Delegation, Offer, Route, Snapshot},
+    registry::{Registration, Registry, ResolveError, Scope, Wanted},
 };
 
 /// For how many different scopes an agent keeps a snapshot.
@@ -19,6 +19,13 @@ const KEPT_READINGS: usize = 256;
 
 pub(super) type Chooser =
     Arc<dyn Fn(Labels) -> BoxFuture<'static, Result<Scope, BoxError>> + Send + Sync>;
+
+/// What a runtime can reach: its registries, and the instructions of published agents.
+#[derive(Clone, Copy)]
+pub(super) struct Reach<'a> {
+    pub registries: &'a HashMap<String, Arc<dyn Registry>>,
+    pub configured: &'a (dyn Fn(&str, &str) -> Result<String, RunErrorKind> + Sync),
+}
 
 /// One agent's tools: the fixed ones, and the registries that are read at each step.
 #[derive(Default)]
@@ -104,9 +111,9 @@ impl Sources {
     }
 
     /// Reads each registry once.
-    pub(crate) async fn read(
+    pub(super) async fn read(
         &self,
-        runtime: &Runtime,
+        reach: Reach<'_>,
         labels: &Labels,
         progress: &Progress,
     ) -> Result<Arc<Snapshot>, RunErrorKind> {
@@ -121,19 +128,19 @@ impl Sources {
         }
         let mut offered = Vec::new();
         for (name, (uses, wanted)) in by_registry {
-            let registry = runtime.0.registries.get(name).ok_or_else(|| {
+            let registry = reach.registries.get(name).ok_or_else(|| {
                 bad_scope(format!("registry `{name}` is not connected; give it to the builder"))
             })?;
             let found = registry.resolve(&wanted, progress).await;
             offered.extend(uses.into_iter().zip(found.map_err(|error| unresolved(name, error))?));
         }
-        if offered.is_empty() { Ok(self.compiled()) } else { self.snapshot(runtime, offered) }
+        if offered.is_empty() { Ok(self.compiled()) } else { self.snapshot(reach, offered) }
     }
 
     /// Made under the lock, so that concurrent runs share one.
     fn snapshot(
         &self,
-        runtime: &Runtime,
+        reach: Reach<'_>,
         offered: Vec<(Use, Arc<[Registration]>)>,
     ) -> Result<Arc<Snapshot>, RunErrorKind> {
         let mut readings = self.readings.lock().unwrap_or_else(PoisonError::into_inner);
@@ -144,7 +151,7 @@ impl Sources {
             Some(last) if last.offered.iter().zip(&offered).all(|(a, b)| is_same(&a.1, &b.1)) => {
                 last.snapshot
             }
-            _ => Arc::new(self.combine(runtime, &offered)?),
+            _ => Arc::new(self.combine(reach, &offered)?),
         };
         readings.truncate(KEPT_READINGS - 1);
         readings.push_front(Reading { offered, snapshot: snapshot.clone() });
@@ -153,7 +160,7 @@ impl Sources {
 
     fn combine(
         &self,
-        runtime: &Runtime,
+        reach: Reach<'_>,
         offered: &[(Use, Arc<[Registration]>)],
     ) -> Result<Snapshot, RunErrorKind> {
         let mut all = self.compiled.offers().to_vec();
@@ -161,7 +168,7 @@ impl Sources {
             let Some((registry, wanted)) = live(used) else { continue };
             for registration in registrations.iter() {
                 let Registration { toolset, down_tools, .. } = registration;
-                let route = match self.route(runtime, registry, registration) {
+                let route = match self.route(reach, registry, registration) {
                     Ok(route) => route,
                     Err(_) if *wanted == Wanted::All => continue,
                     Err(why) => {
@@ -182,7 +189,7 @@ impl Sources {
 
     fn route(
         &self,
-        runtime: &Runtime,
+        reach: Reach<'_>,
         registry: &str,
         registration: &Registration,
     ) -> Result<Route, RunErrorKind> {
@@ -191,9 +198,9 @@ impl Sources {
             let (token, runs_once) = (registration.token.clone(), registration.runs_once);
             return Ok(Route::Registry { registry, token, runs_once });
         };
-        runtime.configured(&agent.executor, &agent.configuration)?;
+        (reach.configured)(&agent.executor, &agent.configuration)?;
         let (configuration, caller) = (agent.configuration, self.agent.clone());
-        let mandate = Some(Arc::new(Mandate { configuration, registry, caller }));
-        Ok(Route::Agent { agent: agent.executor, mandate })
+        let delegation = Some(Arc::new(Delegation { configuration, registry, caller }));
+        Ok(Route::Agent { agent: agent.executor, delegation })
     }
 }

@@ -10,7 +10,7 @@ use std::{
 };
 
 use rmcp::{
-    ClientHandler, Peer, RoleClient, ServiceError,
+    ClientHandler, ErrorData, Peer, RoleClient, ServiceError,
     model::{
         CancelledNotificationParam, ClientConfig, ClientRequest, ErrorCode, Implementation,
         ListToolsRequest, PaginatedRequestParams, ProtocolVersion, RequestId, SubscriptionFilter,
@@ -29,8 +29,8 @@ use tokio::{
 };
 use toolwright_contract::listing::{self, Listing, MAX_FILE_BYTES};
 
-use super::{drift::Live, http};
-use crate::Error;
+use super::{drift::Live, http, response::TOO_LARGE};
+use crate::{Error, exact};
 
 /// Not every server announces its changes.
 const LISTING_LIFETIME: Duration = Duration::from_secs(60);
@@ -114,19 +114,32 @@ impl Connection {
     /// The result as JSON. Dropping the future tells the server to stop.
     pub async fn request(&self, request: ClientRequest) -> Result<Value, Error> {
         let sent = self.peer.send_cancellable_request(request, PeerRequestOptions::no_options());
-        let result = match sent.await {
+        match sent.await {
             Ok(handle) => {
                 let mut pending = Pending(&self.peer, Some(handle.id.clone()));
                 let answer = handle.await_response().await;
                 pending.1 = None;
-                answer.map(|result| json!(result)).map_err(request_failure)
+                answer.map(|result| json!(result)).map_err(|error| self.failure(error))
             }
             Err(_) => Err(Error::Unusable("it has closed the connection; see its log".into())),
+        }
+    }
+
+    fn failure(&self, error: ServiceError) -> Error {
+        let failure = match error {
+            ServiceError::McpError(error) => return answered(error),
+            ServiceError::TransportSend(error) => transport_failure(error),
+            ServiceError::ResponseTooLarge { .. } => TOO_LARGE,
+            _ => Error::Interrupted(CLOSED),
         };
-        if let Err(Error::Interrupted(_) | Error::Unreachable(_) | Error::Status { .. }) = result {
+        use Error::*;
+        if !matches!(
+            failure,
+            Unauthorized | Forbidden | Overloaded { .. } | Credentials(_) | Result(_)
+        ) {
             self.is_broken.store(true, Ordering::SeqCst);
         }
-        result
+        failure
     }
 
     /// Every page of the server's listing.
@@ -142,7 +155,7 @@ impl Connection {
             for tool in listed {
                 // To the reader these keys would name another toolset.
                 tool.as_object_mut().map(|tool| (tool.remove("tools"), tool.remove("toolset")));
-                let text = tool.to_string();
+                let text = exact::to_json(tool).to_string();
                 size += text.len();
                 tools.push(text);
             }
@@ -215,30 +228,26 @@ const CLOSED: &str = "the MCP server exited or closed the connection";
 fn transport_failure(error: DynamicTransportError) -> Error {
     match error.error.downcast::<http::Failure>().map(|failure| *failure) {
         Ok(http::Failure::Client(error)) => error,
-        Ok(http::Failure::SessionExpired) => Error::Status { status: 404 },
         _ => Error::Interrupted(CLOSED),
     }
 }
 
-fn request_failure(error: ServiceError) -> Error {
-    const UNSTARTED: [ErrorCode; 4] = [
-        ErrorCode::PARSE_ERROR,
-        ErrorCode::INVALID_REQUEST,
-        ErrorCode::METHOD_NOT_FOUND,
-        ErrorCode::INVALID_PARAMS,
-    ];
-    match error {
-        ServiceError::McpError(error) if UNSTARTED.contains(&error.code) => {
-            Error::Refused(error.message.into())
+/// Of JSON-RPC's own codes, none proves that the tool has not started: the TypeScript SDK reports a
+/// bad result as invalid parameters, and a handler can pass on any error that it met.
+fn answered(error: ErrorData) -> Error {
+    /// A closed connection, a time-out as two SDKs spell it, and a cancellation.
+    const CUT_OFF: [i32; 4] = [-32000, -32001, 408, -32800];
+    let words = error.message.into();
+    match error.code {
+        ErrorCode::HEADER_MISMATCH | ErrorCode::UNSUPPORTED_PROTOCOL_VERSION => {
+            Error::Refused(words)
         }
-        // rmcp's own words for a session that ended under a call.
-        ServiceError::McpError(error) if error.message.starts_with("Session expired") => {
-            Error::Interrupted(CLOSED)
-        }
-        ServiceError::McpError(error) => Error::Tool(error.message.into()),
-        ServiceError::TransportSend(error) => transport_failure(error),
-        ServiceError::ResponseTooLarge { .. } => Error::Result("its result is past 16 MiB"),
-        _ => Error::Interrupted(CLOSED),
+        ErrorCode::PARSE_ERROR
+        | ErrorCode::INVALID_REQUEST
+        | ErrorCode::METHOD_NOT_FOUND
+        | ErrorCode::INVALID_PARAMS => Error::Doubtful(words),
+        code if CUT_OFF.contains(&code.0) => Error::Doubtful(words),
+        _ => Error::Tool(words),
     }
 }
 

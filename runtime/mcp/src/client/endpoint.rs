@@ -3,17 +3,14 @@
 use std::{ffi::OsString, fmt, sync::Arc};
 
 use futures_util::FutureExt;
-use rmcp::transport::TokioChildProcess;
 use toolwright::{BoxError, BoxFuture};
 
+use super::child::Child;
 use crate::Error;
 
 pub(super) type Pairs = Vec<(String, String)>;
 pub(super) type Refresh =
     Arc<dyn Fn() -> BoxFuture<'static, Result<Pairs, BoxError>> + Send + Sync>;
-
-/// A child has no business with the registry's secrets, unless it is given them.
-const WITHHELD: [&str; 2] = ["TOOLWRIGHT_TOKEN", "TOOLWRIGHT_ADMIN_TOKEN"];
 
 /// A URL or a command that serves MCP, with its credentials.
 #[derive(Clone)]
@@ -66,10 +63,19 @@ impl Endpoint {
         Self { refresh: Some(Arc::new(move || fetch().boxed())), ..self }
     }
 
-    /// Sets an environment variable for a command, which also inherits this process's.
+    /// Sets an environment variable for a command. Of this process's own it inherits only a few,
+    /// such as `PATH` and `HOME`.
     #[must_use]
     pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         self.env.push((name.into(), value.into()));
+        self
+    }
+
+    /// Hands a command one of this process's environment variables, if that is set.
+    #[must_use]
+    pub fn inherit_env(mut self, name: impl Into<OsString>) -> Self {
+        let name = name.into();
+        self.env.extend(std::env::var_os(&name).map(|value| (name, value)));
         self
     }
 
@@ -90,18 +96,8 @@ impl Endpoint {
         Err(Error::Invalid(misfit.into()))
     }
 
-    /// The child leads a process group, which is ended with it.
-    pub(super) fn spawn(
-        &self,
-        program: &OsString,
-        arguments: &[OsString],
-    ) -> Result<TokioChildProcess, Error> {
-        let mut command = tokio::process::Command::new(program);
-        for name in WITHHELD {
-            command.env_remove(name);
-        }
-        command.args(arguments).envs(self.env.iter().cloned()).kill_on_drop(true);
-        TokioChildProcess::new(command)
+    pub(super) fn spawn(&self, program: &OsString, arguments: &[OsString]) -> Result<Child, Error> {
+        Child::spawn(program, arguments, &self.env)
             .map_err(|source| Error::Spawn { program: program.display().to_string(), source })
     }
 }

@@ -1,32 +1,33 @@
 //! Streamable HTTP with headers that can be refreshed, and with failures in our own terms.
 
-use std::{collections::HashMap, net::IpAddr, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use futures_util::stream::BoxStream;
 use reqwest::{
-    Url,
-    header::{HeaderName, HeaderValue},
+    Method, Response, StatusCode, Url,
+    header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue},
 };
 use rmcp::{
     model::ClientJsonRpcMessage,
     transport::{
-        common::client_side_sse::ExponentialBackoff,
+        common::client_side_sse::{BoxedSseResponse, ExponentialBackoff},
         streamable_http_client::{
-            SseError, StreamableHttpClient, StreamableHttpClientTransport,
+            StreamableHttpClient, StreamableHttpClientTransport,
             StreamableHttpClientTransportConfig, StreamableHttpError, StreamableHttpPostResponse,
         },
     },
 };
 use tokio::sync::Mutex;
+use toolwright_http::client;
 
-use super::endpoint::{Endpoint, Pairs, Refresh};
-use crate::Error;
+use super::{
+    endpoint::{Endpoint, Pairs, Refresh},
+    response::{self, SESSION},
+};
+use crate::{Error, exact};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Shorter than servers keep a connection, since one closed under a call leaves its outcome unknown.
-const IDLE_TIMEOUT: Duration = Duration::from_millis(1500);
 const REQUESTS_IN_FLIGHT: usize = 1024;
 const RESUME_ATTEMPTS: usize = 2;
+const LAST_EVENT: &str = "last-event-id";
 
 type Headers = HashMap<HeaderName, HeaderValue>;
 pub(super) type Failure = StreamableHttpError<Error>;
@@ -37,9 +38,9 @@ pub(super) struct Http(Arc<Inner>);
 struct Inner {
     url: Url,
     client: reqwest::Client,
-    fixed: Headers,
+    fixed: HeaderMap,
     refresh: Option<Refresh>,
-    fetched: Mutex<Option<Arc<Headers>>>,
+    fetched: Mutex<Option<Arc<HeaderMap>>>,
 }
 
 impl Http {
@@ -70,7 +71,7 @@ impl Http {
     }
 
     /// The refreshed headers. Requests that were all refused with `refused` share one refresh.
-    async fn fetched(&self, refused: Option<&Arc<Headers>>) -> Result<Arc<Headers>, Error> {
+    async fn fetched(&self, refused: Option<&Arc<HeaderMap>>) -> Result<Arc<HeaderMap>, Error> {
         let Some(refresh) = &self.0.refresh else { return Ok(Arc::default()) };
         let mut held = self.0.fetched.lock().await;
         match held.as_ref().filter(|held| refused.is_none_or(|old| !Arc::ptr_eq(old, held))) {
@@ -83,95 +84,51 @@ impl Http {
     }
 
     /// A request that got a 401 has started nothing, so it is sent once more with fresh headers.
-    async fn signed<T, R>(&self, own: Headers, send: impl Fn(Headers) -> R) -> Result<T, Failure>
-    where
-        R: Future<Output = Result<T, StreamableHttpError<reqwest::Error>>>,
-    {
+    async fn send(
+        &self,
+        method: Method,
+        own: Headers,
+        named: &[(&'static str, Option<&str>)],
+        body: Option<String>,
+    ) -> Result<Response, Error> {
         let mut refused = None;
         loop {
-            let fetched = self.fetched(refused.as_ref()).await.map_err(Failure::Client)?;
-            let all = self.0.fixed.iter().chain(&*fetched).chain(&own);
-            let all = all.map(|(name, value)| (name.clone(), value.clone())).collect();
-            match send(all).await.map_err(translate) {
-                Err(Failure::Client(Error::Unauthorized))
-                    if refused.is_none() && self.0.refresh.is_some() =>
-                {
-                    refused = Some(fetched);
-                }
-                other => return other,
+            let fetched = self.fetched(refused.as_ref()).await?;
+            let mut request = (self.0.client.request(method.clone(), self.0.url.clone()))
+                .headers(self.0.fixed.clone())
+                .headers(HeaderMap::clone(&fetched))
+                .headers(own.clone().into_iter().collect())
+                .header(ACCEPT, "application/json, text/event-stream");
+            for (name, value) in named.iter().filter_map(|(name, value)| Some((*name, (*value)?))) {
+                request = request.header(name, value);
             }
+            if let Some(body) = &body {
+                request = request.header(CONTENT_TYPE, "application/json").body(body.clone());
+            }
+            let response = request.send().await.map_err(response::broken)?;
+            let may_refresh = refused.is_none() && self.0.refresh.is_some();
+            if response.status() != StatusCode::UNAUTHORIZED || !may_refresh {
+                return Ok(response);
+            }
+            refused = Some(fetched);
         }
     }
 }
 
 fn client_for(url: &Url) -> Result<reqwest::Client, Error> {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    // A redirect would carry the credentials elsewhere.
-    let mut builder = reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .retry(reqwest::retry::never())
-        .connect_timeout(CONNECT_TIMEOUT)
-        .pool_idle_timeout(IDLE_TIMEOUT);
-    if host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()) {
-        builder = builder.no_proxy();
-    }
-    if url.scheme() == "http" {
-        builder = builder.tls_certs_only([]);
-    }
+    let builder = client::builder_for(url, None).map_err(|error| Error::Invalid(error.0))?;
     builder.build().map_err(|error| Error::Unreachable(error.into()))
 }
 
-fn parse(pairs: &Pairs) -> Result<Headers, Error> {
-    let header = |(name, value): &(String, String)| {
-        // The message does not repeat a bad name, which may be a whole header with its secret.
-        let name = HeaderName::try_from(name).map_err(|_| {
-            Error::Invalid("a header's name is not valid; use letters, digits and `-`".into())
-        })?;
-        let mut value = HeaderValue::try_from(value).map_err(|_| {
-            Error::Invalid(format!("the header `{name}` has a control character; remove it"))
-        })?;
-        value.set_sensitive(true);
-        Ok((name, value))
-    };
-    pairs.iter().map(header).collect()
-}
-
-fn translate(error: StreamableHttpError<reqwest::Error>) -> Failure {
-    use StreamableHttpError as Their;
-    let of_status = |status, retry_after: Option<String>| match status {
-        401 => Error::Unauthorized,
-        403 => Error::Forbidden,
-        // A proxy also says 503 when it loses a request half-way, but gives no time to come back.
-        429 | 503 if status == 429 || retry_after.is_some() => {
-            let seconds = retry_after.and_then(|seconds| seconds.parse().ok());
-            Error::Overloaded { retry_after: seconds.map(Duration::from_secs) }
+fn parse(pairs: &Pairs) -> Result<HeaderMap, Error> {
+    let headers = client::headers(pairs.iter().map(|(name, value)| (&**name, &**value)));
+    let headers = headers.map_err(|error| Error::Invalid(error.0))?;
+    match [ACCEPT.as_str(), SESSION, LAST_EVENT].into_iter().find(|it| headers.contains_key(*it)) {
+        Some(name) => {
+            Err(Error::Invalid(format!("the header `{name}` is the protocol's own; leave it out")))
         }
-        _ => Error::Status { status },
-    };
-    let not_mcp = Error::Interrupted("the answer is not MCP");
-    Failure::Client(match error {
-        Their::ServerDoesNotSupportSse => return Failure::ServerDoesNotSupportSse,
-        Their::SessionExpired => return Failure::SessionExpired,
-        Their::AuthRequired(_) => Error::Unauthorized,
-        Their::InsufficientScope(_) => Error::Forbidden,
-        Their::HttpStatus(error) => of_status(error.status, error.retry_after),
-        Their::UnexpectedServerResponse(text) => {
-            let status = text.strip_prefix("HTTP ").and_then(|rest| rest.get(..3)?.parse().ok());
-            status.map_or(not_mcp, |status| of_status(status, None))
-        }
-        Their::ReservedHeaderConflict(name) => {
-            Error::Invalid(format!("the header `{name}` is the protocol's own; leave it out"))
-        }
-        Their::ResponseBodyTooLarge { .. } => Error::Result("its result is past 16 MiB"),
-        Their::Client(error) if error.is_connect() => {
-            Error::Unreachable(error.without_url().into())
-        }
-        Their::Client(error) => match error.status() {
-            Some(status) => of_status(status.as_u16(), None),
-            None => Error::Interrupted("the connection to the MCP server was cut"),
-        },
-        _ => not_mcp,
-    })
+        None => Ok(headers),
+    }
 }
 
 impl StreamableHttpClient for Http {
@@ -179,40 +136,46 @@ impl StreamableHttpClient for Http {
 
     async fn post_message(
         &self,
-        uri: Arc<str>,
+        _: Arc<str>,
         message: ClientJsonRpcMessage,
         session: Option<Arc<str>>,
         _: Option<String>,
         own: Headers,
     ) -> Result<StreamableHttpPostResponse, Failure> {
-        self.signed(own, |all| {
-            self.0.client.post_message(uri.clone(), message.clone(), session.clone(), None, all)
-        })
-        .await
+        let body = exact::unwrap(&serde_json::to_string(&message)?).into_owned();
+        let sent = self.send(Method::POST, own, &[(SESSION, session.as_deref())], Some(body)).await;
+        let asked = match message {
+            ClientJsonRpcMessage::Request(request) => Some(request.id),
+            _ => None,
+        };
+        response::to_post(sent.map_err(Failure::Client)?, asked).await.map_err(Failure::Client)
     }
 
     async fn delete_session(
         &self,
-        uri: Arc<str>,
+        _: Arc<str>,
         session: Arc<str>,
         _: Option<String>,
         own: Headers,
     ) -> Result<(), Failure> {
-        let client = &self.0.client;
-        self.signed(own, |all| client.delete_session(uri.clone(), session.clone(), None, all)).await
+        let sent = self.send(Method::DELETE, own, &[(SESSION, Some(&session))], None).await;
+        sent.map(drop).map_err(Failure::Client)
     }
 
     async fn get_stream(
         &self,
-        uri: Arc<str>,
+        _: Arc<str>,
         session: Option<Arc<str>>,
         last_event: Option<String>,
         _: Option<String>,
         own: Headers,
-    ) -> Result<BoxStream<'static, Result<sse_stream::Sse, SseError>>, Failure> {
-        self.signed(own, |all| {
-            self.0.client.get_stream(uri.clone(), session.clone(), last_event.clone(), None, all)
-        })
-        .await
+    ) -> Result<BoxedSseResponse, Failure> {
+        let named = [(SESSION, session.as_deref()), (LAST_EVENT, last_event.as_deref())];
+        let response = self.send(Method::GET, own, &named, None).await.map_err(Failure::Client)?;
+        match response.status() {
+            StatusCode::METHOD_NOT_ALLOWED => Err(Failure::ServerDoesNotSupportSse),
+            status if status.is_success() => Ok(response::events(response, None)),
+            _ => Err(Failure::Client(response::of_status(&response))),
+        }
     }
 }

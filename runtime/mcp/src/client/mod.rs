@@ -1,9 +1,11 @@
 //! Importing a server's tools, and running them.
 
+mod child;
 mod connection;
 mod drift;
 mod endpoint;
 mod http;
+mod response;
 mod result;
 
 use std::{
@@ -23,13 +25,16 @@ use tokio::{
 };
 use toolwright::{
     BoxFuture, CallError, Context, Executor, Json, Output, Ran, Service, ToolSpec, ToolsetSpec,
+    call::Probe,
 };
 use toolwright_contract::{Verdict, names};
+use toolwright_http::{failure, time_for};
 
-use crate::Error;
+use crate::{Error, exact};
 
-/// For connecting and listing, and for a call that has no deadline or time-out of its own.
+/// For connecting and listing.
 const PATIENCE: Duration = Duration::from_secs(60);
+const NO_ANSWER: Error = Error::Interrupted("the MCP server did not answer in time");
 
 /// One MCP server. It connects on first use, and again after a failure. A clone shares the
 /// connection, which ends with the last of them.
@@ -94,9 +99,10 @@ impl Client {
         deadline: Instant,
     ) -> Result<Output, Error> {
         let mut params = CallToolRequestParams::new(tool.id().name().to_owned());
-        params.arguments = Some(arguments.clone().or_empty_object().decode().map_err(|_| {
-            Error::Invalid("the arguments are not a JSON object that MCP can carry".into())
-        })?);
+        params.arguments =
+            Some(exact::to_tree(&arguments.clone().or_empty_object()).map_err(|_| {
+                Error::Invalid("the arguments are not a JSON object that MCP can carry".into())
+            })?);
         let mut is_retry = false;
         loop {
             let ready = timeout_at(deadline.into(), self.live(false)).await;
@@ -111,7 +117,7 @@ impl Client {
                     is_retry = true;
                 }
                 Ok(Err(error)) => return Err(error),
-                Err(_) => return Err(Error::Interrupted("the MCP server did not answer in time")),
+                Err(_) => return Err(NO_ANSWER),
             }
         }
     }
@@ -180,15 +186,39 @@ impl Executor for Client {
         arguments: Json,
         cx: &'a Context,
     ) -> BoxFuture<'a, Result<Output, CallError>> {
-        let own = || Instant::now() + tool.timeout().unwrap_or(PATIENCE);
-        let deadline = cx.deadline().unwrap_or_else(own);
+        let deadline = Instant::now() + time_for(tool, cx);
         Box::pin(async move {
             let sent = tokio::select! {
                 biased;
-                () = cx.cancellation().cancelled() => Err(Error::Interrupted("it was cancelled")),
+                () = cx.cancellation().cancelled() => Err(NO_ANSWER),
                 sent = self.send(tool, &arguments, deadline) => sent,
             };
-            Ok(sent?)
+            sent.map_err(|error| error.into_call_error(Some(cx)))
+        })
+    }
+
+    /// Refuses a tool that has drifted. A server that is out may be back once a person has decided.
+    fn rehearse<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        _: &'a Context,
+    ) -> BoxFuture<'a, Result<Json, CallError>> {
+        Box::pin(async move {
+            if let Ok((_, live)) = patiently(self.live(false)).await {
+                live.check(tool).await?;
+            }
+            Ok(arguments)
+        })
+    }
+
+    fn probe(&self) -> BoxFuture<'_, Probe> {
+        Box::pin(async {
+            match Client::probe(self).await {
+                Ok(()) => Probe::Pass,
+                Err(Error::Unreachable(cause)) => failure::probed(&*cause),
+                Err(error) => Probe::Fail(failure::brief(&error.to_string()).into()),
+            }
         })
     }
 }

@@ -1,10 +1,10 @@
 //! From the result of `tools/call` to what the tool's contract promises.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
-use toolwright::{Content, Json, Output, Ran, ToolSpec};
+use toolwright::{Content, Json, Output, ToolSpec};
+use toolwright_http::failure;
 
-use crate::Error;
+use crate::{ERROR_KEY, Error, exact};
 
 pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> {
     if !result.is_object() {
@@ -13,7 +13,7 @@ pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> 
     if result["resultType"].as_str().is_some_and(|kind| kind != "complete") {
         return Err(Error::Interrupted("the tool wants input or a task, which is not supported"));
     }
-    let ran = Ran::deserialize(&result["_meta"][crate::FAULT]["ran"]).unwrap_or(Ran::Yes);
+    let mut reported = result["_meta"][ERROR_KEY].clone();
     let mut field = |name: &str| result.as_object_mut()?.remove(name);
     let (is_error, mut whole) = (field("isError") == Some(Value::Bool(true)), Content::default());
     whole.structured_content = field("structuredContent");
@@ -25,13 +25,17 @@ pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> 
     if is_error {
         let message = match (whole.text(), &whole.structured_content) {
             (text, _) if !text.is_empty() => text,
-            (_, Some(data)) => data.to_string(),
+            (_, Some(data)) => exact::to_json(data).to_string(),
             _ => "the tool failed, and gave no reason".into(),
         };
-        return Err(match ran {
-            Ran::Yes => Error::Tool(message),
-            Ran::No => Error::Refused(message),
-            Ran::Unknown => Error::Interrupted("the MCP server cannot tell how the call ended"),
+        // The text lists the violations too, so with any the message is given apart.
+        reported.as_object_mut().map(|it| it.entry("message").or_insert(json!(message)));
+        return Err(match failure::reported(&reported) {
+            Some(error) => Error::Reported(error.into()),
+            None if reported["ran"].as_str().is_some_and(|ran| ran != "yes") => {
+                Error::Doubtful(message)
+            }
+            None => Error::Tool(message),
         });
     }
     let value = match whole.structured_content {
@@ -39,8 +43,8 @@ pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> 
         Some(data) => data,
         None if tool.contract().output_schema == json!({}) => json!(whole),
         // Before `structuredContent`, data came as JSON in a text block.
-        None => serde_json::from_str(&whole.text())
+        None => exact::to_tree(&Json::from_text(whole.text()))
             .map_err(|_| Error::Result("it has an output schema and sent no structured result"))?,
     };
-    Ok(Output::new(Json::from(value)))
+    Ok(Output::new(exact::to_json(&value)))
 }

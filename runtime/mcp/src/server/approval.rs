@@ -15,15 +15,17 @@ use rmcp::{
     service::RequestContext,
 };
 use serde_json::json;
-use toolwright::{ErrorCode, Json, Output};
-use toolwright_contract::{fingerprint, template};
+use toolwright::{CallError, ErrorCode, Json, call::Question};
+use toolwright_contract::fingerprint;
 use uuid::Uuid;
 
-use super::tools::{Answer, Fault, Target};
+use super::tools::Target;
 
 /// How long a person has to answer.
 const PATIENCE: Duration = Duration::from_secs(10 * 60);
 const QUESTION: &str = "approval";
+/// A dialog that is dismissed is no refusal.
+const UNANSWERED: &str = "and no answer came; call it again to ask again";
 
 pub(super) enum Decision {
     /// With the id that the call must run under.
@@ -41,28 +43,39 @@ impl Approvals {
     pub async fn ask(
         &self,
         target: &Target,
-        arguments: &Json,
+        question: &Question,
         request: &CallToolRequestParams,
         context: &RequestContext<RoleServer>,
-    ) -> Result<Decision, Fault> {
+    ) -> Result<Decision, CallError> {
         let unasked = |why: &str| {
             let message = format!("{} needs a person's approval, {why}", target.tool.id());
-            Fault::refusal(ErrorCode::ApprovalRequired, message)
+            CallError::refused(ErrorCode::ApprovalRequired, message)
         };
         let offered = context.client_capabilities().and_then(|client| client.elicitation);
         if !offered.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()) {
             return Err(unasked("and this client cannot ask; use one that supports elicitation"));
         }
-        let question = question(target, arguments);
+        let arguments = &question.arguments;
+        let question = ElicitRequestParams::FormElicitationParams {
+            meta: None,
+            message: question.to_string(),
+            requested_schema: ElicitationSchema::new(Default::default()),
+        };
         if context.protocol_version().is_none_or(|version| version.has_initialize()) {
             let asked = context.peer.create_elicitation_with_timeout(question, Some(PATIENCE));
             return match context.ct.run_until_cancelled(asked).await {
                 Some(Ok(answer)) if answer.action == ElicitationAction::Accept => {
                     Ok(Decision::Approved(Uuid::now_v7()))
                 }
-                Some(Ok(_)) => Ok(Decision::Denied),
-                _ => Err(unasked("and no answer came; call it again")),
+                Some(Ok(answer)) if answer.action == ElicitationAction::Decline => {
+                    Ok(Decision::Denied)
+                }
+                _ => Err(unasked(UNANSWERED)),
             };
+        }
+        let answer = request.input_responses.as_ref().and_then(|answers| answers.get(QUESTION));
+        if answer.is_some_and(|answer| answer["action"] == "cancel") {
+            return Err(unasked(UNANSWERED));
         }
         Ok(self.answered(target, arguments, request).unwrap_or_else(|| {
             let question = InputRequest::Elicitation(ElicitRequest::new(question));
@@ -100,7 +113,7 @@ impl Approvals {
 /// well say yes without asking, and a model can set neither.
 fn state(id: Uuid, target: &Target, arguments: &Json) -> String {
     let (id, tool) = (id.to_string(), &target.tool);
-    let call = json!([id, tool.id(), tool.fingerprint(), target.token, arguments.as_str()]);
+    let call = json!([id, tool.id(), tool.fingerprint(), target.route, arguments.as_str()]);
     format!("{id}.{}", fingerprint::of_json(&call))
 }
 
@@ -108,25 +121,4 @@ fn is_recent(id: &Uuid) -> bool {
     let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     let made = id.get_timestamp().filter(|_| id.get_version_num() == 7);
     made.is_some_and(|made| made.to_unix().0.abs_diff(now) < PATIENCE.as_secs())
-}
-
-/// The templates get no injected argument, so one that names any gives way to the plain form.
-fn question(target: &Target, arguments: &Json) -> ElicitRequestParams {
-    let tool = &target.tool;
-    let own = tool.contract().confirmation.as_ref();
-    let own = own.and_then(|confirmation| template::prompt(confirmation, tool, arguments).ok());
-    ElicitRequestParams::FormElicitationParams {
-        meta: None,
-        message: own.unwrap_or_else(|| format!("Run {} with {arguments}?", tool.id())),
-        requested_schema: ElicitationSchema::new(Default::default()),
-    }
-}
-
-pub(super) fn denial(target: &Target, arguments: &Json) -> Result<Answer, Fault> {
-    let tool = &target.tool;
-    let own = tool.contract().confirmation.as_ref();
-    match own.and_then(|confirmation| template::denied(confirmation, tool, arguments).ok()?) {
-        Some(result) => Ok(Answer { output: Output::new(result), warnings: Vec::new() }),
-        None => Err(Fault::refusal(ErrorCode::Denied, "the person said no; do not call it again")),
-    }
 }

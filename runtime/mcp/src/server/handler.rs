@@ -14,14 +14,18 @@ use rmcp::{
 };
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
-use toolwright::{Context, Json};
+use toolwright::{
+    CallError, Cancellation, Context, Json, Output,
+    call::{denial, off_thread, paging},
+};
 
 use super::{
-    approval::{self, Approvals, Decision},
-    paging,
-    tools::{Answer, Fault, Target, Tools},
+    approval::{Approvals, Decision},
+    handle::Handle,
+    tools::{Answer, Resolved, Target, Tools},
     wire,
 };
+use crate::exact;
 
 const PAGE_SIZE: usize = 500;
 
@@ -66,30 +70,47 @@ impl Handler {
     async fn call(
         &self,
         tools: &dyn Tools,
-        mut target: Target,
+        target: Target,
         request: &CallToolRequestParams,
         context: &RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, Fault> {
-        let query = paging::unfold(&target.tool, std::mem::take(&mut target.arguments))?;
-        let (tool, arguments) = (&target.tool, Json::from(Value::Object(query.clone())));
+    ) -> Result<CallToolResponse, CallError> {
+        let (tool, mut handle) = (&target.tool, Handle::default());
+        let paging::Unfolded { asked, arguments } =
+            paging::unfold(tool, target.arguments.clone(), |given| {
+                handle = Handle::open(given)?;
+                handle.position(tool)
+            })?;
         let run = |cx| run(tools, &target, arguments.clone(), cx, &context.ct);
-        // Asking last means that a person is never asked about a call that would be refused.
-        let Answer { output, mut warnings } = match run(Context::new()).await {
-            Err(fault) if fault.wants_approval() => {
-                match self.shared.approvals.ask(&target, &arguments, request, context).await? {
+        let Answer { output, mut warnings } = match run(tools.context()).await {
+            Err(CallError { question: Some(question), .. }) => {
+                match self.shared.approvals.ask(&target, &question, request, context).await? {
                     Decision::Approved(id) => {
-                        let cx = Context::new().with_call_id(id.to_string());
-                        run(cx.with_approval(tool.id().clone())).await?
+                        let cx = tools.context().with_call_id(id.to_string());
+                        run(cx.with_approval_of(tool.id().clone(), question.arguments)).await?
                     }
-                    Decision::Denied => approval::denial(&target, &arguments)?,
+                    Decision::Denied => {
+                        let tool = tool.clone();
+                        let word = move || {
+                            denial(
+                                &tool,
+                                tool.contract().confirmation.as_ref(),
+                                &question.arguments,
+                            )
+                        };
+                        Answer {
+                            output: Output::new(off_thread(word).await?),
+                            warnings: Vec::new(),
+                        }
+                    }
                     Decision::Pending(question) => return Ok(question.into()),
                 }
             }
             other => other?,
         };
+        let output = paging::advanced(output, |cursor| handle.has_had(cursor))?;
         if let Some(page) = output.page {
             let next = tool.contract().partner().unwrap_or(tool.id().name());
-            let page = paging::describe(tool, query, page, &tools.name_beside(&target, next));
+            let page = handle.describe(asked, page, &tools.name_beside(&target, next));
             warnings.insert(0, page.to_string());
         }
         Ok(wire::success(tool, &output.value, warnings).into())
@@ -103,9 +124,9 @@ async fn run(
     arguments: Json,
     cx: Context,
     cancelled: &CancellationToken,
-) -> Result<Answer, Fault> {
-    let signal = cx.cancellation().clone();
-    let mut running = pin!(tools.run(target, arguments, cx));
+) -> Result<Answer, CallError> {
+    let signal = Cancellation::new();
+    let mut running = pin!(tools.run(target, arguments, cx.with_cancellation(signal.clone())));
     match cancelled.run_until_cancelled(&mut running).await {
         Some(ended) => ended,
         None => {
@@ -128,7 +149,7 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let offers = self.tools(&context.extensions)?.list().await;
-        let offers = offers.map_err(|fault| ErrorData::internal_error(fault.message, None))?;
+        let offers = offers.map_err(|error| ErrorData::internal_error(error.message, None))?;
         let start = match request.and_then(|request| request.cursor) {
             None => 0,
             Some(name) => offers.iter().position(|offer| offer.name == name).ok_or_else(|| {
@@ -148,17 +169,23 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let tools = self.tools(&context.extensions)?;
-        let arguments = request.arguments.take().unwrap_or_default();
+        let arguments =
+            exact::to_json(&Value::Object(request.arguments.take().unwrap_or_default()));
         let answer = match tools.resolve(&request.name, arguments).await {
-            Ok(Some(target)) => self.call(&*tools, target, &request, &context).await,
+            Ok(Some(Resolved::Answered(tool, result))) => {
+                Ok(wire::success(&tool, &result, Vec::new()).into())
+            }
+            Ok(Some(Resolved::Call(target))) => {
+                self.call(&*tools, target, &request, &context).await
+            }
             Ok(None) => {
                 let name = &request.name[..request.name.floor_char_boundary(160)];
                 let message = format!("there is no tool {name:?}; list the tools again");
                 return Err(ErrorData::invalid_params(message, None));
             }
-            Err(fault) => Err(fault),
+            Err(error) => Err(error),
         };
-        Ok(answer.unwrap_or_else(|fault| wire::failure(fault).into()))
+        Ok(answer.unwrap_or_else(|error| wire::failure(error).into()))
     }
 
     fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {

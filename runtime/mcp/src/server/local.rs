@@ -1,60 +1,41 @@
 //! One toolset in this process, behind a server.
 
-use std::{
-    panic::AssertUnwindSafe,
-    pin::pin,
-    time::{Duration, Instant},
-};
+use toolwright::{CallError, Context, Executor, Json, Service, ToolSpec, async_trait};
+use toolwright_http::time_for;
 
-use futures_util::FutureExt;
-use tokio::time::{sleep, timeout};
-use toolwright::{CallError, Context, Json, Labels, Service, ToolError, ToolSpec, async_trait};
-
-use super::tools::{Answer, Arguments, Fault, Offer, Target, Tools};
-
-const TIMEOUT: Duration = Duration::from_secs(60);
-/// How long a handler may go on after its signal, as in a run.
-const GRACE: Duration = Duration::from_millis(250);
+use super::tools::{Answer, Offer, Resolved, Target, Tools};
 
 #[derive(Clone, Debug)]
 pub(super) struct Local {
     pub service: Service,
-    pub labels: Labels,
+    pub cx: Context,
 }
 
 #[async_trait]
 impl Tools for Local {
-    async fn list(&self) -> Result<Vec<Offer>, Fault> {
+    async fn list(&self) -> Result<Vec<Offer>, CallError> {
         let offer = |tool: &ToolSpec| Offer { name: tool.id().name().into(), tool: tool.clone() };
         Ok(self.service.spec().tools().iter().map(offer).collect())
     }
 
-    async fn resolve(&self, name: &str, arguments: Arguments) -> Result<Option<Target>, Fault> {
+    async fn resolve(&self, name: &str, arguments: Json) -> Result<Option<Resolved>, CallError> {
         let tool = self.service.spec().tool(name).cloned();
-        Ok(tool.map(|tool| Target { tool, token: String::new(), arguments }))
+        Ok(tool.map(|tool| Resolved::Call(Target { tool, route: String::new(), arguments })))
     }
 
-    async fn run(&self, target: &Target, arguments: Json, cx: Context) -> Result<Answer, Fault> {
-        let within = target.tool.timeout().unwrap_or(TIMEOUT);
-        let cx = self.labels.iter().fold(cx, |cx, (name, value)| cx.with_label(name, value));
-        let cx = cx.with_deadline(Instant::now() + within);
-        let call = self.service.call(target.tool.id().name(), arguments, &cx);
-        let mut call = pin!(AssertUnwindSafe(call).catch_unwind());
-        let ended = tokio::select! {
-            ended = &mut call => Some(ended),
-            () = sleep(within) => None,
-            () = cx.cancellation().cancelled() => None,
-        };
-        let ended = match ended {
-            Some(ended) => ended.map_err(|_| "the handler panicked"),
-            None => {
-                cx.cancellation().cancel();
-                let late = timeout(GRACE, call).await.ok().and_then(Result::ok);
-                late.ok_or("the handler was cancelled or ran out of time")
-            }
-        };
+    fn context(&self) -> Context {
+        self.cx.clone()
+    }
+
+    async fn run(
+        &self,
+        target: &Target,
+        arguments: Json,
+        cx: Context,
+    ) -> Result<Answer, CallError> {
+        let within = time_for(&target.tool, &cx);
         let output =
-            ended.map_err(|cause| CallError::from(ToolError::outcome_unknown(cause)))??;
+            self.service.execute(&target.tool, arguments, &cx.with_timeout(within)).await?;
         Ok(Answer { output, warnings: Vec::new() })
     }
 

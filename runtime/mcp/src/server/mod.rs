@@ -2,20 +2,20 @@
 
 mod approval;
 mod front;
+mod handle;
 mod handler;
 mod local;
-mod paging;
 pub(crate) mod tools;
 mod wire;
 
-use std::{fmt, net::IpAddr, sync::Arc, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
 use axum::{
     Router,
     extract::Request,
     http::{
         HeaderMap, HeaderValue, StatusCode, Uri,
-        header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE},
+        header::{HOST, ORIGIN, WWW_AUTHENTICATE},
     },
     response::IntoResponse,
     routing::any,
@@ -25,32 +25,41 @@ pub use front::Front;
 use local::Local;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use toolwright::{BoxFuture, Labels, Service};
+use toolwright::{BoxFuture, Context, Labels, Layer, Service, call::Layers};
+use toolwright_http::client;
 
 use crate::Error;
 
 /// A client may hold a stream open for ever, so stopping cannot wait for all.
 const GRACE: Duration = Duration::from_secs(10);
 
-type Authenticate = Arc<dyn Fn(String) -> BoxFuture<'static, Option<Labels>> + Send + Sync>;
+type Authenticate = Arc<dyn Fn(String) -> BoxFuture<'static, Option<Context>> + Send + Sync>;
 
 /// A toolset as an MCP server, with the validation that it has in a run.
 #[derive(Clone)]
 pub struct Server {
-    local: Local,
+    service: Service,
+    layers: Layers,
+    labels: Labels,
     authenticate: Option<Authenticate>,
 }
 
 impl Server {
     /// A server of these tools, under their local names.
     pub fn new(service: Service) -> Self {
-        Self { local: Local { service, labels: Labels::new() }, authenticate: None }
+        Self { service, layers: Layers::default(), labels: Labels::new(), authenticate: None }
+    }
+
+    /// Wraps every call in a layer, inside those that were added before it and outside the service's own.
+    #[must_use]
+    pub fn layer(self, layer: impl Layer) -> Self {
+        Self { layers: self.layers.with(layer), ..self }
     }
 
     /// Sets a label on every call. A client can set none.
     #[must_use]
     pub fn label(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.local.labels.insert(name.into(), value.into());
+        self.labels.insert(name.into(), value.into());
         self
     }
 
@@ -61,12 +70,26 @@ impl Server {
         F: Fn(String) -> R + Send + Sync + 'static,
         R: Future<Output = Option<Labels>> + Send + 'static,
     {
+        self.authenticate(move |token| {
+            let checking = check(token);
+            async { Some(Context::new().with_labels(checking.await?)) }
+        })
+    }
+
+    /// Like [`bearer`](Self::bearer), but `check` gives the context of that caller's calls, which
+    /// can also say who it is.
+    #[must_use]
+    pub fn authenticate<F, R>(self, check: F) -> Self
+    where
+        F: Fn(String) -> R + Send + Sync + 'static,
+        R: Future<Output = Option<Context>> + Send + 'static,
+    {
         Self { authenticate: Some(Arc::new(move |token| Box::pin(check(token)))), ..self }
     }
 
     /// Serves standard input and output until the client closes them.
     pub async fn serve_stdio(self) -> Result<(), Error> {
-        self.front(CancellationToken::new()).serve_stdio(Arc::new(self.local)).await
+        self.front(CancellationToken::new()).serve_stdio(Arc::new(self.local(Context::new()))).await
     }
 
     /// Serves streamable HTTP at `/mcp`, until `stop`, and then gives open requests ten seconds to
@@ -105,33 +128,39 @@ impl Server {
     }
 
     fn front(&self, closing: CancellationToken) -> Front {
-        let spec = self.local.service.spec();
+        let spec = self.service.spec();
         Front::new(spec.name(), spec.version(), false, closing)
     }
 
+    /// The caller's own labels go before the server's.
+    fn local(&self, caller: Context) -> Local {
+        let own = caller.labels().clone();
+        let cx = caller.with_labels(self.labels.clone()).with_labels(own);
+        Local { service: self.service.clone().inside(&self.layers), cx }
+    }
+
     async fn let_in(&self, headers: &HeaderMap) -> Result<Local, StatusCode> {
-        let mut local = self.local.clone();
         let Some(check) = &self.authenticate else {
             // Or a web page could reach the tools through its visitor's browser.
             let mut named = headers.get_all(HOST).iter().chain(headers.get_all(ORIGIN));
-            return if named.all(is_loopback) { Ok(local) } else { Err(StatusCode::FORBIDDEN) };
+            return named
+                .all(is_loopback)
+                .then(|| self.local(Context::new()))
+                .ok_or(StatusCode::FORBIDDEN);
         };
-        let given = headers.get(AUTHORIZATION).and_then(|it| it.to_str().ok()?.split_once(' '));
-        let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        let token = given.ok_or(StatusCode::UNAUTHORIZED)?.1.trim().to_owned();
-        local.labels.extend(check(token).await.ok_or(StatusCode::UNAUTHORIZED)?);
-        Ok(local)
+        let token = client::bearer_of(headers).ok_or(StatusCode::UNAUTHORIZED)?;
+        Ok(self.local(check(token.into()).await.ok_or(StatusCode::UNAUTHORIZED)?))
     }
 }
 
 fn is_loopback(place: &HeaderValue) -> bool {
-    let uri = Uri::try_from(place.as_bytes()).unwrap_or_default();
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    client::is_loopback(
+        Uri::try_from(place.as_bytes()).unwrap_or_default().host().unwrap_or_default(),
+    )
 }
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Server").field(&self.local.service).finish()
+        f.debug_tuple("Server").field(&self.service).finish()
     }
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use rmcp::model::{CallToolResult, ContentBlock, Tool};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolwright::{Json, ToolSpec};
+use toolwright::{CallError, Json, ToolSpec};
 
-use super::tools::{Fault, Offer};
+use super::tools::Offer;
+use crate::{ERROR_KEY, exact};
 
 pub(super) fn tool(Offer { name, tool }: Offer) -> Tool {
     let contract = tool.contract();
@@ -27,8 +28,7 @@ pub(super) fn tool(Offer { name, tool }: Offer) -> Tool {
 
 /// `notes` follow the result, a text block each.
 pub(super) fn success(tool: &ToolSpec, result: &Json, notes: Vec<String>) -> CallToolResult {
-    // A result that does not fit a tree, such as 1e999, still goes as text.
-    let value: Option<Value> = result.decode().ok();
+    let value: Option<Value> = exact::to_tree(result).ok();
     let is_content = tool.contract().returns_content();
     let blocks =
         value.as_ref().filter(|_| is_content).and_then(|it| Vec::deserialize(&it["content"]).ok());
@@ -44,8 +44,13 @@ pub(super) fn success(tool: &ToolSpec, result: &Json, notes: Vec<String>) -> Cal
     reply
 }
 
-pub(super) fn failure(Fault { code, message, ran }: Fault) -> CallToolResult {
-    let mut reply = CallToolResult::error(vec![ContentBlock::text(message)]);
-    reply.meta = Deserialize::deserialize(json!({crate::FAULT: {"code": code, "ran": ran}})).ok();
+pub(super) fn failure(error: CallError) -> CallToolResult {
+    let error = error.for_model();
+    let mut reply = CallToolResult::error(vec![ContentBlock::text(error.to_string())]);
+    let fields = match error.violations.is_empty() {
+        true => json!({"code": error.code, "ran": error.ran}),
+        false => json!(error),
+    };
+    reply.meta = Deserialize::deserialize(json!({ERROR_KEY: fields})).ok();
     reply
 }

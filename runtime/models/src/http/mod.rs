@@ -7,12 +7,13 @@ mod credentials;
 mod failure;
 mod send;
 
-use std::{collections::BTreeMap, net::IpAddr, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
-use reqwest::{Client, Url, redirect};
+use reqwest::{Client, Url};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use toolwright::Usage;
+use toolwright_http::client;
 
 use crate::ModelError;
 
@@ -47,17 +48,9 @@ impl Endpoint {
         let remedy = "write it as `http(s)://host[:port][/path]`, with no credentials or query";
         let unusable = || ModelError::Invalid(format!("the endpoint's URL is unusable; {remedy}"));
         let base = Url::parse(base_url).ok().filter(is_plain).ok_or_else(unusable)?;
-        let host = base.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        // A redirect could carry the key, or the conversation, to another host.
-        let mut client = Client::builder().redirect(redirect::Policy::none());
-        if host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()) {
-            client = client.no_proxy();
-        }
-        if base.scheme() == "http" {
-            // A local server must work on a machine that has no root certificates.
-            client = client.tls_certs_only([]);
-        }
-        let client = client.connect_timeout(Duration::from_secs(10)).build();
+        let client = client::builder_for(&base, None).map_err(|_| unusable())?;
+        // A request that is cut off is sent again, and a new connection would cost each turn time.
+        let client = client.pool_idle_timeout(Duration::from_secs(90)).build();
         Ok(Self {
             client: client.map_err(failure::unreachable)?,
             base,

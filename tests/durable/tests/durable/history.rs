@@ -82,10 +82,8 @@ async fn a_history_holds_the_contracts_of_its_calls_and_no_catalog() {
 async fn recorded_histories_replay() {
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("histories");
     if std::env::var_os("RECORD_HISTORIES").is_some() {
-        let (runs, temporal) = (
-            [eventful_run().await, brokered_run().await],
-            settings("any").connect().await.unwrap(),
-        );
+        let (runs, temporal) =
+            ([eventful().await.1, brokered_run().await], settings("any").connect().await.unwrap());
         for (number, (run_id, execution)) in (1..).zip(runs.iter().flat_map(|id| family(id))) {
             let file = folder.join(format!("{}-{number}.json", env!("CARGO_PKG_VERSION")));
             let history = temporal.record(&run_id, &execution).await.unwrap();
@@ -134,7 +132,7 @@ async fn brokered_run() -> String {
 }
 
 /// A run with a batch, a refusal, pages, a wait of its own and one of its child's.
-async fn eventful_run() -> String {
+async fn eventful() -> (Runtime, String) {
     let batch: [(toolwright::ToolId, _); 4] = [
         (Tool::Add.into(), json!({"first": 1})),
         (Tool::List.into(), text("a")),
@@ -157,5 +155,17 @@ async fn eventful_run() -> String {
     while let Some(approval) = outcome.approvals().first() {
         outcome = runtime.decide(approval.approve()).await.unwrap();
     }
-    outcome.run_id
+    (runtime, outcome.run_id)
+}
+
+#[tokio::test]
+async fn forgetting_a_run_deletes_each_of_its_executions_and_children() {
+    let (runtime, run_id) = eventful().await;
+    let family = family(&run_id);
+    assert!(family.len() > 2, "{family:?}");
+    runtime.forget(&run_id).await.unwrap();
+    for (workflow, execution) in family {
+        let show = format!("workflow show --workflow-id {workflow} --run-id={execution}");
+        registry_testkit::eventually("it is gone", async || cli(address(), &show).is_err()).await;
+    }
 }

@@ -107,9 +107,9 @@ async fn a_provider_guards_its_handler_and_finishes_its_calls_when_it_drains() {
         (&contract, Some(""), "A", ErrorCode::NotPermitted, Ran::No),
         (&contract, Some("guess"), "A", ErrorCode::NotPermitted, Ran::No),
         (&other, Some("own"), "A", ErrorCode::CallNotAdmitted, Ran::No),
-        (&contract, Some("own"), "panic", ErrorCode::OutcomeUnknown, Ran::Unknown),
+        (&contract, Some("own"), "panic", ErrorCode::Internal, Ran::Unknown),
         (&contract, Some("own"), "fail", ErrorCode::Internal, Ran::Yes),
-        (&contract, Some("own"), "lie", ErrorCode::ContractViolation, Ran::Unknown),
+        (&contract, Some("own"), "lie", ErrorCode::ContractViolation, Ran::Yes),
     ] {
         let error = call(&url, contract, key, id).await.unwrap_err();
         assert_eq!((error.code, error.ran), (code, ran), "{key:?} {id}");

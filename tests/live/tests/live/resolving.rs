@@ -151,6 +151,10 @@ impl Backend for Watched {
         Backend::call(self.session(), call).await
     }
 
+    async fn validate(&self, request: &api::Validate) -> Result<api::Validation, Error> {
+        Backend::validate(self.session(), request).await
+    }
+
     async fn publish(&self, request: &Publish) -> Result<api::Published, Error> {
         Backend::publish(self.session(), request).await
     }

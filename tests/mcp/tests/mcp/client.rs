@@ -11,7 +11,7 @@ use std::{
 use example_app::{Folder, generated::files};
 use registry_testkit::eventually;
 use serde_json::{Value, json};
-use test_mcp::{python, serve};
+use test_mcp::{python, python_http, serve};
 use toolwright::{ErrorCode, Labels, Ran, Service};
 use toolwright_mcp::{Client, Endpoint, Error, Server};
 
@@ -110,7 +110,7 @@ async fn a_dropped_connection_is_told_and_the_next_one_is_checked_for_drift() {
     assert_eq!(call(&service, "crash", json!({})).await.unwrap_err().ran, Ran::Unknown);
     server.wait().await.unwrap();
     let down = add().await.unwrap_err();
-    assert!(down.ran == Ran::No && down.message.contains("cannot reach"), "{down}");
+    assert_eq!((down.code, down.ran), (ErrorCode::Unavailable, Ran::No), "{down}");
     assert!(!format!("{down:?}").contains("s3cret"));
 
     let _server = start("str").await;
@@ -119,17 +119,19 @@ async fn a_dropped_connection_is_told_and_the_next_one_is_checked_for_drift() {
 
 #[tokio::test]
 async fn a_call_that_may_have_started_is_sent_once_and_nonsense_is_no_success() {
-    let Some([python, script]) = python("curt_server.py") else { return };
-    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let mut server = tokio::process::Command::new(python);
-    let _server = server.args([script, address.port().to_string()]).kill_on_drop(true).spawn();
-    eventually("it listens", async || std::net::TcpStream::connect(address).is_ok()).await;
-    let (_, service) = connect(Endpoint::url(format!("http://{address}/mcp"))).await;
+    let Some((url, _server)) = python_http("curt_server.py").await else { return };
+    let (_, service) = connect(Endpoint::url(url)).await;
     for status in [408, 409, 499, 504] {
         let error = call(&service, "act", json!({"status": status})).await.unwrap_err();
         assert_eq!((error.code, error.ran), (ErrorCode::OutcomeUnknown, Ran::Unknown), "{status}");
     }
-    assert_eq!(call(&service, "act", json!({})).await.unwrap()["structuredContent"]["calls"], 5);
+    for code in [-32602, -32001, 408] {
+        let error = json!({"error": {"code": code, "message": "no good"}});
+        let error = call(&service, "act", error).await.unwrap_err();
+        assert_eq!((error.code, error.ran), (ErrorCode::OutcomeUnknown, Ran::Unknown), "{code}");
+        assert!(error.message.contains("no good"), "{error}");
+    }
+    assert_eq!(call(&service, "act", json!({})).await.unwrap()["structuredContent"]["calls"], 8);
     for result in [json!([1]), json!("failed")] {
         let error = call(&service, "act", json!({"result": result})).await.unwrap_err();
         assert_eq!((error.code, error.ran), (ErrorCode::ContractViolation, Ran::Yes));

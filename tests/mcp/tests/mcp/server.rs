@@ -54,7 +54,11 @@ async fn the_official_client_lists_pages_and_approves() {
 
         let refund = json!({"order": "A-5", "cents": 2600});
         let denied = client.call("refund", refund.clone()).await;
-        assert_eq!(denied["asked"], json!(["Refund 2600 cents for order A-5?"]));
+        let shown = r#"{"cents":2600,"customer":"ada","order":"A-5"}"#;
+        assert_eq!(
+            denied["asked"][0],
+            format!("Refund 2600 cents for order A-5?\nArguments: {shown}")
+        );
         assert_eq!((&denied["structuredContent"]["refunded"], &*refunds()), (&json!(false), ""));
         let made = client.call_approved("refund", refund).await;
         assert_eq!(made["structuredContent"], json!({"order": "A-5", "refunded": true}));
@@ -130,13 +134,18 @@ async fn a_long_listing_has_pages_and_a_faulty_handler_leaks_nothing() {
     let service = Service::new(client.import("many").await.unwrap().accepted, client);
     assert_eq!(service.spec().tools().len(), 604);
     for (name, code) in [
-        ("panics", ErrorCode::OutcomeUnknown),
+        ("panics", ErrorCode::Internal),
         ("hangs", ErrorCode::OutcomeUnknown),
-        ("hides", ErrorCode::ToolFailed),
-        ("lies", ErrorCode::ToolFailed),
+        ("hides", ErrorCode::Internal),
+        ("lies", ErrorCode::ContractViolation),
     ] {
         let error = call(&service, name, json!({})).await.unwrap_err();
-        assert!(error.code == code && !error.to_string().contains("s3cret"), "{name}: {error}");
+        // Both sides have the same time limit, and either may be first to say that it is up.
+        let is_late = name == "hangs" && error.code == ErrorCode::Timeout;
+        assert!(
+            (error.code == code || is_late) && !error.to_string().contains("s3cret"),
+            "{name}: {error}"
+        );
     }
 }
 

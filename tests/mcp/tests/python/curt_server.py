@@ -1,4 +1,4 @@
-"""A tool that counts its calls, and then answers with the HTTP status and the result it is given."""
+"""A tool that counts its calls, and then answers with the HTTP status and the result or error it is given."""
 
 import json
 import sys
@@ -24,11 +24,14 @@ class Handler(BaseHTTPRequestHandler):
             calls.append(request["params"]["arguments"])
             status = calls[-1].get("status", 200)
             result = calls[-1].get("result", {"content": [], "structuredContent": {"calls": len(calls)}})
+        reply = {"result": result}
+        if request["method"] == "tools/call" and "error" in calls[-1]:
+            reply = {"error": calls[-1]["error"]}
         self.send_response(status)
         self.send_header("Content-Type", "application/json" if status == 200 else "text/plain")
         self.end_headers()
         if status == 200:
-            self.wfile.write(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}).encode())
+            self.wfile.write(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}).encode())
 
     def log_message(self, *_):
         pass

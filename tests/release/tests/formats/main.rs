@@ -2,8 +2,6 @@
 //! With `RECORD_FORMATS` set, each test first writes the folder of this version.
 
 mod checkpoints;
-#[path = "../../formats/0.1.0/program/mod.rs"]
-mod program_0_1_0;
 mod providers;
 mod registry;
 mod runs;

@@ -6,6 +6,10 @@ pub mod company;
 
 #[rustfmt::skip]
 #[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
+pub mod desk;
+
+#[rustfmt::skip]
+#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
 pub mod generalist;
 
 #[rustfmt::skip]
@@ -54,6 +58,6 @@ pub mod worker;
 
 #[rustfmt::skip]
 const _: () = assert!(
-    <::test_design::Design as toolwright::__private::Declared>::HASH == 0x1f6081d068e1a533,
-    "the design has changed since this code was generated; run `cargo xtask gen`"
+    <::test_design::Design as toolwright::__private::Declared>::HASH == 0x6b8438dab354f430,
+    "the design or Toolwright has changed since this code was generated; run `cargo xtask gen`"
 );

@@ -144,10 +144,7 @@ async fn a_damaged_or_newer_checkpoint_is_refused_and_left_as_it_is() {
         .unwrap();
     let whole = store.load("r").await.unwrap().unwrap().json;
     let newer = whole.replace(r#""format_version":1"#, r#""format_version":2"#);
-    let unsound = whole.replace(r#""type":"object""#, r#""type":"thing""#);
-    for json in
-        [newer.clone(), whole[..whole.len() / 2].into(), String::new(), "{}".into(), unsound]
-    {
+    for json in [newer.clone(), whole[..whole.len() / 2].into(), String::new(), "{}".into()] {
         let (store, saved) = (MemoryStore::new(), Checkpoint::new(1, json));
         store.save("r", saved.clone()).await.unwrap();
         let error = runtime(store.clone(), &deleting(), &Lab::default()).resume("r").await;
@@ -172,4 +169,30 @@ async fn a_saved_run_keeps_its_id_and_its_outcome_until_it_is_forgotten() {
     assert_eq!(runtime.resume("r").await.unwrap().answer(), Some("Done."));
     runtime.forget("r").await.unwrap();
     assert!(matches!(runtime.resume("r").await.unwrap_err().kind, RunErrorKind::UnknownRun));
+}
+
+#[tokio::test]
+async fn a_saved_contract_is_not_judged_again() {
+    let (store, older, lab) = (MemoryStore::new(), MemoryStore::new(), Lab::default());
+    runtime(store.clone(), &deleting(), &lab).run(worker::NAME, "Go.").id("r").await.unwrap();
+    let saved = store.load("r").await.unwrap().unwrap().json;
+    // A template that the release took, and that is refused today.
+    let lax = saved.replace("Delete {{ recordId }}", "{% raw %}Delete{% endraw %}");
+    assert_ne!(lax, saved);
+    older.save("r", Checkpoint::new(1, lax)).await.unwrap();
+    let runtime = runtime(older, &deleting(), &lab);
+    let approval = runtime.resume("r").await.unwrap().approvals()[0].clone();
+    assert_eq!(runtime.decide(approval.deny()).await.unwrap().answer(), Some("Done."));
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_new_checkpoint_file_is_its_owners_alone() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let store = SqliteStore::open(folder.path().join("runs.sqlite")).unwrap();
+    store.save("r", Checkpoint::new(1, "{}")).await.unwrap();
+    let mode = |file: std::fs::DirEntry| file.metadata().unwrap().permissions().mode() & 0o777;
+    let modes = Vec::from_iter(folder.path().read_dir().unwrap().flatten().map(mode));
+    assert!(!modes.is_empty() && modes.iter().all(|mode| *mode == 0o600), "{modes:?}");
 }

@@ -202,3 +202,29 @@ async fn a_chain_built_at_run_time_is_wired_and_validated_too() {
         chain.run(Json::encode(&parcel("Oslo")).unwrap(), &Context::new()).await.unwrap_err();
     assert_eq!((error.step, error.error.code), (1, ErrorCode::ContractViolation));
 }
+
+#[test]
+fn a_chain_built_at_run_time_refuses_a_step_that_needs_a_run() {
+    let service = || lab::service(test_suite::Lab::default()).unwrap();
+    for step in [lab::Tool::Delete, lab::Tool::More, lab::Tool::Finish] {
+        let chain = Chain::new(lab::Tool::Now.spec(), service());
+        let refused = chain.then(step.spec(), service(), &[]).unwrap_err();
+        assert!(refused.to_string().contains("needs a run"), "{refused}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_keeps_its_chosen_id_and_the_shorter_of_two_deadlines() {
+    let handler = test_suite::Lab::default();
+    let service = lab::service(handler.clone()).unwrap();
+    lab::Client::new(service.clone()).now(&Context::new().with_call_id("mine")).await.unwrap();
+    assert_eq!(handler.calls()[0].cx.call_id(), "mine");
+    // The tool's own limit is 50 ms, and a handler then gets 250 ms to finish.
+    for (allowed, taken) in [(10, 260), (5000, 300)] {
+        let began = tokio::time::Instant::now();
+        let cx = Context::new().with_timeout(std::time::Duration::from_millis(allowed));
+        let error = service.call("stall", Json::default(), &cx).await.unwrap_err();
+        assert_eq!(error.code, ErrorCode::Timeout);
+        assert!(began.elapsed().as_millis().abs_diff(taken) <= 2, "{:?}", began.elapsed());
+    }
+}

@@ -97,7 +97,7 @@ proptest! {
     fn any_argument_stays_text_in_both_templates(id in "([\"\\\\{}%#\\x00\\n]|\\{\\{ why \\}\\}|.){0,12}") {
         let tool = lab::Tool::Delete.spec();
         let (asking, arguments) = (tool.contract().confirmation.as_ref().unwrap(), Json::from(json!({"recordId": id})));
-        prop_assert_eq!(template::prompt(asking, tool, &arguments).unwrap(), format!("Delete {id}?"));
+        prop_assert_eq!(template::prompt(asking, tool, &arguments), format!("Delete {}?", template::visible(&id)));
         let denied: Value = template::denied(asking, tool, &arguments).unwrap().unwrap().decode().unwrap();
         prop_assert_eq!(denied, json!({"id": id, "note": format!("kept {id}")}));
     }

@@ -10,6 +10,6 @@ pub mod words;
 
 #[rustfmt::skip]
 const _: () = assert!(
-    <::design::Design as toolwright::__private::Declared>::HASH == 0xf49fafcd35196cd9,
-    "the design has changed since this code was generated; run `cargo xtask gen`"
+    <::design::Design as toolwright::__private::Declared>::HASH == 0xbe01f6812b477caf,
+    "the design or Toolwright has changed since this code was generated; run `cargo xtask gen`"
 );

@@ -14,7 +14,7 @@ use futures_util::StreamExt;
 use tokio::sync::Mutex;
 
 use super::*;
-use crate::{session::random_hex, settings::millis};
+use crate::{secrets::random_hex, settings::millis};
 
 const LAYOUT_VERSION: u32 = 1;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -181,9 +181,9 @@ impl Store for Redis {
                 step.arg((&key.name, key.created, record));
             }
         }
-        let (now, verdicts): (u64, Vec<Value>) = self.run(&step).await?;
+        let (_, verdicts): (u64, Vec<Value>) = self.run(&step).await?;
         let admitted = |verdict| match verdict {
-            Value::Int(ADMITTED) => Ok(Admitted::At(now)),
+            Value::Int(ADMITTED) => Ok(Admitted::New),
             Value::Int(EXPIRED) => Ok(Admitted::Expired),
             Value::Int(_) => Ok(Admitted::Stale),
             known => from_redis_value(known).map(stored_call).map(Admitted::Known),

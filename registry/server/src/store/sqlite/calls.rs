@@ -28,7 +28,7 @@ pub fn admit(db: &Connection, now: u64, admissions: &[Admission]) -> Result<Vec<
             };
             if insert.execute((int(key.created), &key.name, int(now), record, outcome))? == 1 {
                 tally.into_iter().for_each(|tally| *counts.entry(tally).or_default() += 1);
-                verdicts.push(Admitted::At(now));
+                verdicts.push(Admitted::New);
                 continue;
             }
         }

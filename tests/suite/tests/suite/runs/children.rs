@@ -38,6 +38,16 @@ async fn a_child_has_its_own_limits_and_events_and_its_parents_labels() {
 }
 
 #[tokio::test]
+async fn what_a_parent_denies_holds_below_it() {
+    let calls = [(Tool::Add, json!({"first": 1})), (Tool::Act, how("succeed"))];
+    let (runtime, lab) = team(delegating(), script().batch(calls).answer(VALID)).await;
+    runtime.run(lead::NAME, "Go.").policy(Policy::new().deny_tags(["math"])).await.unwrap();
+    assert_eq!(lab.tools(), ["act"]);
+    runtime.run(lead::NAME, "Go.").policy(Policy::new().deny_tools([Tool::Act])).await.unwrap();
+    assert_eq!(lab.tools(), ["act", "add"]);
+}
+
+#[tokio::test]
 async fn a_childs_answer_must_fit_the_contract_and_may_be_corrected() {
     let fenced = format!("```json\n{VALID}\n```");
     let (runtime, _) = team(delegating(), script().answer(r#"{"count": 2}"#).answer(fenced)).await;

@@ -24,6 +24,8 @@ async fn calls_past_the_budget_are_refused_and_the_planner_may_still_answer() {
     let rig = Rig::new(adding().call(Tool::Now, json!({}))).await;
     let error = rig.run().limits(two).await.unwrap_err();
     assert!(matches!(error.kind, RunErrorKind::CallLimit), "{error}");
+    // This is what `?` in `main` prints.
+    assert_eq!(format!("{error:?}"), format!("CallLimit in run {}: {}", error.run.id, error.kind));
     assert_eq!(rig.lab.tools(), ["add", "add"]);
 }
 
@@ -77,6 +79,22 @@ async fn control_tools_spend_no_calls_and_one_ends_the_run() {
     let Status::EndedByTool { tool, result, .. } = outcome.status.clone() else { panic!() };
     assert_eq!((tool, result), (Tool::Finish.into(), json!("bye").into()));
     assert_eq!(rig.lab.tools(), ["note", "add", "note", "finish"]);
+}
+
+#[tokio::test]
+async fn a_run_does_not_end_over_a_call_that_failed_or_was_denied() {
+    let ending = |call| script().batch([call, (Tool::Finish, text("Done."))]).answer("It failed.");
+    let rig = Rig::new(ending((Tool::Act, how("refuse")))).await;
+    assert_eq!(rig.run().await.unwrap().answer(), Some("It failed."));
+
+    let rig = Rig::new(ending((Tool::Delete, json!({"recordId": "a"})))).await;
+    for approves in [false, true] {
+        let approval = rig.run().await.unwrap().approvals()[0].clone();
+        let decision = if approves { approval.approve() } else { approval.deny() };
+        let outcome = rig.runtime.decide(decision).await.unwrap();
+        assert_eq!(matches!(outcome.status, Status::EndedByTool { .. }), approves);
+        assert_eq!(outcome.answer() == Some("It failed."), !approves);
+    }
 }
 
 #[tokio::test]

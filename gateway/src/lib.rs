@@ -1,0 +1,43 @@
+//! An MCP server in front of any [`Source`] of tools. Whatever their number, it lists two: one that
+//! searches and one that calls.
+//!
+//! ```no_run
+//! # async fn example() -> Result<(), toolwright::BoxError> {
+//! let registry = toolwright_client::Client::new("http://127.0.0.1:7700", "tw_...")?;
+//! toolwright_gateway::Gateway::default().serve_stdio(registry).await?;
+//! # Ok(()) }
+//! ```
+
+#[doc(hidden)]
+pub mod registry;
+mod settings;
+mod source;
+mod view;
+
+use std::sync::Arc;
+
+pub use settings::Gateway;
+pub use source::{Latest, Source, Wanted};
+use tokio_util::sync::CancellationToken;
+pub use toolwright_mcp::front::Answer;
+use toolwright_mcp::front::{Front, Tools};
+
+impl Gateway {
+    /// Serves a source, such as a registry's client, on standard input and output, until the MCP
+    /// client closes them.
+    pub async fn serve_stdio(self, source: impl Source) -> Result<(), toolwright_mcp::Error> {
+        front(CancellationToken::new()).serve_stdio(self.over(source)).await
+    }
+
+    /// What one caller is offered.
+    #[doc(hidden)]
+    pub fn over(self, source: impl Source) -> Arc<dyn Tools> {
+        Arc::new(view::View { source, settings: self })
+    }
+}
+
+/// The server for any number of callers. `closing` ends their streams.
+#[doc(hidden)]
+pub fn front(closing: CancellationToken) -> Front {
+    Front::new("toolwright", None, true, closing)
+}

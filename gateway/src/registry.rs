@@ -1,0 +1,102 @@
+//! A registry as a source: across the network here, and in its own process by the same parts.
+
+use std::time::Duration;
+
+use futures_util::{
+    StreamExt,
+    future::ready,
+    stream::{self, BoxStream},
+};
+use toolwright::{CallError, Context, Json, Ran, ToolId, ToolSpec, ToolsetSpec, async_trait};
+use toolwright_client::{
+    Client, Error,
+    api::{self, Call, Discover, Found, Health, Paged, Status},
+};
+use toolwright_mcp::front::Answer;
+
+use crate::source::{Latest, Source, Wanted};
+
+const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
+/// Discovery gives each version of a tool, and the gateway only the latest.
+const VERSIONS_ALLOWED_FOR: usize = 16;
+
+/// The request for a search.
+pub fn discover(text: &str, limit: usize) -> Discover {
+    let mut query = Discover::default();
+    (query.text, query.limit) = (Some(text.into()), Some(limit * VERSIONS_ALLOWED_FOR));
+    query
+}
+
+/// The tools that it found.
+pub fn ids(found: Paged<Found>) -> Vec<ToolId> {
+    let mut ids: Vec<_> =
+        found.items.iter().map(|it| ToolId::new(&it.toolset, &it.tool.name)).collect();
+    ids.dedup();
+    ids
+}
+
+/// A registry's answer as a source gives it.
+pub fn answer(mut answer: api::Answer) -> Answer {
+    Answer { warnings: std::mem::take(&mut answer.warnings), output: answer.into() }
+}
+
+#[async_trait]
+impl Source for Client {
+    async fn latest(&self, toolset: &str, wanted: Wanted<'_>) -> Result<Vec<Latest>, CallError> {
+        let shown = self.show(toolset, None).await.map_err(unsent)?;
+        let (summary, mut contract) = (shown.summary, shown.contract);
+        contract.tools.retain(|tool| wanted(&ToolId::new(toolset, &tool.name)));
+        let is_up = summary.status != Status::Offline
+            && summary.health != Health::Down
+            && !summary.kind.runs_in_consumer();
+        let latest = |tool: &ToolSpec| {
+            let is_down = summary.down_tools.iter().any(|name| name == tool.id().name());
+            Latest::new(tool.clone(), &summary.token, is_up && !is_down)
+        };
+        Ok(ToolsetSpec::accepted(contract).tools().iter().map(latest).collect())
+    }
+
+    async fn search(&self, query: &str, limit: usize) -> Result<Vec<ToolId>, CallError> {
+        self.discover(&discover(query, limit)).await.map(ids).map_err(unsent)
+    }
+
+    async fn call(
+        &self,
+        tool: &ToolSpec,
+        route: &str,
+        arguments: Json,
+        cx: &Context,
+    ) -> Result<Answer, CallError> {
+        let call = Call::in_context(tool, route, arguments, cx);
+        let answered = match Client::call(self, &call).await {
+            // The same id runs nothing twice, and gives the outcome.
+            Err(first @ Error::Interrupted(_)) => match Client::call(self, &call).await {
+                Err(again) if again.ran() == Ran::No => Err(first),
+                again => again,
+            },
+            answered => answered,
+        };
+        Ok(answer(answered?))
+    }
+
+    /// It subscribes again whenever the connection ends.
+    async fn changes(&self) -> Result<BoxStream<'static, Vec<String>>, CallError> {
+        let subscriptions =
+            stream::unfold((self.clone(), false), |(client, is_again)| async move {
+                if is_again {
+                    tokio::time::sleep(RECONNECT_PAUSE).await;
+                }
+                let changes = stream::iter(client.subscribe().await.ok()).flatten();
+                Some((changes.scan((), |(), change| ready(change.ok())), (client, true)))
+            });
+        Ok(subscriptions.flatten().map(|change| change.toolsets).boxed())
+    }
+}
+
+/// A failure to read the catalog, after which no tool has run.
+fn unsent(error: Error) -> CallError {
+    match error {
+        Error::Api(error) => error.into(),
+        other => CallError::refused(toolwright::ErrorCode::Unavailable, other.to_string()),
+    }
+}

@@ -1,0 +1,54 @@
+//! The one place that words the question before a call, and the answer after a no.
+
+use std::fmt;
+
+use toolwright_contract::{Confirmation, Json, ToolSpec, template};
+
+use super::{
+    error::{CallError, ErrorCode, Question},
+    supervise::off_thread,
+};
+
+impl Question {
+    /// A question that was worded elsewhere, as by a registry.
+    pub fn new(prompt: impl Into<String>, arguments: Json) -> Self {
+        Self { prompt: prompt.into(), arguments }
+    }
+
+    pub(super) async fn about(tool: &ToolSpec, asking: Confirmation, arguments: Json) -> Self {
+        let tool = tool.clone();
+        off_thread(move || Self::new(template::prompt(&asking, &tool, &arguments), arguments)).await
+    }
+
+    pub(super) fn into_refusal(self, tool: &ToolSpec) -> CallError {
+        let message =
+            format!("{} needs a person's approval; ask, and call again with it", tool.id());
+        let refusal = CallError::refused(ErrorCode::ApprovalRequired, message);
+        CallError { question: Some(self.into()), ..refusal }
+    }
+}
+
+impl fmt::Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let arguments = template::shown(&self.arguments);
+        match arguments == "{}" || self.prompt.contains(&arguments) {
+            true => f.write_str(&self.prompt),
+            false => write!(f, "{}\nArguments: {arguments}", self.prompt),
+        }
+    }
+}
+
+/// What a call gives when a person says no.
+pub fn denial(
+    tool: &ToolSpec,
+    confirmation: Option<&Confirmation>,
+    arguments: &Json,
+) -> Result<Json, CallError> {
+    let denied =
+        CallError::refused(ErrorCode::Denied, "a person declined this call; do not repeat it");
+    match confirmation.map(|asking| template::denied(asking, tool, arguments)) {
+        Some(Ok(Some(result))) => Ok(result),
+        Some(Err(error)) => Err(denied.with_detail(error)),
+        _ => Err(denied),
+    }
+}

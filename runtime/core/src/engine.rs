@@ -1,0 +1,66 @@
+//! What a host such as Temporal is made of. It implements [`Host`] to take runs, and [`Engine`] to
+//! [`drive`] the one agent loop there, and has a runtime's planners and tools take the steps.
+//!
+//! **This module is unstable**: any release may change it.
+
+use std::{
+    fmt::Display,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+pub use crate::run::{
+    Claim, Dispatch, Driven, Engine, Host, Listener, Planned, Request, Role, RunState, drive,
+};
+use crate::{
+    CallError, Cancellation, ErrorCode, Event, Limits, Output, RunErrorKind, Runtime,
+    runtime::local::Local,
+};
+
+/// The limits of a new run, if this runtime has its agent as it is called for.
+pub fn limits(runtime: &Runtime, role: &Role) -> Result<Limits, RunErrorKind> {
+    runtime.limits(role)
+}
+
+/// One planning step, with the events that its planner reported.
+pub async fn plan(
+    runtime: &Runtime,
+    run: &RunState,
+    within: Duration,
+    stop: Cancellation,
+) -> (Result<Planned, RunErrorKind>, Vec<Event>) {
+    let reported = Arc::new(Mutex::new(Vec::new()));
+    let (keep, mut engine) = (reported.clone(), Local::new(runtime, stop));
+    engine.listener = Some(Arc::new(move |event: Event| {
+        let mut events = keep.lock().unwrap_or_else(PoisonError::into_inner);
+        if !events.last_mut().is_some_and(|last: &mut Event| last.absorb(&event)) {
+            events.push(event);
+        }
+    }));
+    let planned = engine.plan(run, within).await;
+    (planned, std::mem::take(&mut reported.lock().unwrap_or_else(PoisonError::into_inner)))
+}
+
+/// Runs one prepared call.
+pub async fn call(
+    runtime: &Runtime,
+    call: Dispatch,
+    stop: Cancellation,
+) -> Result<Output, CallError> {
+    Local::new(runtime, stop).call(call).await
+}
+
+/// A call that was cut off, and may have run.
+pub fn interrupted(code: ErrorCode, cause: impl Display) -> CallError {
+    CallError { code, ..CallError::interrupted() }.with_detail(cause)
+}
+
+/// A call that was cancelled before it was sent.
+pub fn not_started() -> CallError {
+    CallError::not_started()
+}
+
+/// A run that is more than its engine can store.
+pub fn too_large(bytes: usize, limit: usize) -> RunErrorKind {
+    RunErrorKind::TooLarge { bytes, limit }
+}

@@ -1,0 +1,93 @@
+//! Judges a planner's calls against the catalog that it planned from.
+
+use std::collections::HashSet;
+
+use toolwright_contract::selection::nearest;
+
+use super::dispatch::Calls;
+use crate::{
+    CallError, Catalog, ErrorCode, ToolCall, ToolId,
+    call::{Call, Prepared, new_id, paging},
+    catalog::Route,
+    discovery,
+    message::Query,
+    run::{RunState, not_permitted, queries, state::Accepted},
+};
+
+pub(super) struct Judge<'a> {
+    pub calls: Calls<'a>,
+    pub run: &'a RunState,
+    pub catalog: &'a Catalog,
+    /// The queries that have a next page.
+    pub open: &'a [&'a Query],
+}
+
+impl Judge<'_> {
+    /// An id for each call, and a verdict.
+    pub async fn all(&self, calls: &[ToolCall]) -> (Vec<String>, Vec<Result<Accepted, CallError>>) {
+        let (mut ids, mut verdicts, mut continued) = (Vec::new(), Vec::new(), HashSet::new());
+        for call in calls {
+            let id = new_id();
+            verdicts.push(self.one(&id, call).await.and_then(|accepted| {
+                match accepted.continues.clone().is_some_and(|handle| !continued.insert(handle)) {
+                    true => {
+                        Err(paging::bad_handle("names a query that this turn already continues"))
+                    }
+                    false => Ok(accepted),
+                }
+            }));
+            ids.push(id);
+        }
+        (ids, verdicts)
+    }
+
+    async fn one(&self, id: &str, request: &ToolCall) -> Result<Accepted, CallError> {
+        let Self { run, catalog, .. } = self;
+        let offer = catalog.snapshot.get(&request.tool);
+        let offer = offer.ok_or_else(|| unknown_tool(catalog, request))?;
+        let (path, tool) = self.calls.path(&run.agent, offer)?;
+        let cx = self.calls.context(&run.id, &run.agent, id, &run.labels, &run.policy);
+        let mut continues = None;
+        let unfolded = match offer.is_permitted(&run.policy) {
+            true => paging::unfold(tool, request.arguments.clone(), |handle| {
+                let query = queries::find(self.open, tool, handle.as_deref())?;
+                continues = Some(query.handle.clone());
+                Ok(query.position())
+            }),
+            false => Err(not_permitted(&request.tool)),
+        };
+        let mut call = Call::new(tool, request.arguments.clone(), cx);
+        let unfolded = unfolded.map_err(|refusal| path.refuse(&call, refusal))?;
+        call.arguments = unfolded.arguments;
+        let Prepared { call, question } = path.prepare(call, offer.confirmation.as_ref()).await?;
+        let (arguments, (prompt, real)) =
+            (call.arguments, question.map(|it| (it.prompt, it.arguments)).unzip());
+        let partner = tool.contract().partner().map(|name| ToolId::new(tool.id().toolset(), name));
+        let is_discovery = matches!(offer.route, Route::Discovery);
+        Ok(Accepted {
+            answer: is_discovery.then(|| discovery::answer(catalog, &arguments)).transpose()?,
+            partner: partner.and_then(|id| Some(catalog.snapshot.get(&id)?.spec.clone())),
+            offer: offer.clone(),
+            asked: unfolded.asked,
+            asked_about: real.filter(|real| *real != arguments),
+            prompt,
+            arguments,
+            continues,
+        })
+    }
+}
+
+fn unknown_tool(catalog: &Catalog, call: &ToolCall) -> CallError {
+    let offered: Vec<_> = catalog.eager().chain(catalog.deferred()).collect();
+    let names: Vec<_> = offered.iter().map(|tool| tool.id().name()).collect();
+    let near = nearest(&names, call.tool.name())
+        .and_then(|name| offered.iter().find(|tool| tool.id().name() == name));
+    let remedy = match near {
+        Some(tool) => format!("did you mean {}?", tool.id()),
+        None => "call one that is".into(),
+    };
+    CallError::refused(
+        ErrorCode::UnknownTool,
+        format!("no tool {} is offered; {remedy}", call.tool),
+    )
+}
