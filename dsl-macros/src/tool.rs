@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// Each attribute, and how it is written.
-const ATTRIBUTES: [(&str, &str); 19] = [
+const ATTRIBUTES: [(&str, &str); 20] = [
     ("name", r#"("web-search")"#),
     ("title", r#"("A name for people")"#),
     ("capability", r#"("order.query.status")"#),
@@ -36,6 +36,7 @@ const ATTRIBUTES: [(&str, &str); 19] = [
     ("labels", r#"("tenant", …)"#),
     ("inject", r#"("tenant")] or #[inject(argument = "label")"#),
     ("server_data", "(TheType)"),
+    ("parts", ""),
     ("example", r##"(r#"{"id": 7}"#)"##),
     ("timeout", r#"("30s")"#),
     ("deprecated", r#"("what to use instead")"#),
@@ -53,6 +54,7 @@ pub struct DeclaredTool {
     /// The argument and result types; none if the line is broken.
     signature: Option<(Option<Type>, Type)>,
     server_data: Option<Type>,
+    has_parts: bool,
     finds: Vec<LitStr>,
 }
 
@@ -71,7 +73,15 @@ pub fn parse(item: &Item, errors: &mut Errors) -> Option<DeclaredTool> {
     let (description, attributes) = split_docs(&item.attributes);
     let contract = Tool::new(ident.unraw().to_string(), description, Value::Null, Value::Null);
     let (name_span, finds) = (ident.span(), Vec::new());
-    let mut tool = DeclaredTool { ident, name_span, contract, signature, server_data: None, finds };
+    let mut tool = DeclaredTool {
+        ident,
+        name_span,
+        contract,
+        signature,
+        server_data: None,
+        has_parts: false,
+        finds,
+    };
     let mut seen = HashSet::new();
     for attribute in attributes {
         let applied = tool.apply(attribute, &mut seen, errors);
@@ -197,6 +207,7 @@ impl DeclaredTool {
             ("continuation", [], [("cursor", name)]) => {
                 tool.paging = Some(Paging::continuation(name.value()))
             }
+            ("parts", [], []) => self.has_parts = true,
             ("ends_run", [], []) => tool.control = Some(Control::EndsRun),
             ("bookkeeping", [], []) => tool.control = Some(Control::Bookkeeping),
             _ => return None,
@@ -226,6 +237,7 @@ impl DeclaredTool {
         let output = |of: &Type| quote_spanned!(of.span()=> __tw::output::<#of>);
         let (result, data) = (output(result), optional(self.server_data.as_ref().map(output)));
         let (ident, here) = (self.ident.unraw().to_string(), site(self.ident.span()));
+        let has_parts = self.has_parts;
         let (queries, sites) = (&self.finds, self.finds.iter().map(|query| site(query.span())));
         Some(quote! {
             __tw::DeclaredTool {
@@ -234,6 +246,7 @@ impl DeclaredTool {
                 input: #input,
                 output: #result,
                 server_data: #data,
+                has_parts: #has_parts,
                 finds: &[#((#queries, #sites)),*],
             }
         })

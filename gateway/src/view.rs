@@ -38,6 +38,16 @@ impl<S: Source> View<S> {
         Ok(self.source.latest(id.toolset(), &|other| other == id).await?.pop())
     }
 
+    async fn by_name(&self, name: &str) -> Result<Option<Latest>, CallError> {
+        for toolset in &self.settings.toolsets {
+            let mut named = self.source.latest(toolset, &|id| wire_name(id) == name).await?;
+            if !named.is_empty() {
+                return Ok(named.pop());
+            }
+        }
+        Ok(None)
+    }
+
     async fn unwrap_call(&self, call: &Json) -> Result<Target, CallError> {
         let unknown = || {
             let message = format!("no tool has that id; find one with `{SEARCH}`");
@@ -98,6 +108,13 @@ impl<S: Source> Tools for View<S> {
         Ok(offers)
     }
 
+    async fn listed(&self, name: &str) -> Option<ToolSpec> {
+        match self.own().iter().find(|tool| tool.id().name() == name) {
+            Some(own) => Some(own.clone()),
+            None => Some(self.by_name(name).await.ok()??.tool),
+        }
+    }
+
     async fn resolve(
         &self,
         name: &str,
@@ -110,13 +127,8 @@ impl<S: Source> Tools for View<S> {
                 _ => Resolved::Call(self.unwrap_call(&arguments).await?),
             }));
         }
-        for toolset in &self.settings.toolsets {
-            let mut named = self.source.latest(toolset, &|id| wire_name(id) == name).await?;
-            if let Some(Latest { tool, route, .. }) = named.pop() {
-                return Ok(Some(Resolved::Call(Target { tool, route, arguments })));
-            }
-        }
-        Ok(None)
+        let call = |Latest { tool, route, .. }| Resolved::Call(Target { tool, route, arguments });
+        Ok(self.by_name(name).await?.map(call))
     }
 
     fn context(&self) -> Context {

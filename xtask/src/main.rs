@@ -12,6 +12,7 @@ use toolwright_codegen::Generator;
 
 const USAGE: &str = "usage: cargo xtask demo [live]
        cargo xtask test [TEST_ARGUMENTS]
+       cargo xtask probe MODEL_NAME
        cargo xtask bench [NAME]
        cargo xtask gen [--check]
        cargo xtask diff [GIT_REF]";
@@ -36,6 +37,11 @@ fn main() -> ExitCode {
         ["demo", "live"] => {
             run(&mut cargo(root, &["run", "--package", "example-live", "--bin", "live"]))
         }
+        ["probe", ref rest @ ..] => run(cargo(
+            root,
+            &["run", "--quiet", "--package", "example-chat", "--bin", "probe", "--"],
+        )
+        .args(rest)),
         ["test", ref rest @ ..] => test(root, rest),
         ["bench"] => benchmarks(root).iter().try_for_each(|name| bench(root, name)),
         ["bench", name] => bench(root, name),

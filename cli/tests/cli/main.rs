@@ -4,6 +4,7 @@ mod check;
 mod crashes;
 mod diff;
 mod entrances;
+mod files;
 mod mcp;
 mod new;
 mod registry;

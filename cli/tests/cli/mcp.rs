@@ -28,7 +28,7 @@ fn weather(version: &str, tools: &[&str]) -> ToolsetSpec {
     ToolsetSpec::from_json("weather", &file.to_string()).unwrap()
 }
 
-async fn publish(registry: &Server, spec: &ToolsetSpec, url: &str) {
+pub async fn publish(registry: &Server, spec: &ToolsetSpec, url: &str) {
     let mut contract = spec.to_contract();
     contract.version.get_or_insert("1.0.0".into());
     let request = Publish::new(contract.to_json(), Runner::new(Kind::Mcp, [Instance::new(url)]));
@@ -36,7 +36,7 @@ async fn publish(registry: &Server, spec: &ToolsetSpec, url: &str) {
 }
 
 /// Over HTTP and through `toolwright mcp`, each in the older and the current protocol.
-fn ways_in(registry: &Server, token: &str, toolset: Option<&str>) -> Vec<Value> {
+pub fn ways_in(registry: &Server, token: &str, toolset: Option<&str>) -> Vec<Value> {
     let url = format!("{}/mcp?toolsets={}", registry.url, toolset.unwrap_or_default());
     let mut command = vec![env!("CARGO_BIN_EXE_toolwright"), "mcp"];
     command.extend(toolset.into_iter().flat_map(|name| ["--toolset", name]));

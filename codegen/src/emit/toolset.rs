@@ -15,12 +15,13 @@ pub struct Method<'a> {
     pub spec: &'a ToolSpec,
     pub name: Name,
     pub takes_arguments: bool,
+    has_parts: bool,
 }
 
 impl Method<'_> {
     /// Whether it gives a `Reply`, and not its result alone.
     pub fn replies(&self) -> bool {
-        self.spec.contract().paging.is_some() || self.has_data()
+        self.spec.contract().paging.is_some() || self.has_data() || self.has_parts
     }
 
     fn has_data(&self) -> bool {
@@ -77,6 +78,7 @@ pub fn methods(toolset: &Toolset) -> Vec<Method<'_>> {
         spec,
         name,
         takes_arguments: line(spec).is_none_or(|l| l.input.is_some()),
+        has_parts: line(spec).is_some_and(|line| line.has_parts),
     };
     tools.iter().zip(names).map(method).collect()
 }

@@ -12,19 +12,14 @@ use std::{
 use clap::Parser;
 use example_app::{Folder, generated::assistant};
 use toolwright::{BoxError, EventKind, History, Message, Runtime};
+use toolwright_models::{ModelPlanner, from_name};
 
-/// Chat about the files in a folder, a message a line. Without --provider, no model is called.
+/// Chat about the files in a folder, a message a line. Without --model, no model is called.
 #[derive(Parser)]
 struct Args {
-    /// Call a real model, which may cost money and is sent what the tools read
-    #[arg(long, requires = "model")]
-    provider: Option<planners::Provider>,
-    /// The model's id
-    #[arg(long, value_name = "ID", requires = "provider")]
+    /// Call a real model, such as ollama:qwen3. It may cost money, and is sent what the tools read
+    #[arg(long, value_name = "NAME")]
     model: Option<String>,
-    /// The server of --provider chat
-    #[arg(long, default_value = "http://127.0.0.1:11434")]
-    url: String,
     /// Where the conversation is kept
     #[arg(long, value_name = "FILE", default_value = ".chat.json")]
     history: PathBuf,
@@ -44,9 +39,10 @@ async fn main() -> ExitCode {
 async fn chat(args: Args) -> Result<ExitCode, BoxError> {
     let mut builder = Runtime::builder();
     let handlers = assistant::Handlers { files: Folder(args.folder) };
-    match args.provider.zip(args.model) {
-        Some((provider, id)) => {
-            assistant::register(&mut builder, planners::model(provider, id, &args.url)?, handlers)?;
+    match args.model {
+        Some(name) => {
+            let planner = ModelPlanner::new(from_name(&name)?, 4096).keep_recent_turns(20);
+            assistant::register(&mut builder, planner, handlers)?;
         }
         None => {
             println!(

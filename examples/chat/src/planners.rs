@@ -1,38 +1,7 @@
-//! Who decides: a model, or a script that needs no key.
+//! A planner that needs no model and no key.
 
 use serde_json::json;
 use toolwright::{BoxError, Message, Planner, Step, ToolCall, Turn, async_trait};
-use toolwright_models::{
-    Anthropic, ChatCompletions, Credentials, Endpoint, ModelError, ModelPlanner, Models, OpenAi,
-};
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Provider {
-    /// Needs OPENAI_API_KEY
-    Openai,
-    /// Needs ANTHROPIC_API_KEY
-    Anthropic,
-    /// Needs AWS_REGION, and AWS keys or AWS_BEARER_TOKEN_BEDROCK
-    Bedrock,
-    /// Ollama, llama.cpp or vLLM at --url, with CHAT_API_KEY if it wants one
-    Chat,
-}
-
-pub fn model(provider: Provider, id: String, url: &str) -> Result<ModelPlanner, ModelError> {
-    let model: Models = match provider {
-        Provider::Openai => OpenAi::new(Endpoint::openai_from_env()?, id).into(),
-        Provider::Anthropic => Anthropic::new(Endpoint::anthropic_from_env()?, id).into(),
-        Provider::Bedrock if id.contains("openai.") => {
-            OpenAi::new(Endpoint::bedrock_from_env()?, id).into()
-        }
-        Provider::Bedrock => Anthropic::new(Endpoint::bedrock_from_env()?, id).into(),
-        Provider::Chat => {
-            let key = std::env::var("CHAT_API_KEY").map(Credentials::key).unwrap_or_default();
-            ChatCompletions::new(Endpoint::new(url, key)?, id).portable_search().into()
-        }
-    };
-    Ok(ModelPlanner::new(model, 4096).keep_recent_turns(20))
-}
 
 /// Searches with the user's message, gives its last word to the best hit, and repeats the result.
 pub struct BestHit;

@@ -43,7 +43,7 @@ pub(crate) fn router(registry: &Registry) -> Router {
     let handle = move |request| async move {
         respond(&registry, &front, request).await.unwrap_or_else(reply::error)
     };
-    Router::new().route("/mcp", any(handle))
+    Router::new().route("/mcp", any(handle.clone())).route("/mcp/", any(handle))
 }
 
 async fn respond(registry: &Registry, front: &Front, request: Request) -> Result<Response> {
@@ -52,7 +52,8 @@ async fn respond(registry: &Registry, front: &Front, request: Request) -> Result
         .map_err(|error| invalid(format!("{error}; write /mcp?toolsets=NAME,NAME&search=true")))?;
     let toolsets = query.toolsets.split(',').filter(|name| !name.is_empty()).map(String::from);
     let settings = build!(Gateway { toolsets: toolsets.collect(), search: query.search });
-    Ok(front.respond(settings.over(session), request).await)
+    let owner = format!("{:?} {:?}", session.principal(), session.token.labels);
+    Ok(front.respond(settings.over(session), &owner, request).await)
 }
 
 #[async_trait]

@@ -153,6 +153,8 @@ struct AnswerRow {
     #[serde(default, skip_serializing_if = "Option::is_none", with = "exact::optional")]
     server_data: Option<Json>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    parts: Vec<toolwright::Part>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
 }
 
@@ -173,6 +175,7 @@ impl OutcomeRow {
             result: answer.result.clone(),
             page: answer.page.store(),
             server_data: answer.server_data.clone(),
+            parts: answer.parts.clone(),
             warnings: answer.warnings.clone(),
         });
         let answer = answer.map_err(|error| ErrorRow {
@@ -195,6 +198,7 @@ impl OutcomeRow {
         let mut answer = Answer::from(toolwright::Output::new(row.result));
         (answer.page, answer.server_data, answer.warnings) =
             (Stored::load(row.page), row.server_data, row.warnings);
+        answer.parts = row.parts;
         Ok(answer)
     }
 }

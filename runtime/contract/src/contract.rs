@@ -255,7 +255,8 @@ pub enum Control {
     Bookkeeping,
 }
 
-pub(crate) fn content_schema() -> Value {
+#[doc(hidden)]
+pub fn content_schema() -> Value {
     json!({
         "type": "object",
         "properties": {

@@ -41,7 +41,9 @@ pub mod template;
 #[cfg(feature = "validate")]
 mod validate;
 
-pub use contract::{Confirmation, Control, Deprecation, FORMAT_VERSION, Paging, Tool, Toolset};
+pub use contract::{
+    Confirmation, Control, Deprecation, FORMAT_VERSION, Paging, Tool, Toolset, content_schema,
+};
 pub use json::Json;
 #[doc(hidden)]
 pub use json::exact;

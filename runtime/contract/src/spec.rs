@@ -176,6 +176,12 @@ impl ToolSpec {
         self.check(part, value, Effort::Full).unwrap_or_else(|| Err(too_costly()))
     }
 
+    /// Whether its schemas come from Rust types in this program.
+    #[doc(hidden)]
+    pub fn is_declared(&self) -> bool {
+        self.0.is_declared
+    }
+
     /// Whether `value` has been found valid for this part's schema, under whatever tool.
     #[doc(hidden)]
     pub fn has_checked(&self, part: Part, value: &Json) -> bool {

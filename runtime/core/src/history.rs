@@ -4,7 +4,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 use crate::{Message, stored::Stored};
 
-const FORMAT_VERSION: u64 = 1;
+/// Messages with no parts are written as version 1, which older releases read too.
+const FORMAT_VERSION: u64 = 2;
 
 /// Messages with a format version around them. Save these, and every later release opens them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,7 +20,7 @@ struct Saved<T> {
 
 fn known_version<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
     match u64::deserialize(from)? {
-        FORMAT_VERSION => Ok(FORMAT_VERSION),
+        known @ 1..=FORMAT_VERSION => Ok(known),
         other => Err(D::Error::custom(format!(
             "the messages have format version {other}, and this build reads {FORMAT_VERSION}; upgrade Toolwright"
         ))),
@@ -28,7 +29,12 @@ fn known_version<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
 
 impl Serialize for History {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        Saved { format_version: FORMAT_VERSION, messages: self.0.store() }.serialize(to)
+        let has_parts = self.0.iter().any(|message| !message.parts().is_empty());
+        Saved {
+            format_version: if has_parts { FORMAT_VERSION } else { 1 },
+            messages: self.0.store(),
+        }
+        .serialize(to)
     }
 }
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::AddAssign};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{CallError, Json, Page, ToolId};
+use crate::{CallError, Json, Page, Part, ToolId, call::Sorted};
 
 /// One entry of a history. Each [`Turn`] with calls is followed by their results, in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,9 @@ pub enum Message {
     User {
         /// The words.
         text: String,
+        /// Images and documents that go with them.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        parts: Vec<Part>,
     },
     /// What the planner decided.
     Assistant(Turn),
@@ -27,7 +30,21 @@ pub enum Message {
 impl Message {
     /// A message from the user.
     pub fn user(text: impl Into<String>) -> Self {
-        Self::User { text: text.into() }
+        Self::user_with(text, [])
+    }
+
+    /// A message from the user, with images or documents.
+    pub fn user_with(text: impl Into<String>, parts: impl IntoIterator<Item = Part>) -> Self {
+        Self::User { text: text.into(), parts: parts.into_iter().collect() }
+    }
+
+    /// What goes with a user's words or a tool's result.
+    pub fn parts(&self) -> &[Part] {
+        match self {
+            Self::User { parts, .. } => parts,
+            Self::Assistant(_) => &[],
+            Self::Tool(result) => &result.parts,
+        }
     }
 
     /// The result, if this message is one.
@@ -107,6 +124,9 @@ pub struct ToolResult {
     /// The page's bounds, without its cursor.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub page: Option<Page>,
+    /// What the tool gave beside its result.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) query: Option<Query>,
 }
@@ -128,7 +148,14 @@ impl ToolResult {
     /// The result of `call`.
     pub fn new(call: &ToolCall, outcome: Result<Json, CallError>) -> Self {
         let outcome = outcome.map_err(CallError::for_model);
-        Self { id: call.id.clone(), tool: call.tool.clone(), outcome, page: None, query: None }
+        Self {
+            id: call.id.clone(),
+            tool: call.tool.clone(),
+            outcome,
+            page: None,
+            parts: Vec::new(),
+            query: None,
+        }
     }
 
     /// If there is a next page: the tool that gives it, and the `continues` argument to give that.
@@ -138,18 +165,33 @@ impl ToolResult {
     }
 
     /// The JSON text to show a model. `name_of` gives the name that the model knows a tool by.
+    /// Images and documents are not in it: [`with_files`](Self::with_files) gives those too.
     pub fn for_model(&self, name_of: impl Fn(&ToolId) -> String) -> String {
-        match (&self.outcome, &self.page) {
-            (Err(error), _) => json!({"error": error}).to_string(),
-            (Ok(result), None) => result.to_string(),
-            (Ok(result), Some(page)) => {
-                let mut page = json!(page);
-                if let Some((tool, handle)) = self.next_page() {
-                    page["next"] = json!({"tool": name_of(tool), "continues": handle});
-                }
-                format!(r#"{{"result":{result},"page":{page}}}"#)
+        self.with_files(name_of).0
+    }
+
+    /// The text to show a model, and the images and documents in the result or beside it.
+    pub fn with_files(&self, name_of: impl Fn(&ToolId) -> String) -> (String, Vec<Part>) {
+        let Sorted { text, notes, files, .. } = match &self.outcome {
+            Ok(result) => Sorted::of(result, &self.parts),
+            Err(error) => return (json!({"error": error}).to_string(), Vec::new()),
+        };
+        let mut beside = String::new();
+        if let Some(mut page) = self.page.as_ref().map(|page| json!(page)) {
+            if let Some((tool, handle)) = self.next_page() {
+                page["next"] = json!({"tool": name_of(tool), "continues": handle});
             }
+            beside += &format!(r#","page":{page}"#);
         }
+        if !notes.is_empty() {
+            let note =
+                |part: &Part| part.as_text().map_or_else(|| part.block().clone(), Value::from);
+            beside += &format!(r#","notes":{}"#, Value::from_iter(notes.into_iter().map(note)));
+        }
+        (
+            if beside.is_empty() { text.into() } else { format!(r#"{{"result":{text}{beside}}}"#) },
+            files,
+        )
     }
 }
 

@@ -4,12 +4,17 @@
 use std::{error::Error, fmt::Display, io::ErrorKind, time::Duration};
 
 use reqwest::header::{HeaderMap, RETRY_AFTER};
-use toolwright::{CallError, Context, ErrorCode, Ran, call::Probe};
+use toolwright::{
+    CallError, Context, ErrorCode, Output, Ran,
+    call::{Probe, Sorted},
+};
 
 use crate::protocol::Relayed;
 
-/// The limit on a result.
-pub const RESULT_BYTES: usize = 4 << 20;
+/// The limit on a result, apart from its images and documents.
+const RESULT_BYTES: usize = 4 << 20;
+/// The limit on a reply with them.
+pub const REPLY_BYTES: usize = 32 << 20;
 const MESSAGE_BYTES: usize = 4096;
 const MOST_VIOLATIONS: usize = 10;
 
@@ -74,9 +79,19 @@ pub fn tool_failed(message: &str) -> CallError {
     CallError::new(ErrorCode::ToolFailed, Ran::Yes, brief(message))
 }
 
-/// The result is past [`RESULT_BYTES`].
+/// The reply is past its limits.
 pub fn too_large() -> CallError {
-    CallError::broke_contract("its result is past the limit of 4 MiB")
+    CallError::broke_contract("its result is past the limit of 4 MiB, or 32 MiB with its files")
+}
+
+/// The output, unless its text is past the limit.
+pub fn within_limits(output: Output) -> Result<Output, CallError> {
+    if output.value.as_str().len() <= RESULT_BYTES && output.parts.is_empty() {
+        return Ok(output);
+    }
+    let Sorted { text, notes, .. } = Sorted::of(&output.value, &output.parts);
+    let bytes = text.len() + notes.iter().map(|it| it.block().to_string().len()).sum::<usize>();
+    if bytes <= RESULT_BYTES { Ok(output) } else { Err(too_large()) }
 }
 
 /// The deadline came, and no answer.

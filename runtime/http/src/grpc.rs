@@ -12,7 +12,7 @@ use toolwright::{
 };
 
 use crate::{
-    failure::{self, RESULT_BYTES, Verdict, causes},
+    failure::{self, REPLY_BYTES, Verdict, causes},
     target::{Target, answered_within, time_for},
 };
 
@@ -45,6 +45,8 @@ struct CallReply {
     page_json: String,
     #[prost(string, tag = "6")]
     server_data_json: String,
+    #[prost(string, tag = "7")]
+    parts_json: String,
 }
 
 #[derive(Clone, PartialEq, prost::Oneof)]
@@ -158,7 +160,11 @@ fn output(reply: CallReply, tool: &ToolSpec) -> Result<Output, CallError> {
     let page = given(reply.page_json).map(|page| serde_json::from_str(&page)).transpose();
     output.page = page.map_err(|_| CallError::broke_contract("its page is malformed"))?;
     output.server_data = given(reply.server_data_json).map(Json::from_text);
-    Ok(output)
+    let parts = given(reply.parts_json).map(|parts| serde_json::from_str(&parts)).transpose();
+    output.parts = parts
+        .map_err(|_| CallError::broke_contract("its parts are malformed"))?
+        .unwrap_or_default();
+    failure::within_limits(output)
 }
 
 impl Grpc {
@@ -175,7 +181,8 @@ impl Grpc {
         let origin = origin.map_err(|_| Status::unimplemented("the URL is not a gRPC origin"))?;
         let client = self.0.client.clone();
         let transport = tower::service_fn(move |request| exchange(client.clone(), request));
-        let mut grpc = tonic::client::Grpc::with_origin(transport, origin);
+        let mut grpc = tonic::client::Grpc::with_origin(transport, origin)
+            .max_decoding_message_size(REPLY_BYTES);
         let (path, codec) = (PathAndQuery::from_static(method), tonic_prost::ProstCodec::default());
         grpc.unary(request, path, codec).await.map(tonic::Response::into_inner)
     }
@@ -194,6 +201,6 @@ async fn exchange(
         return Err(NotGrpc(status, failure::verdict(status.as_u16(), headers)).into());
     }
     let (parts, body) = http::Response::from(response).into_parts();
-    let body = Limited::new(body, RESULT_BYTES).collect().await?;
+    let body = Limited::new(body, REPLY_BYTES).collect().await?;
     Ok(http::Response::from_parts(parts, tonic::body::Body::new(body)))
 }

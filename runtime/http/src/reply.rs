@@ -8,7 +8,7 @@ use toolwright_contract::exact;
 
 use crate::{
     client,
-    failure::{self, RESULT_BYTES, Verdict, brief},
+    failure::{self, REPLY_BYTES, Verdict, brief},
     protocol,
 };
 
@@ -22,6 +22,8 @@ pub(crate) struct Answer {
     pub page: Option<Page>,
     #[serde(default, skip_serializing_if = "Option::is_none", with = "exact::optional")]
     pub server_data: Option<Json>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<toolwright::Part>,
 }
 
 pub(crate) async fn read(
@@ -35,9 +37,13 @@ pub(crate) async fn read(
         (media_type.starts_with(protocol::ANSWER_TYPE), media_type.contains("html"));
     let (verdict, pause) =
         (failure::verdict(status.as_u16(), headers), failure::retry_after(headers));
-    let body = client::body(response, RESULT_BYTES).await.map_err(|error| failure::broken(&error));
+    let body = client::body(response, REPLY_BYTES).await.map_err(|error| failure::broken(&error));
     if status.is_success() {
-        return succeeded(status, body?.ok_or_else(failure::too_large)?, is_answer);
+        return failure::within_limits(succeeded(
+            status,
+            body?.ok_or_else(failure::too_large)?,
+            is_answer,
+        )?);
     }
     // These statuses say all, even if the body is lost.
     let unstarted = match verdict {
@@ -71,10 +77,13 @@ fn succeeded(status: StatusCode, body: Vec<u8>, is_answer: bool) -> Result<Outpu
         return Ok(Output::new(Json::from_text(text)));
     }
     let answer: Answer = serde_json::from_str(&text).map_err(|_| {
-        CallError::broke_contract("its reply lacks a `result`, or has a malformed `page`")
+        CallError::broke_contract(
+            "its reply lacks a `result`, or has a malformed `page` or `parts`",
+        )
     })?;
     let mut output = Output::new(answer.result);
-    (output.page, output.server_data) = (answer.page, answer.server_data);
+    (output.page, output.server_data, output.parts) =
+        (answer.page, answer.server_data, answer.parts);
     Ok(output)
 }
 

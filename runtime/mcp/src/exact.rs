@@ -20,7 +20,9 @@ use toolwright_contract::{
 };
 
 /// The longest message that is read.
-pub const MESSAGE_BYTES: usize = 16 << 20;
+pub const MESSAGE_BYTES: usize = toolwright_http::failure::REPLY_BYTES;
+/// In a listed tool's `_meta`: it can only be called as a task.
+pub const NEEDS_TASKS: &str = "toolwright/needsTasks";
 
 /// Random, so that nobody's text can pass for a number.
 static MARK: LazyLock<String> = LazyLock::new(|| format!("\"{}:", uuid::Uuid::new_v4().simple()));
@@ -28,6 +30,28 @@ static MARK: LazyLock<String> = LazyLock::new(|| format!("\"{}:", uuid::Uuid::ne
 /// Text that a tree can hold. Half a surrogate pair, which JavaScript leaves where it cuts a string,
 /// becomes U+FFFD.
 pub fn wrap(json: &str) -> Cow<'_, str> {
+    let wrapped = wrap_values(json);
+    with_tasks_noted(&wrapped).map_or(wrapped, Cow::Owned)
+}
+
+/// `rmcp` has no field for a tool's `execution`.
+fn with_tasks_noted(json: &str) -> Option<String> {
+    let listing = Some(json).filter(|json| json.contains("\"taskSupport\""))?;
+    let mut listing: Value = serde_json::from_str(listing).ok()?;
+    for tool in listing
+        .get_mut("result")
+        .filter(|it| it.get("content").is_none())?
+        .get_mut("tools")?
+        .as_array_mut()?
+    {
+        if tool["execution"]["taskSupport"] == "required" {
+            tool["_meta"] = serde_json::json!({NEEDS_TASKS: true});
+        }
+    }
+    Some(listing.to_string() + &json[json.trim_end().len()..])
+}
+
+fn wrap_values(json: &str) -> Cow<'_, str> {
     text::rewrite(json, |token, piece| match token {
         Token::Number if !number::fits_a_tree(piece) => Some(format!("{}{piece}\"", *MARK)),
         Token::Key | Token::Text if piece.contains("\\u") => without_lone_surrogates(piece),

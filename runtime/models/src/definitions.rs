@@ -21,6 +21,7 @@ pub(crate) struct Definition {
     /// The name, the description and the schema, under the provider's keys.
     pub json: Value,
     fingerprint: String,
+    is_declared: bool,
 }
 
 #[derive(Clone)]
@@ -36,7 +37,10 @@ impl Definitions {
 
     pub fn of(&self, tool: &ToolSpec) -> Arc<Definition> {
         let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = kept.get(tool.id()).filter(|it| it.fingerprint == tool.fingerprint()) {
+        let is_current = |it: &&Arc<Definition>| {
+            it.fingerprint == tool.fingerprint() && it.is_declared == tool.is_declared()
+        };
+        if let Some(known) = kept.get(tool.id()).filter(is_current) {
             return known.clone();
         }
         if kept.len() >= MAX_KEPT {
@@ -49,7 +53,11 @@ impl Definitions {
 
     fn rewrite(&self, tool: &ToolSpec) -> Definition {
         let (contract, name) = (tool.contract(), wire_name(tool.id()));
-        let form = Form::new(tool.model_schema(), self.dialect);
+        let dialect = match self.dialect {
+            Dialect::OpenAiStrict if tool.is_declared() => Dialect::OpenAiStrictDeclared,
+            other => other,
+        };
+        let form = Form::new(tool.model_schema(), dialect);
         let examples = contract.examples.iter().map(|example| form.present(example.clone().into()));
         let mut description = match contract.description.trim() {
             "" => contract.title.as_ref().unwrap_or(&contract.name).clone(),
@@ -67,7 +75,13 @@ impl Definitions {
             description.extend(examples.map(|example| format!("\nExample arguments: {example}")));
         }
         json["description"] = description.into();
-        Definition { name, form, json, fingerprint: tool.fingerprint().into() }
+        Definition {
+            name,
+            form,
+            json,
+            fingerprint: tool.fingerprint().into(),
+            is_declared: tool.is_declared(),
+        }
     }
 }
 

@@ -1,16 +1,17 @@
 //! One turn in the making, over as many requests as its searches take.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
-use serde::Serialize;
 use serde_json::{Value, json};
 use toolwright::{Json, ToolCall, Turn};
+use toolwright_contract::text;
 
 use crate::{
     Endpoint, ModelError, Request,
     definitions::{Definition, Definitions},
     history::tool_named,
     http::{Post, Reply},
+    record::{Ids, Record},
 };
 
 pub(crate) struct Draft<'a> {
@@ -18,11 +19,17 @@ pub(crate) struct Draft<'a> {
     definitions: &'a Definitions,
     turn: Turn,
     rounds: u32,
+    ids: Ids,
+    /// The id, name and arguments of each call in this round.
+    seen: HashSet<[String; 3]>,
+    has_shown: bool,
+    was_empty: bool,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(request: &'a Request<'a>, definitions: &'a Definitions) -> Self {
-        Self { request, definitions, turn: Turn::default(), rounds: 0 }
+    pub fn new(request: &'a Request<'a>, definitions: &'a Definitions, ids: Ids) -> Self {
+        let (turn, rounds, seen, has_shown, was_empty) = Default::default();
+        Self { request, definitions, turn, rounds, ids, seen, has_shown, was_empty }
     }
 
     /// Begins a round, and gives the output tokens left for it. The provider takes no fewer than
@@ -37,22 +44,21 @@ impl<'a> Draft<'a> {
             return Err(ModelError::TooManyRounds { rounds: self.rounds, usage: self.turn.usage });
         }
         self.rounds += 1;
+        self.seen.clear();
         Ok(left)
     }
 
-    /// Sends a round's request, and takes the reply's text and usage into the turn.
+    /// Sends a round's request, shows the reply's text, and counts its usage.
     pub async fn ask<R: Reply>(
         &mut self,
         endpoint: &Endpoint,
         post: Post<'_>,
     ) -> Result<R, ModelError> {
-        let (progress, text) = (&self.request.progress, &mut self.turn.text);
-        let mut gap = if text.is_empty() { "" } else { "\n\n" };
+        let progress = &self.request.progress;
+        let mut gap = self.has_shown.then_some("\n\n");
         let mut show = |piece: &str| {
-            for piece in [std::mem::take(&mut gap), piece] {
-                text.push_str(piece);
-                progress.text(piece);
-            }
+            gap.take().into_iter().chain([piece]).for_each(|piece| progress.text(piece));
+            self.has_shown = true;
         };
         let reply: R = endpoint.send(post, progress, &mut show).await?;
         self.turn.usage += reply.usage();
@@ -68,17 +74,27 @@ impl<'a> Draft<'a> {
         Ok(found.iter().map(|tool| self.definitions.of(tool)).collect())
     }
 
-    /// Adds a call, with the provider's name and arguments turned back into the contract's.
-    pub fn call(&mut self, id: &str, name: &str, arguments: &str) -> Result<(), ModelError> {
-        if id.is_empty() || self.turn.calls.iter().any(|call| call.id == id) {
-            return Err(ModelError::malformed("a call's id is missing or repeated"));
+    /// The id under which to keep a call or a search. None if the reply has had this very call.
+    pub fn admit(&mut self, id: &str, name: &str, arguments: &str) -> Option<String> {
+        let call = [id.into(), name.into(), text::compact(arguments)];
+        (id.is_empty() || self.seen.insert(call)).then(|| self.ids.take(id))
+    }
+
+    /// Lets one reply with neither a call nor an answer pass, so that the model is asked again.
+    pub fn pass_over_empty(&mut self) -> Result<(), ModelError> {
+        match std::mem::replace(&mut self.was_empty, true) {
+            true => Err(self.stopped("it gave an empty reply twice")),
+            false => Ok(()),
         }
+    }
+
+    /// Adds a call, with the provider's name and arguments turned back into the contract's.
+    pub fn call(&mut self, id: &str, name: &str, arguments: &str) {
         let (tool, mut arguments) = (tool_named(self.request, name), Json::from_text(arguments));
         if let Some(offered) = self.request.catalog.get(&tool) {
             arguments = self.definitions.of(offered).form.restore(arguments);
         }
         self.turn.calls.push(ToolCall::new(tool, arguments).with_id(id));
-        Ok(())
     }
 
     pub fn has_calls(&self) -> bool {
@@ -93,8 +109,11 @@ impl<'a> Draft<'a> {
         ModelError::Stopped { reason: reason.chars().take(400).collect(), usage: self.turn.usage }
     }
 
-    pub fn finish(mut self, key: &str, record: &impl Serialize) -> Turn {
-        self.turn.metadata.insert(key.into(), json!(record));
+    pub fn finish<R: Record>(mut self, mut record: R) -> Turn {
+        self.turn.text =
+            if self.has_calls() { record.texts().join("\n\n") } else { record.answer() };
+        record.tidy();
+        self.turn.metadata.insert(R::KEY.into(), json!(record));
         self.turn
     }
 }

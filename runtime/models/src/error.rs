@@ -89,6 +89,16 @@ impl ModelError {
         Self::Stopped { reason: reason.into(), usage }
     }
 
+    /// What the turn had cost when it failed, as far as the provider said.
+    pub fn usage(&self) -> Usage {
+        match self {
+            Self::BudgetSpent { usage }
+            | Self::TooManyRounds { usage, .. }
+            | Self::Stopped { usage, .. } => *usage,
+            _ => Usage::default(),
+        }
+    }
+
     /// Whether the same request may succeed later. The endpoint's own retries are already spent.
     pub fn is_transient(&self) -> bool {
         match self {
@@ -106,7 +116,7 @@ impl ModelError {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ProviderError {
-    /// The HTTP status; none for an error inside a successful reply.
+    /// The HTTP status, or the one that an error inside a successful reply names.
     pub status: Option<u16>,
     /// The provider's code, such as `rate_limit_error`; empty if it gave none.
     pub code: String,
@@ -117,6 +127,12 @@ pub struct ProviderError {
     /// How long the provider asked to be left alone.
     pub retry_after: Option<Duration>,
     pub(crate) is_transient: bool,
+}
+
+impl ProviderError {
+    pub(crate) fn may_be_about_files(&self) -> bool {
+        !self.is_transient && matches!(self.status, Some(400 | 404 | 413 | 415 | 422 | 500 | 501))
+    }
 }
 
 impl std::error::Error for ProviderError {}

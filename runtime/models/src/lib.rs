@@ -4,13 +4,13 @@
 //! [`Request`] and gets back a turn with ordinary tool calls.
 //!
 //! ```no_run
-//! use toolwright_models::{Endpoint, ModelPlanner, OpenAi};
+//! use toolwright_models::{ModelPlanner, from_name};
 //!
-//! let model = OpenAi::new(Endpoint::openai_from_env()?, "gpt-5.4");
-//! let planner = ModelPlanner::new(model, 4096);
+//! let planner = ModelPlanner::new(from_name("openai:gpt-5.4")?, 4096);
 //! # Ok::<(), toolwright_models::ModelError>(())
 //! ```
 
+mod adapter;
 mod anthropic;
 mod chat;
 mod definitions;
@@ -18,10 +18,13 @@ mod draft;
 mod error;
 mod history;
 mod http;
+mod media;
 mod model;
+mod named;
 mod openai;
 mod planner;
-mod span;
+mod portable;
+mod record;
 
 pub use anthropic::{Anthropic, AnthropicSearch, ToolChanges};
 pub use chat::ChatCompletions;
@@ -30,6 +33,7 @@ pub use history::keep_recent_turns;
 #[cfg(feature = "bedrock")]
 pub use http::AwsKeys;
 pub use http::{Credentials, Endpoint};
-pub use model::{Model, ModelClass, Models, Request, ToolChoice};
+pub use model::{Model, ModelClass, Models, Request, Takes, ToolChoice};
+pub use named::from_name;
 pub use openai::OpenAi;
 pub use planner::ModelPlanner;

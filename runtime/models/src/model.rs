@@ -49,6 +49,8 @@ pub struct Request<'a> {
     pub tool_choice: ToolChoice,
     /// Set if tools that the catalog lacks are hidden for this one turn, and not withdrawn.
     pub calls_are_spent: bool,
+    /// Which files the model is sent. It gets a note in place of any other.
+    pub takes: Takes,
     /// Where text, searches and notices go.
     pub progress: Progress,
 }
@@ -65,6 +67,7 @@ impl<'a> Request<'a> {
             max_hits: 5,
             tool_choice: ToolChoice::Auto,
             calls_are_spent: false,
+            takes: Takes::default(),
             progress: Progress::default(),
         }
     }
@@ -93,6 +96,19 @@ impl<'a> Request<'a> {
         let absent = || ModelError::Invalid(format!("{id} is not on offer; force a tool that is"));
         self.catalog.get(id).map(Some).ok_or_else(absent)
     }
+}
+
+/// Which files a model takes. Each takes those before it too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Takes {
+    /// Only files that are text.
+    Text,
+    /// PNG, JPEG, GIF and WebP.
+    Images,
+    /// PDF.
+    #[default]
+    Documents,
 }
 
 /// Whether a model must call a tool.

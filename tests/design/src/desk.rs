@@ -46,5 +46,14 @@ toolset! {
         /// Report on a time, and give the call's id.
         #[capability("desk.query.report")]
         tool report(Report) -> String;
+
+        /// Draw a chart, and give its title.
+        #[capability("desk.query.chart")]
+        #[parts]
+        tool chart() -> String;
+
+        /// Take a photo.
+        #[capability("desk.query.photo")]
+        tool photo() -> toolwright::Content;
     }
 }

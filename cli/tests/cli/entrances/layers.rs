@@ -39,6 +39,12 @@ impl Layer for Meddler {
     }
 
     async fn run(&self, call: &Call, next: Next<'_>) -> Result<Output, CallError> {
+        match &*order(call) {
+            "dawdle" => call.context().cancellation().cancelled().await,
+            "crash" => panic!("a panic that the test asked for"),
+            "invent" => return Ok(Output::new(Json::from_text("1"))),
+            _ => {}
+        }
         let outcome = next.run().await;
         self.0.lock().unwrap().push(outcome.as_ref().err().map(|error| error.code));
         match &*order(call) {
@@ -51,6 +57,7 @@ impl Layer for Meddler {
 
     fn refused(&self, _: &Call, error: &CallError) {
         self.0.lock().unwrap().push(Some(error.code));
+        assert_ne!(error.code, ErrorCode::NotPermitted, "a panic that the test asked for");
     }
 }
 
@@ -69,11 +76,23 @@ async fn what_a_layer_changes_is_validated_and_is_what_a_person_approves() {
         invalid("bank.pay", r#"{"layer":"spoil"}"#, "/amount"),
         fails("bank.pay", r#"{"layer":"refuse"}"#, "not_permitted", "no", "not today"),
         fails("bank.pay", r#"{"layer":"panic"}"#, "internal", "no", "kept the tool from running"),
+        fails("bank.echo", r#"{"layer":"crash"}"#, "internal", "no", "kept the tool from running"),
+        fails("bank.echo", r#"{"layer":"invent"}"#, "internal", "no", "kept the tool from running"),
+        fails("bank.hang", r#"{"layer":"dawdle"}"#, "timeout", "no", "before it started")
+            .only(Entrance::is_local),
+        fails("bank.twice", r#"{"layer":"disown"}"#, "not_permitted", "unknown", "not for you"),
         gives("bank.echo", r#"{"layer":"redact"}"#, "{}"),
         fails("bank.echo", r#"{"layer":"lie"}"#, "contract_violation", "yes", "does not fit"),
         fails("bank.echo", r#"{"layer":"disown"}"#, "not_permitted", "yes", "not for you"),
     ];
-    world.holds_to(&cases.map(|case| case.only(|at| at != Entrance::Endpoint))).await;
+    let has_layer = |case: super::Case| {
+        if (case.holds_at)(Entrance::Endpoint) {
+            case.only(|at| at != Entrance::Endpoint)
+        } else {
+            case
+        }
+    };
+    world.holds_to(&cases.map(has_layer)).await;
 }
 
 #[tokio::test]

@@ -263,3 +263,37 @@ async fn a_cursor_that_does_not_advance_is_refused() {
         assert_eq!(code.unwrap(), "contract_violation");
     }
 }
+
+#[tokio::test]
+async fn a_handler_that_passes_its_context_on_passes_on_neither_its_id_nor_its_approval() {
+    let world = World::new().await;
+    let inner = world.services["bank"].clone();
+    let outer = Service::from_fn(inner.spec().clone(), move |_, _, cx| {
+        let inner = inner.clone();
+        async move {
+            let other = inner.call("pay", json!({"amount": 999}).into(), &cx).await;
+            assert_eq!(other.unwrap_err().code, ErrorCode::ApprovalRequired);
+            let ids = Service::from_fn(inner.spec().clone(), async |_, _, cx| {
+                Ok(toolwright::Output::new(json!({"id": cx.call_id()}).into()))
+            });
+            let id = async || ids.call("echo", Json::default(), &cx).await.unwrap();
+            assert_ne!(id().await, id().await);
+            Ok(id().await)
+        }
+    });
+    let cx = Context::new().with_approval(toolwright::ToolId::new("bank", "pay"));
+    outer.call("pay", json!({"amount": 1}).into(), &cx).await.unwrap();
+    assert!(world.bank.take().is_empty());
+}
+
+#[tokio::test]
+async fn a_declared_tool_returns_an_image_beside_its_result_or_alone() {
+    let world = World::new().await;
+    let desk = test_suite::generated::desk::Client::new(
+        world.connection.executor(world.services["desk"].spec()),
+    );
+    let image = |bytes| toolwright::Part::image("image/png", bytes);
+    assert_eq!(desk.chart(&Context::new()).await.unwrap().parts, [image("chart")]);
+    assert_eq!(desk.photo(&Context::new()).await.unwrap(), image("photo").into());
+    assert!(test_suite::generated::desk::Tool::Photo.spec().contract().returns_content());
+}

@@ -105,6 +105,15 @@ impl desk::Handler for Bank {
         Ok(refund.cents)
     }
 
+    async fn chart(&self, _: &Context) -> Result<toolwright::Reply<String>, ToolError> {
+        Ok(toolwright::Reply::new("Sales".into())
+            .with_part(toolwright::Part::image("image/png", "chart")))
+    }
+
+    async fn photo(&self, _: &Context) -> Result<toolwright::Content, ToolError> {
+        Ok(toolwright::Part::image("image/png", "photo").into())
+    }
+
     async fn report(&self, cx: &Context, _: desk::ReportArgs) -> Result<String, ToolError> {
         self.note("report", cx);
         Ok(cx.call_id().into())

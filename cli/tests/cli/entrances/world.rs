@@ -96,7 +96,7 @@ pub struct World {
     layer: Option<Arc<dyn Layer>>,
     url: String,
     token: String,
-    connection: Connection,
+    pub connection: Connection,
     http: reqwest::Client,
     _membership: Membership,
 }

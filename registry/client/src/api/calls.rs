@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolwright::{Context, Json, Labels, Output, Page, ToolSpec};
+use toolwright::{Context, Json, Labels, Output, Page, Part, ToolSpec};
 use toolwright_contract::exact;
 
 use super::error::ApiError;
@@ -72,7 +72,10 @@ impl Call {
             id: cx.call_id().into(),
             labels: cx.labels().clone(),
             approved,
-            approved_arguments: cx.approved_arguments().filter(|_| approved).cloned(),
+            approved_arguments: cx
+                .approved_arguments()
+                .filter(|it| approved && **it != arguments)
+                .cloned(),
             timeout_ms: cx.time_left().map(|left| millis(left).unwrap_or(u64::MAX).max(1)),
             ..Self::new(tool.id().to_string(), token, arguments)
         }
@@ -96,6 +99,10 @@ pub struct Answer {
     #[serde(default, skip_serializing_if = "Option::is_none", with = "exact::optional")]
     #[schemars(with = "Option<Value>")]
     pub server_data: Option<Json>,
+    /// Images, documents and text beside the result, as MCP content blocks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<Value>")]
+    pub parts: Vec<Part>,
     /// What the caller should know, such as a deprecation.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -103,8 +110,8 @@ pub struct Answer {
 
 impl From<Output> for Answer {
     fn from(output: Output) -> Self {
-        let Output { value: result, page, server_data, .. } = output;
-        Self { result, page, server_data, warnings: Vec::new() }
+        let Output { value: result, page, server_data, parts, .. } = output;
+        Self { result, page, server_data, parts, warnings: Vec::new() }
     }
 }
 
@@ -112,6 +119,7 @@ impl From<Answer> for Output {
     fn from(answer: Answer) -> Self {
         let mut output = Self::new(answer.result);
         (output.page, output.server_data) = (answer.page, answer.server_data);
+        output.parts = answer.parts;
         output
     }
 }

@@ -79,7 +79,13 @@ impl Session {
         let prepared = path.prepare(unchecked.in_trace(call.traceparent.as_deref()), None).await?;
         let standing = entry.probed_standing(Some(id.name()));
         if standing.is_down() {
-            refuse!(Down, "{id} is down: {}; try again later", standing.reason.unwrap_or_default())
+            let why =
+                format!("{id} is down: {}; try again later", standing.reason.unwrap_or_default());
+            path.refuse(
+                &prepared.call,
+                toolwright::CallError::refused(toolwright::ErrorCode::Unavailable, &why),
+            );
+            refuse!(Down, "{why}")
         }
         Ok(Accepted { prepared: path.approved(prepared)?, path, delivery, within })
     }

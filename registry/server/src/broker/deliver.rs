@@ -9,7 +9,6 @@ use std::{
 use tokio::time::sleep;
 use toolwright::{BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, Ran, ToolSpec};
 use toolwright_client::api::{Health, Instance};
-use toolwright_http::failure;
 
 use crate::{catalog::Entry, replica::Replica};
 
@@ -68,9 +67,6 @@ impl Delivery {
                 Err(refusal) => Err(refusal),
             };
             let error = match outcome {
-                Ok(it) if it.value.as_str().len() > failure::RESULT_BYTES => {
-                    return Err(failure::too_large());
-                }
                 Err(error) if is_the_instances_own(&error) => error,
                 outcome => return outcome,
             };

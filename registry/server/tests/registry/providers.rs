@@ -165,6 +165,9 @@ async fn grpc_follows_the_published_proto() {
     let token =
         world.shop.publish(&Publish::new(paged_orders(), runner)).await.unwrap().summary.token;
     world.until("orders", "NOT_SERVING").await;
+    world.provider.reply(StatusCode::NOT_FOUND);
+    world.settings.clock.advance(Duration::from_secs(60));
+    world.until("orders", "which is not gRPC").await;
     for (message, status, expected) in [(serving, "0", "healthy"), (Vec::new(), "12", "unknown")] {
         answer(message, status);
         world.settings.clock.advance(Duration::from_secs(30));
@@ -194,7 +197,7 @@ async fn grpc_follows_the_published_proto() {
         (field("tool_error", "no such order"), "0", Code::ToolFailed),
         (field("other_fingerprint", "f00d"), "0", Code::CallNotAdmitted),
         (retry_in_two_hours, "0", Code::Overloaded),
-        (vec![0; 5 << 20], "0", Code::ContractViolation),
+        (vec![0; 33 << 20], "0", Code::ContractViolation),
         (Vec::new(), "16", Code::ProviderUnavailable),
         (Vec::new(), "14", Code::OutcomeUnknown),
     ] {

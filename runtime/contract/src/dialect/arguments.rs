@@ -11,7 +11,7 @@ pub(super) type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
 /// One pass over a call's arguments.
 pub(super) struct Rewrite<'a> {
-    /// The schema before it was made strict, if nulls that it does not allow are to go.
+    /// The schema before it was made strict, if nulls that stand for absent fields are to go.
     pub before_strict: Option<&'a Value>,
     pub renames: &'a BTreeMap<String, String>,
 }
@@ -43,9 +43,10 @@ impl Rewrite<'_> {
         let kept = fields.iter().filter_map(|(name, field)| {
             let schemas: Vec<_> =
                 parts.iter().filter_map(|it| it.get("properties")?.get(name)).collect();
+            let is_optional = || parts.iter().all(|it| schema::required(it).all(|it| it != name));
             let means_absent = field.get() == "null"
                 && !schemas.is_empty()
-                && !schemas.iter().any(|it| allows_null(root, it));
+                && (is_optional() || !schemas.iter().any(|it| allows_null(root, it)));
             let name = Value::from(self.renames.get(name).unwrap_or(name).as_str());
             (!means_absent).then(|| format!("{name}:{}", self.value(field, &schemas, depth + 1)))
         });

@@ -16,7 +16,7 @@ use serde_json::{Value, value::RawValue};
 use self::arguments::{Fields, Rewrite};
 use crate::{Json, schema};
 
-pub use names::wire_name;
+pub use names::{alias, is_wire_name, wire_name};
 
 /// A provider's rules for the schema of a tool's arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +26,8 @@ pub enum Dialect {
     OpenAi,
     /// OpenAI's strict mode for a schema that has a strict form, and otherwise [`Self::OpenAi`].
     OpenAiStrict,
+    /// The same for a schema from a Rust type, where an optional field that takes null is an `Option`.
+    OpenAiStrictDeclared,
     /// Anthropic, direct or on Bedrock.
     Anthropic,
 }
@@ -46,9 +48,14 @@ impl Form {
         let (plain, is_wrapped) = plain::repair(input_schema);
         let mut form = Self { plain, strict: None, is_wrapped, real_names: BTreeMap::new() };
         match dialect {
-            Dialect::OpenAi => {}
-            Dialect::OpenAiStrict => form.strict = strict::form(&form.plain),
             Dialect::Anthropic => form.real_names = plain::alias_properties(&mut form.plain),
+            _ => {
+                plain::drop_lookarounds(&mut form.plain);
+                let has_options = dialect == Dialect::OpenAiStrictDeclared;
+                if dialect != Dialect::OpenAi {
+                    form.strict = strict::form(&form.plain, has_options);
+                }
+            }
         }
         // The bytes sent must not depend on whether some crate turned on `preserve_order`.
         form.strict.as_mut().unwrap_or(&mut form.plain).sort_all_objects();
@@ -67,7 +74,8 @@ impl Form {
 
     /// A model's arguments as the contract spells them. Malformed text is left for validation.
     pub fn restore(&self, arguments: Json) -> Json {
-        let mut arguments = arguments.or_empty_object();
+        let is_null = arguments.as_str().trim() == "null";
+        let mut arguments = if is_null { Json::default() } else { arguments }.or_empty_object();
         let may_hold_nulls = self.is_strict() && arguments.as_str().contains("null");
         if may_hold_nulls || !self.real_names.is_empty() {
             let before_strict = self.is_strict().then_some(&self.plain);

@@ -27,8 +27,7 @@ pub fn wire_name(id: &ToolId) -> String {
     let looks_hashed = joined.rsplit_once('_').is_some_and(|(_, end)| {
         end.len() == HASH_DIGITS && end.bytes().all(|byte| byte.is_ascii_hexdigit())
     });
-    let is_plain = joined.len() <= MAX_BYTES
-        && joined.chars().all(is_legal)
+    let is_plain = is_wire_name(&joined)
         && !id.toolset().contains('_')
         && !looks_hashed
         && !joined.starts_with("tool_search")
@@ -36,8 +35,13 @@ pub fn wire_name(id: &ToolId) -> String {
     if is_plain { joined } else { hashed(&joined, &id.to_string()) }
 }
 
+/// Whether every provider takes this as the name of a tool or the id of a call.
+pub fn is_wire_name(name: &str) -> bool {
+    (1..=MAX_BYTES).contains(&name.len()) && name.chars().all(is_legal)
+}
+
 /// The stand-in for a property name that Anthropic refuses, or none if it takes the name.
-pub(super) fn alias(key: &str) -> Option<String> {
+pub fn alias(key: &str) -> Option<String> {
     let is_taken =
         (1..=MAX_BYTES).contains(&key.len()) && key.chars().all(|c| is_legal(c) || c == '.');
     (!is_taken).then(|| hashed(key, key))

@@ -96,6 +96,25 @@ fn modernise(keywords: &mut Map<String, Value>) {
     }
 }
 
+/// OpenAI refuses a pattern that looks around or refers back, and local servers' grammars do too.
+pub(super) fn drop_lookarounds(root: &mut Value) {
+    let is_refused = |pattern: &str| {
+        let refers_back =
+            pattern.split('\\').skip(1).any(|rest| rest.starts_with(['1', '2', '3', 'k']));
+        refers_back || ["(?=", "(?!", "(?<"].iter().any(|sign| pattern.contains(sign))
+    };
+    schema::walk_mut(root, &mut |keywords| {
+        if keywords.get("pattern").and_then(Value::as_str).is_some_and(is_refused) {
+            keywords.remove("pattern");
+        }
+        let keyed = keywords.get("patternProperties").and_then(Value::as_object);
+        if keyed.is_some_and(|keyed| keyed.keys().any(|pattern| is_refused(pattern))) {
+            keywords.remove("patternProperties");
+            keywords.insert("additionalProperties".into(), true.into());
+        }
+    });
+}
+
 /// Renames the properties that Anthropic refuses, and returns the real name of each stand-in.
 pub(super) fn alias_properties(root: &mut Value) -> BTreeMap<String, String> {
     let mut real_names = BTreeMap::new();

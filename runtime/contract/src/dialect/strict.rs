@@ -15,7 +15,13 @@ const FORMATS: [&str; 9] =
     ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
 
 /// The strict form of a repaired schema, or none if it would keep a model from a valid call.
-pub(super) fn form(root: &Value) -> Option<Value> {
+/// With `has_options`, an optional field that takes null and has no default is an `Option`.
+pub(super) fn form(root: &Value, has_options: bool) -> Option<Value> {
+    let mut is_fit = true;
+    schema::walk(root, &mut |at| {
+        is_fit &= has_plain_literals(at) && null_is_absent(root, at, has_options)
+    });
+    is_fit.then_some(())?;
     let mut strict = convert(root, root)?;
     if let Some(Value::Object(definitions)) = root.get("$defs") {
         let converted =
@@ -23,6 +29,26 @@ pub(super) fn form(root: &Value) -> Option<Value> {
         strict["$defs"] = converted.collect::<Option<Map<_, _>>>()?.into();
     }
     is_within_ceilings(&strict).then_some(strict)
+}
+
+/// Strict mode refuses a quote, a backslash or a line break in a name or a value.
+fn has_plain_literals(at: &Value) -> bool {
+    let names = at.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys);
+    let values =
+        at.get("enum").and_then(Value::as_array).into_iter().flatten().chain(at.get("const"));
+    let is_plain =
+        |text: &str| !text.contains(|it: char| it.is_control() || matches!(it, '"' | '\\'));
+    names.map(String::as_str).chain(values.filter_map(Value::as_str)).all(is_plain)
+}
+
+/// A strict model sends null for a field that it would leave out, which must not mean "clear it".
+fn null_is_absent(root: &Value, at: &Value, has_options: bool) -> bool {
+    let mut fields = at.get("properties").and_then(Value::as_object).into_iter().flatten();
+    fields.all(|(name, field)| {
+        schema::required(at).any(|required| required == name)
+            || !allows_null(root, field)
+            || field.get("default").map_or(has_options, Value::is_null)
+    })
 }
 
 fn convert(root: &Value, source: &Value) -> Option<Value> {
@@ -101,13 +127,8 @@ fn close(root: &Value, source: &Value, strict: &mut Map<String, Value>) -> Optio
     let mut properties = Map::new();
     for (name, field) in declared {
         let mut converted = convert(root, field)?;
-        if schema::required(source).all(|required| required != name) {
-            if !allows_null(root, field) {
-                converted = or_null(converted);
-            } else if !field.get("default").map_or(is_closed, Value::is_null) {
-                // Null may mean "clear it" here, and a strict model could not leave the field out.
-                return None;
-            }
+        if schema::required(source).all(|required| required != name) && !allows_null(root, field) {
+            converted = or_null(converted);
         }
         properties.insert(name.clone(), converted);
     }

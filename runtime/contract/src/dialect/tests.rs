@@ -67,8 +67,7 @@ fn strict_keeps_a_description_beside_a_reference_and_has_no_one_of() {
 
 #[test]
 fn only_a_null_that_strict_mode_forced_counts_as_absent() {
-    let fields =
-        json!({"size": {"type": "integer", "default": 20}, "note": {"type": ["string", "null"]}});
+    let fields = json!({"size": {"type": "integer", "default": 20}, "note": {"type": ["string", "null"], "default": null}});
     let rows = json!({"type": "array", "items": object(fields, &[])});
     let form = strict(&object(json!({"rows": rows}), &[]));
     assert!(form.schema().to_string().contains("(default: 20)"));
@@ -77,7 +76,7 @@ fn only_a_null_that_strict_mode_forced_counts_as_absent() {
             &form,
             r#"{"rows":[{"size":null,"note":null},{"size":123456789012345678901234567890}]}"#
         ),
-        r#"{"rows":[{"note":null},{"size":123456789012345678901234567890}]}"#
+        r#"{"rows":[{},{"size":123456789012345678901234567890}]}"#
     );
     assert_eq!(restored(&form, " "), "{}");
     assert_eq!(restored(&form, r#"{"rows":null"#), r#"{"rows":null"#);
@@ -180,4 +179,13 @@ proptest! {
             prop_assert_eq!(&form.restore(sent).decode::<Value>().unwrap(), &arguments);
         }
     }
+}
+
+#[test]
+fn our_own_option_is_strict_and_its_null_never_clears() {
+    let fields = json!({"assignee": {"type": ["string", "null"]}});
+    let closed = json!({"type": "object", "properties": fields, "additionalProperties": false});
+    assert!(!Form::new(&closed, Dialect::OpenAiStrict).is_strict());
+    let own = Form::new(&closed, Dialect::OpenAiStrictDeclared);
+    assert!(own.is_strict() && restored(&own, r#"{"assignee":null}"#) == "{}");
 }

@@ -26,6 +26,11 @@ struct Sampler<'a> {
 }
 
 impl Sampler<'_> {
+    fn afford(&mut self, bytes: usize) -> bool {
+        self.budget = self.budget.saturating_sub(bytes / 16);
+        self.budget > 0
+    }
+
     fn value(&mut self, schema: &Value, depth: usize) -> Value {
         if depth > 32 || self.budget == 0 {
             return Value::Null;
@@ -33,7 +38,7 @@ impl Sampler<'_> {
         self.budget -= 1;
         let first = |keyword| schema.get(keyword).and_then(|list| list.get(0));
         if let Some(given) = schema.get("const").or(first("enum")).or(first("examples")) {
-            return given.clone();
+            return if self.afford(given.to_string().len()) { given.clone() } else { Value::Null };
         }
         let mut value = self.of_type(schema, depth);
         let all = schema.get("allOf").and_then(Value::as_array).into_iter().flatten();
@@ -58,7 +63,9 @@ impl Sampler<'_> {
                 let declared = schema.get("properties").and_then(Value::as_object);
                 let wanted = |name: &str| everything || required(schema).any(|n| n == name);
                 let fields = declared.into_iter().flatten().filter(|(name, _)| wanted(name));
-                let fields = fields.map(|(name, of)| (name.clone(), self.value(of, depth + 1)));
+                let fields = fields.map_while(|(name, of)| {
+                    self.afford(name.len()).then(|| (name.clone(), self.value(of, depth + 1)))
+                });
                 fields.collect::<Map<_, _>>().into()
             }
             Some("array") => match schema.get("prefixItems").or(schema.get("items")) {

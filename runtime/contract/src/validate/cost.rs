@@ -4,8 +4,6 @@
 use fancy_regex::{Assertion, Expr};
 use serde_json::Value;
 
-use crate::schema;
-
 /// The backtracking that a key of `patternProperties` gets.
 pub(super) const KEY_BACKTRACKS: usize = 256;
 /// A repetition with a higher bound costs as one with none.
@@ -47,7 +45,11 @@ impl Shape {
         });
         match part {
             Expr::Repeat { lo, hi, .. } => Self {
-                size: inside.size.saturating_mul(if *hi == usize::MAX { lo + 1 } else { *hi }),
+                size: inside.size.saturating_mul(if *hi == usize::MAX {
+                    lo.saturating_add(1)
+                } else {
+                    *hi
+                }),
                 // A loop around a lookaround leaves a point to go back to at each turn.
                 degree: inside.degree
                     + u32::from(*hi > MANY && (inside.degree > 0 || !inside.backtracks)),
@@ -91,7 +93,7 @@ impl Shape {
 /// The patterns of a schema's `patternProperties`.
 pub(super) fn key_patterns(root: &Value) -> Vec<Shape> {
     let mut shapes = Vec::new();
-    schema::walk(root, &mut |at| {
+    each_object(root, &mut |at| {
         let keyed = at.get("patternProperties").and_then(Value::as_object);
         shapes.extend(keyed.into_iter().flatten().map(|(pattern, _)| Shape::of(pattern)));
     });
@@ -101,8 +103,37 @@ pub(super) fn key_patterns(root: &Value) -> Vec<Shape> {
 /// The states that all of a schema's patterns take together.
 pub(super) fn states(root: &Value) -> usize {
     let mut shapes = key_patterns(root);
-    schema::walk(root, &mut |at| {
+    each_object(root, &mut |at| {
         shapes.extend(at.get("pattern").and_then(Value::as_str).map(Shape::of));
     });
     shapes.iter().map(Shape::states).fold(0, usize::saturating_add)
+}
+
+/// The most schemas that apply to one value without a reference between them. The validator can
+/// step through them without a look at the value.
+pub(super) fn breadth(root: &Value) -> usize {
+    fn in_place(at: &Value) -> usize {
+        let below = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else"]
+            .iter()
+            .filter_map(|key| at.get(key));
+        1 + below
+            .flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice))
+            .map(in_place)
+            .sum::<usize>()
+    }
+    let mut most = 0;
+    each_object(root, &mut |at| most = most.max(in_place(at)));
+    most
+}
+
+/// A reference can make a schema of any of them.
+fn each_object(value: &Value, visit: &mut impl FnMut(&Value)) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| each_object(item, visit)),
+        Value::Object(fields) => {
+            visit(value);
+            fields.values().for_each(|field| each_object(field, visit));
+        }
+        _ => {}
+    }
 }

@@ -18,6 +18,8 @@ const OVERDRAFT_OF_ERRORS: i64 = 8;
 pub(super) struct Budget {
     pub steps: i64,
     pub errors: i64,
+    /// What it costs to reach a value, on top of looking at it.
+    pub visit: usize,
     /// The patterns that an object's keys may be matched against.
     pub key_patterns: Option<Arc<[Shape]>>,
     /// Reads a number that lies between two floats as the farther one.
@@ -34,6 +36,7 @@ pub(super) struct Reading {
 struct Meter {
     steps: Cell<i64>,
     errors: Cell<i64>,
+    visit: Cell<usize>,
     least_errors: Cell<i64>,
     has_key_patterns: Cell<bool>,
     rounds_away: Cell<bool>,
@@ -44,6 +47,7 @@ thread_local! {
     static METER: Meter = const { Meter {
         steps: Cell::new(0),
         errors: Cell::new(0),
+        visit: Cell::new(0),
         least_errors: Cell::new(0),
         has_key_patterns: Cell::new(false),
         rounds_away: Cell::new(false),
@@ -57,6 +61,7 @@ pub(super) fn run<T>(budget: &Budget, pass: impl FnOnce() -> T) -> (Option<T>, R
     METER.with(|meter| {
         meter.steps.set(budget.steps);
         meter.errors.set(budget.errors);
+        meter.visit.set(budget.visit);
         meter.least_errors.set(-budget.errors * OVERDRAFT_OF_ERRORS);
         meter.has_key_patterns.set(budget.key_patterns.is_some());
         meter.rounds_away.set(budget.rounds_away);
@@ -88,6 +93,11 @@ pub(super) fn spend(steps: usize) -> bool {
         }
         left >= 0 && meter.errors.get() >= 0
     })
+}
+
+#[inline]
+pub(super) fn spend_on_visit(steps: usize) -> bool {
+    spend(steps + METER.with(|meter| meter.visit.get()))
 }
 
 pub(super) fn spend_on_error() {

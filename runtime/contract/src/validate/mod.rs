@@ -4,6 +4,7 @@ mod cost;
 mod explain;
 mod formats;
 mod headroom;
+pub(crate) mod javascript;
 mod meter;
 mod node;
 mod pattern;
@@ -52,6 +53,7 @@ pub struct Validator {
     headroom: Headroom,
     key_patterns: Option<Arc<[cost::Shape]>>,
     most_errors: i64,
+    visit: usize,
 }
 
 impl Validator {
@@ -61,7 +63,7 @@ impl Validator {
             "it is nested more than 64 levels deep; flatten it"
         } else if schema.to_string().len() > schema::MAX_BYTES {
             "it is larger than 256 KiB; split the tool"
-        } else if cost::states(schema) > PATTERN_STATES {
+        } else if cost::states(&javascript::respelled(schema)) > PATTERN_STATES {
             "its patterns repeat too much; use `maxLength` in place of large counts"
         } else {
             return Self::of_accepted(schema, false);
@@ -71,6 +73,7 @@ impl Validator {
 
     /// Compiles a schema that was accepted before, perhaps under other limits.
     pub(crate) fn of_accepted(schema: &Value, checks_formats: bool) -> Result<Self, Violation> {
+        let schema = &*javascript::respelled(schema);
         let options = jsonschema::options_for()
             .offline()
             .should_validate_formats(false)
@@ -91,6 +94,7 @@ impl Validator {
         Ok(Self {
             compiled,
             headroom: Headroom::of(schema),
+            visit: cost::breadth(schema) / 8,
             key_patterns: key_patterns.map(Into::into),
             most_errors: (COPIED_BYTES / largest_copy(schema)).clamp(16, ERRORS) as i64,
         })
@@ -98,7 +102,7 @@ impl Validator {
 
     /// Whether compiling it is brief work.
     pub(crate) fn compiles_briefly(schema: &Value) -> bool {
-        schema.to_string().len() <= 16 * 1024 && cost::states(schema) <= 256
+        schema.to_string().len() <= 16 * 1024 && cost::states(&javascript::respelled(schema)) <= 256
     }
 
     /// Validates JSON text. `shown` supplies the help and the suggested names.
@@ -138,8 +142,13 @@ impl Validator {
             Effort::Full => STEPS + STEPS_A_BYTE * text.len() as i64,
         };
         let (root, key_patterns) = (Node(document.root()), self.key_patterns.clone());
-        let mut budget =
-            Budget { steps, errors: i64::from(i32::MAX), key_patterns, rounds_away: false };
+        let mut budget = Budget {
+            steps,
+            errors: i64::from(i32::MAX),
+            visit: self.visit,
+            key_patterns,
+            rounds_away: false,
+        };
         // A number that lies between two floats is valid only if both are.
         loop {
             let (is_valid, reading) = meter::run(&budget, || self.compiled.is_valid(root));

@@ -8,8 +8,8 @@ use jsonschema::json::{
 use jsonschema_value::{LazyInstance, types::JsonType};
 use serde_json::Value;
 
-use super::meter::{self, spend};
-use crate::number;
+use super::meter::{self, spend, spend_on_visit};
+use crate::{number, text};
 
 /// The steps for one look at a value, and for one that the validator may keep a note of.
 const LOOK: usize = 8;
@@ -49,6 +49,13 @@ impl<'a> Node<'a> {
             LazyInstance::Deferred { bytes, .. } => bytes,
             LazyInstance::Ready(_) => &[],
         }
+    }
+
+    /// No number in a schema has more digits than a tree holds.
+    fn fits_a_tree(&self) -> bool {
+        let own = str::from_utf8(self.bytes()).unwrap_or_default();
+        text::tokens(own)
+            .all(|(token, at)| token != text::Token::Number || number::fits_a_tree(&own[at]))
     }
 
     fn spend_on_text(&self, steps_a_byte: usize) -> bool {
@@ -127,7 +134,7 @@ impl<'a> json::Node<'a, Metered> for Node<'a> {
             Value::Number(expected) => {
                 self.as_number().is_some_and(|ours| cmp::equal_numbers(&ours, expected))
             }
-            _ => self.spend_on_text(1) && self.0.equals_value(expected),
+            _ => self.spend_on_text(1) && self.0.equals_value(expected) && self.fits_a_tree(),
         }
     }
 
@@ -144,7 +151,7 @@ impl<'a> json::Node<'a, Metered> for Node<'a> {
     }
 
     fn identity(&self) -> Option<NodeIdentity> {
-        spend(NOTE);
+        spend_on_visit(NOTE);
         self.0.identity()
     }
 }
@@ -162,7 +169,7 @@ impl<'a, T: Object<'a, JsonText, Node = JsonTextNode<'a>>> Object<'a, Metered> f
     }
 
     fn get(&self, key: &String) -> Option<Node<'a>> {
-        spend(LOOK + self.0.len()).then(|| self.0.get(key).map(Node))?
+        spend_on_visit(LOOK + self.0.len()).then(|| self.0.get(key).map(Node))?
     }
 
     fn members(&self) -> Self::MembersIter {
@@ -178,7 +185,7 @@ impl<'a, K: AsRef<str>, I: Iterator<Item = (K, JsonTextNode<'a>)>> Iterator for 
     fn next(&mut self) -> Option<Self::Item> {
         let (key, value) = self.0.next()?;
         let length = key.as_ref().len();
-        (spend(LOOK + length) && meter::spend_on_key(length)).then_some((key, Node(value)))
+        (spend_on_visit(LOOK + length) && meter::spend_on_key(length)).then_some((key, Node(value)))
     }
 }
 
@@ -205,7 +212,7 @@ impl<'a, I: Iterator<Item = JsonTextNode<'a>>> Iterator for Elements<I> {
     type Item = Node<'a>;
 
     fn next(&mut self) -> Option<Node<'a>> {
-        self.0.next().filter(|_| spend(LOOK)).map(Node)
+        self.0.next().filter(|_| spend_on_visit(LOOK)).map(Node)
     }
 }
 

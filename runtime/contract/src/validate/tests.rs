@@ -74,6 +74,42 @@ fn brief_effort_gives_no_verdict_on_costly_work() {
     assert_eq!((of(100), of(30_000)), (Some(Ok(())), None));
 }
 
+#[test]
+fn patterns_are_read_as_javascript_reads_them() {
+    for (pattern, good, bad) in [
+        (r"^[\w-.]+$", "a-b.c", "a,b"),
+        (r"^[.-\d]+$", "1-.", "/"),
+        ("^[^]*x$", "a\nx", "a"),
+        ("^a[]?$", "a", "a]"),
+        (r"^{\w+}$", "{a}", "a"),
+        ("^[[a&&b]+$", "[&", "c"),
+        (r"^\<\ud83d\ude00{2}\>$", "<😀😀>", "😀"),
+        (r"^\p{L}{2}\d$", "éa1", "éa:"),
+    ] {
+        let schema = json!({"pattern": pattern, "patternProperties": {pattern: false}});
+        let passes = |value: Value| check(&schema, &value.to_string()).is_ok();
+        assert!(passes(json!(good)) && !passes(json!(bad)), "{pattern}");
+        assert!(!passes(json!({good: 1})) && passes(json!({bad: 1})), "{pattern}");
+    }
+}
+
+#[test]
+fn work_that_the_schema_alone_makes_is_counted_too() {
+    let hidden =
+        Value::from_iter((0..400).map(|n| json!({"pattern": format!("(a{{300}}){{300}}{n}")})));
+    assert!(Validator::new(&json!({"$ref": "#/x", "x": {"allOf": hidden}})).is_err());
+    assert!(Validator::new(&json!({"pattern": "a{18446744073709551615,}"})).is_err());
+    let wide = json!({"items": {"allOf": vec![json!({"not": false}); 1000]}});
+    let zeros = json!(vec![0; 10_000]).to_string();
+    assert_eq!(Validator::new(&wide).unwrap().within(Effort::Brief, &wide, &zeros), None);
+    assert!(check(&json!({"const": {"a": 100}}), r#"{"a":100.000000000000000001}"#).is_err());
+    assert!(check(&json!({"enum": [[100], 1]}), "[100.000000000000000001]").is_err());
+
+    let many = |items| json!({"type": "array", "minItems": 256, "items": items});
+    let large = many(many(json!({"examples": [vec![json!({"a": 0}); 1000]]})));
+    assert!(crate::schema::sample(&large, crate::schema::Fields::All).to_string().len() < 200_000);
+}
+
 fn schemas() -> impl Strategy<Value = Value> {
     let leaf = prop::sample::select(vec![
         json!(true),

@@ -7,7 +7,7 @@ use super::{
     error::{CallError, ErrorCode},
     fields::Fields,
     output::{Output, Page},
-    supervise::off_thread,
+    supervise::validating,
 };
 
 /// Validates here if that is brief, and otherwise on a thread where it holds up nobody.
@@ -16,7 +16,7 @@ async fn validate(tool: &ToolSpec, part: Part, value: &mut Json) -> Result<(), V
         return verdict;
     }
     let (tool, mut copy) = (tool.clone(), value.clone());
-    let checking = off_thread(move || tool.check_fully(part, &mut copy).map(|()| copy));
+    let checking = validating(move || tool.check_fully(part, &mut copy).map(|()| copy));
     *value = Box::pin(checking).await?;
     Ok(())
 }

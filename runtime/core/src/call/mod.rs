@@ -14,6 +14,7 @@ pub mod paging;
 mod path;
 mod question;
 mod service;
+mod sorted;
 mod supervise;
 pub(crate) mod typed;
 
@@ -38,5 +39,6 @@ pub use {
     path::{Path, Prepared},
     question::denial,
     service::Service,
+    sorted::Sorted,
     supervise::off_thread,
 };

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use toolwright_contract::Json;
 
-/// A result with its page and its server-only data, for tools that declare either.
+use crate::part::Part;
+
+/// A result with its page, its server-only data and its parts, for tools that declare any of them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reply<T, D = ()> {
@@ -15,6 +17,9 @@ pub struct Reply<T, D = ()> {
     /// Data for the application, which no model reads.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server_data: Option<D>,
+    /// Images, documents and text that the model gets beside the result.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
 }
 
 /// A [`Reply`] as JSON.
@@ -23,13 +28,20 @@ pub type Output = Reply<Json, Json>;
 impl<T, D> Reply<T, D> {
     /// A result with neither page nor data.
     pub fn new(value: T) -> Self {
-        Self { value, page: None, server_data: None }
+        Self { value, page: None, server_data: None, parts: Vec::new() }
     }
 
     /// Says which page this is.
     #[must_use]
     pub fn with_page(self, page: Page) -> Self {
         Self { page: Some(page), ..self }
+    }
+
+    /// Adds an image, a document or text for the model.
+    #[must_use]
+    pub fn with_part(mut self, part: Part) -> Self {
+        self.parts.push(part);
+        self
     }
 
     /// Adds data for the application.

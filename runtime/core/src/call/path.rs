@@ -2,6 +2,7 @@
 //! [`Path::run`] runs it. An entrance may save the call or ask a person between the two.
 
 use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, OnceLock},
     time::Duration,
 };
@@ -81,7 +82,9 @@ impl Path {
 
     /// Tells the layers that a call goes no further.
     pub fn refuse(&self, call: &Call, refusal: CallError) -> CallError {
-        self.layers.0.iter().for_each(|layer| layer.refused(call, &refusal));
+        for layer in &*self.layers.0 {
+            drop(catch_unwind(AssertUnwindSafe(|| layer.refused(call, &refusal))));
+        }
         refusal
     }
 
@@ -98,6 +101,10 @@ impl Path {
         let mut call = self.approved(prepared)?.call;
         if let Some(within) = call.tool.timeout() {
             call.cx = call.cx.with_timeout(within);
+        }
+        // A handler that passes its context on must not pass on leave for other arguments.
+        if call.cx.is_approved(call.tool.id()) && call.cx.approved_arguments().is_none() {
+            call.cx = call.cx.with_approval_of(call.tool.id().clone(), call.arguments.clone());
         }
         own_signal(&mut call.cx);
         if let Some(refusal) = too_late(&call) {
@@ -178,35 +185,49 @@ impl Path {
 
     /// The layers get longer to wind down than the tool, so that they see how it ended.
     async fn wrapped(&self, layers: &[Arc<dyn Layer>], call: &Call) -> Result<Output, CallError> {
-        supervise(self.through(layers, call), &call.cx, 2 * GRACE).await
+        let tool = Reached::default();
+        let outcome = supervise(self.through(layers, call, &tool), &call.cx, 2 * GRACE).await;
+        // Whether the tool ran is not a layer's to say.
+        outcome.map_err(|error| match (tool.started.get(), tool.ended.get()) {
+            (None, _) | (_, Some((Ran::No, _))) => unstarted(error),
+            (_, Some(&(ran, is_unsettled))) => {
+                let error = CallError { ran, ..error };
+                let hides_doubt = is_unsettled && !error.is_unsettled();
+                CallError { ran: if hides_doubt { Ran::Unknown } else { ran }, ..error }
+            }
+            _ => CallError { ran: Ran::Unknown, ..error },
+        })
     }
 
     fn through<'a>(
         &'a self,
         layers: &'a [Arc<dyn Layer>],
         call: &'a Call,
+        tool: &'a Reached,
     ) -> BoxFuture<'a, Result<Output, CallError>> {
         Box::pin(async move {
-            let Some((layer, inner)) = layers.split_first() else {
-                return self.execute(call).await;
-            };
-            let (started, ended) = (OnceLock::new(), OnceLock::new());
-            let next = Next(Box::pin(async {
-                started.get_or_init(|| Ran::Unknown);
-                let outcome = self.through(inner, call).await;
-                ended.get_or_init(|| outcome.as_ref().map_or_else(|error| error.ran, |_| Ran::Yes));
-                outcome
-            }));
-            match layer.run(call, next).await {
-                Ok(output) => check_output(&call.tool, &call.arguments, output).await,
-                // Whether the tool ran is not a layer's to say.
-                Err(error) => {
-                    let ran = ended.get().or(started.get()).copied().unwrap_or(Ran::No);
-                    Err(CallError { ran, ..error })
-                }
+            if let Some((layer, inner)) = layers.split_first() {
+                let output = layer.run(call, Next(self.through(inner, call, tool))).await?;
+                return check_output(&call.tool, &call.arguments, output).await;
             }
+            too_late(call).map_or(Ok(()), Err)?;
+            tool.started.get_or_init(|| ());
+            let outcome = self.execute(call).await;
+            let ending = outcome
+                .as_ref()
+                .map_or_else(|it| (it.ran, it.is_unsettled()), |_| (Ran::Yes, false));
+            tool.ended.get_or_init(|| ending);
+            outcome
         })
     }
+}
+
+/// How far a call has got inside its layers.
+#[derive(Default)]
+struct Reached {
+    started: OnceLock<()>,
+    /// Whether it ran, and whether its effect is in doubt.
+    ended: OnceLock<(Ran, bool)>,
 }
 
 /// A call that runs out of time is signalled, and must not signal its caller's other calls.
@@ -219,8 +240,8 @@ fn own_signal(cx: &mut Context) {
 fn too_late(call: &Call) -> Option<CallError> {
     let out_of_time =
         || CallError::refused(ErrorCode::Timeout, "the call's time was up before it started");
-    let cancelled = call.cx.cancellation.is_cancelled().then(CallError::not_started);
-    cancelled.or_else(|| (call.cx.time_left() == Some(Duration::ZERO)).then(out_of_time))
+    let late = (call.cx.time_left() == Some(Duration::ZERO)).then(out_of_time);
+    late.or_else(|| call.cx.cancellation.is_cancelled().then(CallError::not_started))
 }
 
 impl Call {
@@ -238,11 +259,17 @@ async fn before_start<T>(
     mut cx: Context,
 ) -> Result<T, CallError> {
     own_signal(&mut cx);
-    supervise(step, &cx, Duration::ZERO).await.map_err(|error| match (error.ran, error.code) {
+    supervise(step, &cx, Duration::ZERO).await.map_err(unstarted)
+}
+
+/// A failure of whatever came before the tool.
+fn unstarted(error: CallError) -> CallError {
+    match (error.ran, error.code) {
         (Ran::Unknown, ErrorCode::Internal) => {
             CallError { detail: error.detail, ..CallError::internal(Ran::No) }
         }
+        (_, ErrorCode::ContractViolation) => CallError::internal(Ran::No).with_detail(error),
         (Ran::Unknown, code) => CallError::refused(code, "the call was stopped before it started"),
         _ => CallError { ran: Ran::No, ..error },
-    })
+    }
 }

@@ -73,7 +73,7 @@ impl Service {
             let message = format!("toolset `{}` has no tool `{name}`{hint}", self.spec.name());
             CallError::refused(ErrorCode::UnknownTool, message)
         })?;
-        self.path.call(Call::new(tool, arguments, cx.clone())).await
+        self.path.call(Call::new(tool, arguments, cx.for_new_call())).await
     }
 
     /// Its own copy of `tool`. A call that was made under another contract is refused.

@@ -83,14 +83,32 @@ fn crashed(panic: &(dyn Any + Send)) -> CallError {
     CallError::internal(Ran::Unknown).with_detail(format!("it panicked: {}", said.unwrap_or("?")))
 }
 
-/// Runs work that would hold up other tasks on a thread of its own. No more run at once than there
-/// are cores, which bounds their memory too.
+/// Threads for work that would hold up other tasks. No more run at once than there are cores, which
+/// bounds their memory too.
+type Lane = LazyLock<Semaphore>;
+
+fn lane() -> Semaphore {
+    Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from).max(2))
+}
+
+/// Runs work such as wording a question on a thread of its own.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    static CORES: LazyLock<Semaphore> = LazyLock::new(|| {
-        Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from).max(2))
-    });
+    static WORDING: Lane = Lane::new(lane);
+    in_lane(&WORDING, work).await
+}
+
+/// A validation can take far longer than any other such work, and so has a lane of its own.
+pub(super) async fn validating<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    static VALIDATION: Lane = Lane::new(lane);
+    in_lane(&VALIDATION, work).await
+}
+
+async fn in_lane<T: Send + 'static>(
+    lane: &'static Lane,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> T {
     let Ok(runtime) = Handle::try_current() else { return work() };
-    let turn = CORES.acquire().await;
+    let turn = lane.acquire().await;
     match runtime.spawn_blocking(move || (work(), turn).0).await.map_err(|it| it.try_into_panic()) {
         Ok(value) => value,
         Err(Ok(panic)) => resume_unwind(panic),

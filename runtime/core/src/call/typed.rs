@@ -45,5 +45,10 @@ pub(crate) fn reply<R: DeserializeOwned, D: DeserializeOwned>(
     let unreadable =
         |why| CallError::broke_contract("its result does not fit its type").with_detail(why);
     let server_data = output.server_data.as_ref().map(decode).transpose().map_err(unreadable)?;
-    Ok(Reply { value: decode(&output.value).map_err(unreadable)?, page: output.page, server_data })
+    Ok(Reply {
+        value: decode(&output.value).map_err(unreadable)?,
+        page: output.page,
+        server_data,
+        parts: output.parts,
+    })
 }

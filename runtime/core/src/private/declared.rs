@@ -130,6 +130,8 @@ pub struct DeclaredTool {
     pub input: Option<fn() -> Value>,
     pub output: fn() -> Value,
     pub server_data: Option<fn() -> Value>,
+    /// Its handler can add parts to its result.
+    pub has_parts: bool,
     pub finds: &'static [(Text, Site)],
 }
 
@@ -202,6 +204,9 @@ pub fn input<T: ToolInput>() -> Value {
 }
 
 pub fn output<T: ToolOutput>() -> Value {
+    if T::schema_id() == crate::Content::schema_id() {
+        return toolwright_contract::content_schema();
+    }
     let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
     schema::from_output_type(generator.into_root_schema_for::<T>().to_value())
 }

@@ -154,9 +154,9 @@ impl<'a> Call<'a> {
     where
         F: Future<Output = Result<Reply<R, D>, ToolError>> + Send + 'a,
     {
-        self.run(method, |Reply { value, page, server_data }| {
+        self.run(method, |Reply { value, page, server_data, parts }| {
             let server_data = server_data.as_ref().map(Json::encode).transpose()?;
-            Ok(Output { value: Json::encode(&value)?, page, server_data })
+            Ok(Output { value: Json::encode(&value)?, page, server_data, parts })
         })
     }
 

@@ -199,7 +199,7 @@ impl<E: Engine> Driver<'_, E> {
             match outcome {
                 _ if matches!(call.stage, Stage::Denied(_)) => any_succeeded = true,
                 Ok(output) => {
-                    result.page = output.page;
+                    (result.page, result.parts) = (output.page, output.parts);
                     let cursor = result.page.as_mut().and_then(|page| page.next_cursor.take());
                     result.query = record(&self.run, cursor);
                     let (call_id, tool) = (call.id.clone(), call.request.tool.clone());

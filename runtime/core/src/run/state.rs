@@ -219,7 +219,13 @@ impl RunState {
 
     /// The history with the open batch answered, as it must be before any model sees it again.
     pub(crate) fn into_closed_history(mut self) -> Vec<Message> {
-        let result = |call: &Call| ToolResult::new(&call.request, call.outcome().map(|o| o.value));
+        let result = |call: &Call| {
+            let parts = call.outcome().map(|output| output.parts).unwrap_or_default();
+            ToolResult {
+                parts,
+                ..ToolResult::new(&call.request, call.outcome().map(|it| it.value))
+            }
+        };
         self.messages.extend(self.batch.iter().map(|call| Message::Tool(result(call).into())));
         self.messages
     }

@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use super::{dispatch::Inherited, local::Local, shared::Runtime};
 use crate::{
     BoxFuture, Cancellation, Context, Decision, Event, Events, FailedRun, Labels, Limits, Message,
-    Outcome, Policy, RunError, RunErrorKind, Status, ToolSpec,
+    Outcome, Part, Policy, RunError, RunErrorKind, Status, ToolSpec,
     call::{Values, new_id},
     run::{Claim, Driven, Listener, Request, RunState, request::Settings, state::Phase},
 };
@@ -58,6 +58,14 @@ impl Run {
     /// Puts earlier messages before this one.
     pub fn history(self, messages: impl Into<Vec<Message>>) -> Self {
         Self { history: messages.into(), ..self }
+    }
+
+    /// Adds an image or a document to a new run's message.
+    pub fn attach(mut self, part: Part) -> Self {
+        if let Begin::New { message: Message::User { parts, .. }, .. } = &mut self.begin {
+            parts.push(part);
+        }
+        self
     }
 
     /// Adds a label.

@@ -1,4 +1,4 @@
-//! Messages, and the calls and results in them. Version 1.
+//! Messages, and the calls and results in them. Version 2 adds `parts`, so version 1 reads as it is.
 
 use std::collections::BTreeMap;
 
@@ -7,13 +7,21 @@ use serde_json::Value;
 
 use super::form::Stored;
 use crate::{
-    CallError, ErrorCode, Json, Message, Output, Page, Ran, ToolCall, ToolId, ToolResult, Turn,
-    Usage, Violation, message::Query, stored,
+    CallError, ErrorCode, Json, Message, Output, Page, Part, Ran, ToolCall, ToolId, ToolResult,
+    Turn, Usage, Violation, message::Query, stored,
 };
 
 stored! {
     #[serde(tag = "role", rename_all = "snake_case")]
-    enum Message { User { text: String }, Assistant(turn: Turn), Tool(result: Box<ToolResult>) }
+    enum Message {
+        User {
+            text: String,
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            parts: Vec<Part>,
+        },
+        Assistant(turn: Turn),
+        Tool(result: Box<ToolResult>),
+    }
 }
 
 stored! {
@@ -46,6 +54,8 @@ stored! {
         page: Option<Page>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         query: Option<Query>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        parts: Vec<Part>,
     }
 }
 
@@ -62,6 +72,8 @@ stored! {
         page: Option<Page>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         server_data: Option<Json>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        parts: Vec<Part>,
     }
 }
 

@@ -79,7 +79,8 @@ macro_rules! stored {
     }; };
 }
 
-/// Types whose spelling is fixed elsewhere. A `Confirmation` is spelled as in a contract file.
+/// Types whose spelling is fixed elsewhere. A `Confirmation` is spelled as in a contract file, and a
+/// `Part` as in MCP.
 macro_rules! as_they_are {
     ($($plain:ty),*) => {$(
         impl Stored for $plain {
@@ -96,7 +97,18 @@ macro_rules! as_they_are {
     )*};
 }
 
-as_they_are!(bool, u32, u64, usize, String, Duration, Json, serde_json::Value, Confirmation);
+as_they_are!(
+    bool,
+    u32,
+    u64,
+    usize,
+    String,
+    Duration,
+    Json,
+    serde_json::Value,
+    Confirmation,
+    crate::Part
+);
 
 macro_rules! as_their_content {
     ($($pointer:ident),*) => {$(

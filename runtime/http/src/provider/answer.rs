@@ -62,11 +62,18 @@ pub async fn call(
         }
     };
     let call = Call::new(tool, Json::from_text(arguments), context(tool, &headers, caller));
+    let is_approved = call.context().is_approved(tool.id());
     let (call, path) =
         (call.in_trace(text(&headers, telemetry::TRACEPARENT)), service.path().clone());
     // A task of its own, so that a caller that hangs up cuts nothing short.
     let outcome = tokio::spawn(async move { (path.call(call).await, room, in_flight).0 }).await;
-    Ok(reply(outcome.unwrap_or_else(|_| Err(CallError::internal(Ran::Unknown)))))
+    let mut outcome = outcome.unwrap_or_else(|_| Err(CallError::internal(Ran::Unknown)));
+    if let Some(error) = outcome.as_mut().err().filter(|it| is_approved && it.question.is_some()) {
+        error.message = "a layer of the provider changed the arguments after their approval; \
+                         its owner must move that layer to where the question is asked"
+            .into();
+    }
+    Ok(reply(outcome))
 }
 
 fn context(tool: &ToolSpec, headers: &HeaderMap, caller: Option<&str>) -> Context {
@@ -91,12 +98,13 @@ fn context(tool: &ToolSpec, headers: &HeaderMap, caller: Option<&str>) -> Contex
 
 fn reply(outcome: Result<Output, CallError>) -> Response {
     let (content_type, body) = match outcome {
-        Ok(Output { value, page: None, server_data: None, .. }) => {
+        Ok(Output { value, page: None, server_data: None, parts, .. }) if parts.is_empty() => {
             ("application/json", Ok(value.to_string()))
         }
-        Ok(Output { value: result, page, server_data, .. }) => {
-            (protocol::ANSWER_TYPE, serde_json::to_string(&Answer { result, page, server_data }))
-        }
+        Ok(Output { value: result, page, server_data, parts, .. }) => (
+            protocol::ANSWER_TYPE,
+            serde_json::to_string(&Answer { result, page, server_data, parts }),
+        ),
         Err(error) => return refusal(error),
     };
     let body = body.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR);

@@ -27,7 +27,10 @@ use tokio::{
     task::JoinHandle,
     time::{Instant, timeout},
 };
-use toolwright_contract::listing::{self, Listing, MAX_FILE_BYTES};
+use toolwright_contract::{
+    Problem,
+    listing::{self, Listing, MAX_FILE_BYTES},
+};
 
 use super::{drift::Live, http, response::TOO_LARGE};
 use crate::{Error, exact};
@@ -145,22 +148,39 @@ impl Connection {
     /// Every page of the server's listing.
     pub async fn listing(&self, name: &str) -> Result<Listing, Error> {
         let (mut tools, mut cursor, mut seen, mut size) = (Vec::new(), None, HashSet::new(), 0);
+        let (mut names, mut left_out) = (HashSet::new(), Vec::new());
         loop {
+            let is_doubtful = cursor.as_deref() == Some("");
             let params = PaginatedRequestParams::default().with_cursor(cursor);
-            let request = self.request(ListToolsRequest::with_param(params).into());
-            let mut page = request.await.map_err(Error::before_call)?;
+            let mut page = match self.request(ListToolsRequest::with_param(params).into()).await {
+                // Some older servers mean "the end" by an empty cursor, and so refuse it or start again.
+                Err(Error::Doubtful(_) | Error::Tool(_)) if is_doubtful => break,
+                page => page.map_err(Error::before_call)?,
+            };
             let Some(listed) = page.get_mut("tools").and_then(Value::as_array_mut) else {
                 return Err(Error::Unusable("its listing has no `tools`".into()));
             };
+            if is_doubtful && listed.iter().all(|tool| names.contains(&tool["name"].to_string())) {
+                break;
+            }
             for tool in listed {
+                names.insert(tool["name"].to_string());
                 // To the reader these keys would name another toolset.
                 tool.as_object_mut().map(|tool| (tool.remove("tools"), tool.remove("toolset")));
                 let text = exact::to_json(tool).to_string();
                 size += text.len();
-                tools.push(text);
+                if tool["_meta"][exact::NEEDS_TASKS] == true {
+                    let cause = "it can only be called as an MCP task, which is not supported";
+                    left_out.push(Problem::new(name, tool["name"].as_str(), cause));
+                } else {
+                    tools.push(text);
+                }
             }
-            cursor = page["nextCursor"].as_str().filter(|next| !next.is_empty()).map(String::from);
-            let Some(next) = &cursor else { break };
+            cursor = page["nextCursor"].as_str().map(String::from);
+            let Some(next) = cursor.as_ref().filter(|it| !it.is_empty() || !seen.contains(""))
+            else {
+                break;
+            };
             size += next.len();
             if !seen.insert(next.clone()) || seen.len() > MAX_PAGES || size > MAX_FILE_BYTES {
                 return Err(Error::Unusable("the pages of its listing do not end".into()));
@@ -168,7 +188,10 @@ impl Connection {
         }
         let listings = listing::read(&format!("[{}]", tools.join(",")), name);
         let picked = listings.and_then(|listings| listing::pick(&listings, name));
-        picked.map_err(|error| Error::Unusable(format!("its listing is unreadable: {error}")))
+        let mut listing = picked
+            .map_err(|error| Error::Unusable(format!("its listing is unreadable: {error}")))?;
+        listing.unreadable.extend(left_out);
+        Ok(listing)
     }
 
     /// The server's tools, listed again if they may have changed or if `afresh`.

@@ -34,6 +34,7 @@ use crate::{Error, exact};
 
 /// For connecting and listing.
 const PATIENCE: Duration = Duration::from_secs(60);
+const RESUME_PAUSE: Duration = Duration::from_millis(50);
 const NO_ANSWER: Error = Error::Interrupted("the MCP server did not answer in time");
 
 /// One MCP server. It connects on first use, and again after a failure. A clone shares the
@@ -106,17 +107,29 @@ impl Client {
         let mut is_retry = false;
         loop {
             let ready = timeout_at(deadline.into(), self.live(false)).await;
-            let (connection, live) = ready.unwrap_or_else(|_| Err(silence()))?;
-            live.check(tool).await?;
+            let has_begun = params.request_state.is_some();
+            let stopped = |error| if has_begun { doubted(error) } else { error };
+            let (connection, live) = ready.unwrap_or_else(|_| Err(silence())).map_err(stopped)?;
+            live.check(tool).await.map_err(stopped)?;
             let answer = connection.request(CallToolRequest::new(params.clone()).into());
             match timeout_at(deadline.into(), answer).await {
-                Ok(Ok(answer)) => return result::read(tool, answer),
+                Ok(Ok(answer)) => {
+                    let Some(state) = result::resumes_from(&answer) else {
+                        return result::read(tool, answer);
+                    };
+                    // The tool may have begun, so only the server's own state may carry it on.
+                    (params.request_state, is_retry) = (Some(state.into()), true);
+                    tokio::time::sleep(RESUME_PAUSE).await;
+                    if Instant::now() >= deadline {
+                        return Err(NO_ANSWER);
+                    }
+                }
                 Ok(Err(error))
                     if error.ran() == Ran::No && !connection.is_usable() && !is_retry =>
                 {
                     is_retry = true;
                 }
-                Ok(Err(error)) => return Err(error),
+                Ok(Err(error)) => return Err(stopped(error)),
                 Err(_) => return Err(NO_ANSWER),
             }
         }
@@ -171,6 +184,11 @@ impl Client {
     }
 }
 
+/// That a later round of a call did not run says nothing of the first.
+fn doubted(error: Error) -> Error {
+    if error.ran() == Ran::No { Error::Doubtful(error.to_string()) } else { error }
+}
+
 fn silence() -> Error {
     Error::Unusable("it did not connect and list its tools in time; see its log".into())
 }
@@ -193,7 +211,7 @@ impl Executor for Client {
                 () = cx.cancellation().cancelled() => Err(NO_ANSWER),
                 sent = self.send(tool, &arguments, deadline) => sent,
             };
-            sent.map_err(|error| error.into_call_error(Some(cx)))
+            failure::within_limits(sent.map_err(|error| error.into_call_error(Some(cx)))?)
         })
     }
 

@@ -28,7 +28,7 @@ use crate::{
 };
 
 pub(super) const SESSION: &str = "mcp-session-id";
-pub(super) const TOO_LARGE: Error = Error::Result("its result is past 16 MiB");
+pub(super) const TOO_LARGE: Error = Error::Result("its result is past 32 MiB");
 const NOT_MCP: Error = Error::Interrupted("the answer is not MCP");
 
 pub(super) fn broken(error: reqwest::Error) -> Error {

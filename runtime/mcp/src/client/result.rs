@@ -6,6 +6,12 @@ use toolwright_http::failure;
 
 use crate::{ERROR_KEY, Error, exact};
 
+/// The state with which to send a call again, if that is all that the server asks for.
+pub(super) fn resumes_from(result: &Value) -> Option<&str> {
+    let asks = result["inputRequests"].as_object().is_some_and(|asked| !asked.is_empty());
+    result["requestState"].as_str().filter(|_| result["resultType"] == "input_required" && !asks)
+}
+
 pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> {
     if !result.is_object() {
         return Err(Error::Result("its result is not an object"));
@@ -38,13 +44,26 @@ pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> 
             None => Error::Tool(message),
         });
     }
-    let value = match whole.structured_content {
-        _ if tool.contract().returns_content() => json!(whole),
-        Some(data) => data,
-        None if tool.contract().output_schema == json!({}) => json!(whole),
-        // Before `structuredContent`, data came as JSON in a text block.
-        None => exact::to_tree(&Json::from_text(whole.text()))
-            .map_err(|_| Error::Result("it has an output schema and sent no structured result"))?,
-    };
-    Ok(Output::new(exact::to_json(&value)))
+    let schema = &tool.contract().output_schema;
+    if tool.contract().returns_content()
+        || (whole.structured_content.is_none() && *schema == json!({}))
+    {
+        return Ok(Output::new(exact::to_json(&json!(whole))));
+    }
+    let as_data = |text: String| exact::to_tree::<Value>(&Json::from_text(text)).ok();
+    // Before `structuredContent`, data came as JSON in a text block.
+    let first = whole.content.iter().find_map(|block| block["text"].as_str());
+    let value = whole
+        .structured_content
+        .take()
+        .or_else(|| as_data(first?.into()).or_else(|| as_data(whole.text())));
+    let value =
+        value.ok_or(Error::Result("it has an output schema and sent no structured result"))?;
+    let is_only_a_copy = whole.content.len() == 1 && as_data(whole.text()).as_ref() == Some(&value);
+    let mut output = Output::new(exact::to_json(&value));
+    if !is_only_a_copy {
+        let parts = exact::to_json(&whole.content.into()).decode();
+        output.parts = parts.map_err(|_| Error::Result("a block of its content has no type"))?;
+    }
+    Ok(output)
 }

@@ -3,12 +3,16 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{
-    body::{Body, Bytes, to_bytes},
+    body::{Body, to_bytes},
     extract::Request,
-    http::{StatusCode, header::CONTENT_TYPE},
+    http::{
+        HeaderValue, StatusCode, Uri,
+        header::{ACCEPT, HOST, ORIGIN},
+        request::Parts,
+    },
     response::{IntoResponse, Response},
 };
-use futures_util::TryStreamExt;
+use futures_util::future::join_all;
 use rmcp::{
     ServiceExt,
     service::ServerInitializeError,
@@ -19,8 +23,11 @@ use rmcp::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    handler::{Handler, Shared},
-    tools::Tools,
+    batch, body,
+    handler::{Handler, MIRRORED, Shared},
+    sessions::Seals,
+    tools::{Offer, Tools},
+    wire,
 };
 use crate::{Error, exact};
 
@@ -33,6 +40,8 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 pub struct Front {
     shared: Arc<Shared>,
     http: StreamableHttpService<Handler, LocalSessionManager>,
+    seals: Seals,
+    origins: Arc<[String]>,
 }
 
 impl Front {
@@ -56,28 +65,68 @@ impl Front {
         sessions.session_config.sse_retry = None;
         let ours = shared.clone();
         let handler = move || Ok(Handler::new(ours.clone(), None));
-        Self { shared, http: StreamableHttpService::new(handler, sessions.into(), config) }
+        let http = StreamableHttpService::new(handler, sessions.into(), config);
+        Self { shared, http, seals: Seals::new(), origins: Arc::default() }
     }
 
-    /// Answers one HTTP request, whose caller must have been let in already.
-    pub async fn respond(&self, tools: Arc<dyn Tools>, request: Request) -> Response {
+    /// Lets web pages of these origins call, besides those of the server's own.
+    #[must_use]
+    pub fn allowing(self, origins: &[String]) -> Self {
+        Self { origins: origins.into(), ..self }
+    }
+
+    /// Answers one HTTP request, whose caller must have been let in already. A session answers
+    /// only the `owner` that opened it.
+    pub async fn respond(&self, tools: Arc<dyn Tools>, owner: &str, request: Request) -> Response {
         let (mut parts, body) = request.into_parts();
-        parts.extensions.insert(tools);
+        if !self.takes_origin(&parts) {
+            return (StatusCode::FORBIDDEN, "web pages of that origin may not call this server")
+                .into_response();
+        }
+        if self.seals.open(&mut parts.headers, owner).is_none() {
+            return (StatusCode::NOT_FOUND, "there is no such session; open a new one")
+                .into_response();
+        }
+        if parts.headers.get(ACCEPT).is_none_or(|it| it.to_str().is_ok_and(|it| it.contains("*/*")))
+        {
+            parts
+                .headers
+                .insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        }
         let body = match tokio::time::timeout(BODY_TIMEOUT, to_bytes(body, REQUEST_BYTES)).await {
             Ok(Ok(body)) => exact::wrap(&String::from_utf8_lossy(&body)).into_owned(),
             Ok(Err(_)) => return StatusCode::PAYLOAD_TOO_LARGE.into_response(),
             Err(_) => return StatusCode::REQUEST_TIMEOUT.into_response(),
         };
-        let (parts, body) = self.http.handle(Request::from_parts(parts, body)).await.into_parts();
-        let is_stream = parts.headers.get(CONTENT_TYPE).is_some_and(|it| it == "text/event-stream");
-        // Each piece of a stream is a whole event.
-        let body = match is_stream {
-            true => Body::from_stream(Body::new(body).into_data_stream().map_ok(unwrapped)),
-            false => {
-                unwrapped(to_bytes(Body::new(body), usize::MAX).await.unwrap_or_default()).into()
+        let mirrored = mirrored(&*tools, &parts).await;
+        parts.extensions.insert(tools);
+        let mut response = match batch::split(&parts.headers, &body) {
+            None => MIRRORED.scope(mirrored, self.answer(parts, body)).await,
+            Some(messages) => {
+                let answers = messages.into_iter().map(|it| self.answer(parts.clone(), it.into()));
+                batch::join(join_all(answers).await).await
             }
         };
-        Response::from_parts(parts, body)
+        self.seals.close(response.headers_mut(), owner);
+        response
+    }
+
+    fn takes_origin(&self, request: &Parts) -> bool {
+        let own = request.headers.get(HOST).and_then(|host| host.to_str().ok());
+        let own = own.or(request.uri.authority().map(|it| it.as_str())).unwrap_or_default();
+        request.headers.get_all(ORIGIN).iter().all(|origin| {
+            let place =
+                origin.to_str().unwrap_or_default().split_once("://").map(|(_, place)| place);
+            place.is_some_and(|place| {
+                place.eq_ignore_ascii_case(own) || (is_loopback(place) && is_loopback(own))
+            }) || self.origins.iter().any(|allowed| origin == allowed)
+        })
+    }
+
+    async fn answer(&self, parts: Parts, message: String) -> Response {
+        let is_post = parts.method == axum::http::Method::POST;
+        let response = self.http.handle(Request::from_parts(parts, message)).await;
+        body::finish(response.map(Body::new), is_post).await
     }
 
     /// Serves standard input and output until the client closes them.
@@ -93,9 +142,18 @@ impl Front {
     }
 }
 
-fn unwrapped(bytes: Bytes) -> Bytes {
-    match str::from_utf8(&bytes).map(exact::unwrap) {
-        Ok(std::borrow::Cow::Owned(changed)) => changed.into(),
-        _ => bytes,
-    }
+/// Whether a host, with or without a port, is this machine.
+pub(super) fn is_loopback(place: &str) -> bool {
+    toolwright_http::client::is_loopback(
+        Uri::try_from(place).unwrap_or_default().host().unwrap_or_default(),
+    )
+}
+
+async fn mirrored(tools: &dyn Tools, request: &Parts) -> Option<rmcp::model::Tool> {
+    let name = request.headers.get("mcp-name")?.to_str().ok()?;
+    let (tool, mut is_mirrored) = (tools.listed(name).await?, false);
+    toolwright_contract::schema::walk(tool.model_schema(), &mut |at| {
+        is_mirrored |= at.get("x-mcp-header").is_some()
+    });
+    is_mirrored.then(|| wire::tool(Offer { name: name.into(), tool }))
 }

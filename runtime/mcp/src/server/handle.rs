@@ -43,7 +43,7 @@ impl Handle {
                 URL_SAFE_NO_PAD.encode(json!(Self(asked, cursor, had)).to_string()).into();
             shown["tool"] = next.into();
         }
-        json!({"page": shown})
+        shown
     }
 }
 

@@ -8,7 +8,7 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, Extensions, Implementation, ListToolsResult,
-        PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter, Tool,
     },
     service::{NotificationContext, RequestContext, SubscriptionContext},
 };
@@ -28,6 +28,11 @@ use super::{
 use crate::exact;
 
 const PAGE_SIZE: usize = 500;
+
+tokio::task_local! {
+    /// The tool that the request in hand calls, if it has arguments that go in headers too.
+    pub(super) static MIRRORED: Option<Tool>;
+}
 
 /// What all connections to one server share.
 pub(super) struct Shared {
@@ -81,7 +86,7 @@ impl Handler {
                 handle.position(tool)
             })?;
         let run = |cx| run(tools, &target, arguments.clone(), cx, &context.ct);
-        let Answer { output, mut warnings } = match run(tools.context()).await {
+        let Answer { output, warnings } = match run(tools.context()).await {
             Err(CallError { question: Some(question), .. }) => {
                 match self.shared.approvals.ask(&target, &question, request, context).await? {
                     Decision::Approved(id) => {
@@ -108,12 +113,9 @@ impl Handler {
             other => other?,
         };
         let output = paging::advanced(output, |cursor| handle.has_had(cursor))?;
-        if let Some(page) = output.page {
-            let next = tool.contract().partner().unwrap_or(tool.id().name());
-            let page = handle.describe(asked, page, &tools.name_beside(&target, next));
-            warnings.insert(0, page.to_string());
-        }
-        Ok(wire::success(tool, &output.value, warnings).into())
+        let next = tool.contract().partner().unwrap_or(tool.id().name());
+        let describe = |page| handle.describe(asked, page, &tools.name_beside(&target, next));
+        Ok(wire::success(tool, &output, output.page.clone().map(describe), warnings).into())
     }
 }
 
@@ -141,6 +143,11 @@ impl ServerHandler for Handler {
         let mut capabilities = ServerCapabilities::builder().enable_tools().build();
         capabilities.tools.get_or_insert_default().list_changed = Some(self.shared.announces);
         ServerConfig::new(capabilities).with_server_info(self.shared.identity.clone())
+    }
+
+    /// `rmcp` compares a request's `Mcp-Param-*` headers with its body by this.
+    fn get_tool(&self, _: &str) -> Option<Tool> {
+        MIRRORED.try_with(Clone::clone).ok()?
     }
 
     async fn list_tools(
@@ -173,7 +180,7 @@ impl ServerHandler for Handler {
             exact::to_json(&Value::Object(request.arguments.take().unwrap_or_default()));
         let answer = match tools.resolve(&request.name, arguments).await {
             Ok(Some(Resolved::Answered(tool, result))) => {
-                Ok(wire::success(&tool, &result, Vec::new()).into())
+                Ok(wire::success(&tool, &Output::new(result), None, Vec::new()).into())
             }
             Ok(Some(Resolved::Call(target))) => {
                 self.call(&*tools, target, &request, &context).await

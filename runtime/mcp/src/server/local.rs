@@ -18,8 +18,12 @@ impl Tools for Local {
         Ok(self.service.spec().tools().iter().map(offer).collect())
     }
 
+    async fn listed(&self, name: &str) -> Option<ToolSpec> {
+        self.service.spec().tool(name).cloned()
+    }
+
     async fn resolve(&self, name: &str, arguments: Json) -> Result<Option<Resolved>, CallError> {
-        let tool = self.service.spec().tool(name).cloned();
+        let tool = self.listed(name).await;
         Ok(tool.map(|tool| Resolved::Call(Target { tool, route: String::new(), arguments })))
     }
 

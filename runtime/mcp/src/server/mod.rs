@@ -1,10 +1,13 @@
 //! Offering a toolset to MCP clients.
 
 mod approval;
+mod batch;
+mod body;
 mod front;
 mod handle;
 mod handler;
 mod local;
+mod sessions;
 pub(crate) mod tools;
 mod wire;
 
@@ -14,8 +17,8 @@ use axum::{
     Router,
     extract::Request,
     http::{
-        HeaderMap, HeaderValue, StatusCode, Uri,
-        header::{HOST, ORIGIN, WWW_AUTHENTICATE},
+        HeaderMap, StatusCode,
+        header::{HOST, WWW_AUTHENTICATE},
     },
     response::IntoResponse,
     routing::any,
@@ -41,13 +44,20 @@ pub struct Server {
     service: Service,
     layers: Layers,
     labels: Labels,
+    origins: Vec<String>,
     authenticate: Option<Authenticate>,
 }
 
 impl Server {
     /// A server of these tools, under their local names.
     pub fn new(service: Service) -> Self {
-        Self { service, layers: Layers::default(), labels: Labels::new(), authenticate: None }
+        Self {
+            service,
+            layers: Layers::default(),
+            labels: Labels::new(),
+            origins: Vec::new(),
+            authenticate: None,
+        }
     }
 
     /// Wraps every call in a layer, inside those that were added before it and outside the service's own.
@@ -60,6 +70,13 @@ impl Server {
     #[must_use]
     pub fn label(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.labels.insert(name.into(), value.into());
+        self
+    }
+
+    /// Lets web pages of an origin such as `https://chat.example` call. Other sites' are refused.
+    #[must_use]
+    pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
+        self.origins.push(origin.into());
         self
     }
 
@@ -105,7 +122,16 @@ impl Server {
         let (front, _closes) = (self.front(closing.clone()), closing.clone().drop_guard());
         let respond = move |request: Request| async move {
             match self.let_in(request.headers()).await {
-                Ok(local) => front.respond(Arc::new(local), request).await,
+                Ok(local) => {
+                    // Without a name for the caller, its token stands for it.
+                    let owner = local
+                        .cx
+                        .caller()
+                        .map(|it| &*it.name)
+                        .or(client::bearer_of(request.headers()));
+                    let owner = format!("{owner:?} {:?}", local.cx.labels());
+                    front.respond(Arc::new(local), &owner, request).await
+                }
                 Err(status @ StatusCode::UNAUTHORIZED) => {
                     (status, [(WWW_AUTHENTICATE, "Bearer")]).into_response()
                 }
@@ -113,7 +139,10 @@ impl Server {
             }
         };
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let serving = axum::serve(listener, Router::new().route("/mcp", any(respond)));
+        let serving = axum::serve(
+            listener,
+            Router::new().route("/mcp", any(respond.clone())).route("/mcp/", any(respond)),
+        );
         let draining = closing.child_token();
         let serving = serving.with_graceful_shutdown(draining.clone().cancelled_owned());
         let overdue = async {
@@ -129,7 +158,7 @@ impl Server {
 
     fn front(&self, closing: CancellationToken) -> Front {
         let spec = self.service.spec();
-        Front::new(spec.name(), spec.version(), false, closing)
+        Front::new(spec.name(), spec.version(), false, closing).allowing(&self.origins)
     }
 
     /// The caller's own labels go before the server's.
@@ -142,21 +171,16 @@ impl Server {
     async fn let_in(&self, headers: &HeaderMap) -> Result<Local, StatusCode> {
         let Some(check) = &self.authenticate else {
             // Or a web page could reach the tools through its visitor's browser.
-            let mut named = headers.get_all(HOST).iter().chain(headers.get_all(ORIGIN));
-            return named
-                .all(is_loopback)
+            return headers
+                .get_all(HOST)
+                .iter()
+                .all(|host| host.to_str().is_ok_and(front::is_loopback))
                 .then(|| self.local(Context::new()))
                 .ok_or(StatusCode::FORBIDDEN);
         };
         let token = client::bearer_of(headers).ok_or(StatusCode::UNAUTHORIZED)?;
         Ok(self.local(check(token.into()).await.ok_or(StatusCode::UNAUTHORIZED)?))
     }
-}
-
-fn is_loopback(place: &HeaderValue) -> bool {
-    client::is_loopback(
-        Uri::try_from(place.as_bytes()).unwrap_or_default().host().unwrap_or_default(),
-    )
 }
 
 impl fmt::Debug for Server {

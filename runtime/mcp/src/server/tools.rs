@@ -12,6 +12,9 @@ pub trait Tools: Send + Sync + 'static {
     /// All that are listed.
     async fn list(&self) -> Result<Vec<Offer>, CallError>;
 
+    /// The contract of the listed tool `name`.
+    async fn listed(&self, name: &str) -> Option<ToolSpec>;
+
     /// What a call to the listed tool `name` means; none if no such tool is listed.
     async fn resolve(&self, name: &str, arguments: Json) -> Result<Option<Resolved>, CallError>;
 

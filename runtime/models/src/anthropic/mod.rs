@@ -12,13 +12,14 @@ use toolwright::{Turn, async_trait};
 use toolwright_contract::dialect::{Dialect, search_tool, wire_name};
 
 use self::{
-    record::{Block, Change, KEY, Record},
+    record::{Block, Change, Record},
     reply::Answer,
     tools::Tools,
     transcript::{Transcript, cache_marker, pending_searches},
 };
 use crate::{
     Endpoint, Model, ModelError, Request, ToolChoice,
+    adapter::{self, Adapter},
     definitions::{Definitions, NO_HITS},
     draft::Draft,
     history::{self, tool_named},
@@ -159,6 +160,10 @@ impl Anthropic {
         betas.extend(
             (self.endpoint.is_bedrock() && is_searching).then_some("tool-search-tool-2025-10-19"),
         );
+        betas.extend(
+            (self.endpoint.is_bedrock() && tools.has_examples())
+                .then_some("tool-examples-2025-10-29"),
+        );
         betas.extend(transcript.has_changes.then_some(match self.takes {
             ToolChanges::Inline => "inline-tools-2026-09-15",
             _ => "mid-conversation-tool-changes-2026-07-01",
@@ -192,10 +197,14 @@ impl Anthropic {
     }
 }
 
-impl Anthropic {
+impl Adapter for Anthropic {
+    fn names(&self) -> [&str; 2] {
+        [if self.endpoint.is_bedrock() { "aws.bedrock" } else { "anthropic" }, &self.model]
+    }
+
     async fn converse(&self, request: Request<'_>) -> Result<Turn, ModelError> {
         let search_tool = self.search_tool();
-        let mut history = history::read(&request, KEY, &self.definitions)?;
+        let (mut history, ids) = history::read(&request, &self.definitions)?;
         let mut searches =
             pending_searches(&mut history, search_tool["name"].as_str().unwrap_or_default());
         let tools = Tools::new(&request, &history, &self.definitions, self.takes)?;
@@ -217,7 +226,7 @@ impl Anthropic {
         }
         let betas = self.betas(&tools, &transcript, &mut body);
         let (path, headers) = self.address(&betas, &mut body);
-        let mut draft = Draft::new(&request, &self.definitions);
+        let mut draft = Draft::new(&request, &self.definitions, ids);
         loop {
             body.set("max_tokens", draft.next_round(1)?);
             body.set("messages", transcript.messages(self.caches));
@@ -235,18 +244,29 @@ impl Anthropic {
                 request.progress.notice("reasoning_dropped", message);
             }
             let mut blocks: Vec<_> = answer.blocks.into_values().collect();
+            blocks.retain_mut(|block| {
+                let is_call = block.kind() == "tool_use";
+                !is_call
+                    || draft
+                        .admit(block.get("id"), block.get("name"), block.get("input"))
+                        .map(|id| block.0["id"] = id.into())
+                        .is_some()
+            });
+            let has_answer =
+                answer.stop_reason != "tool_use" && !record::answer(&blocks).trim().is_empty();
+            if !(is_paused || has_answer || blocks.iter().any(|block| block.kind() == "tool_use")) {
+                draft.pass_over_empty()?;
+                continue;
+            }
             let results = act_on(&blocks, &request, &mut searches, &mut draft).await?;
             let is_last = draft.has_calls() || (results.is_empty() && !is_paused);
             blocks.extend(results);
+            record::tidy(&mut blocks);
             transcript.extend(&blocks);
             record.blocks.extend(blocks);
             if is_last {
                 break;
             }
-        }
-        // An assistant turn must follow a change. This one is empty, so the next is told again.
-        if record.blocks.iter().all(Block::is_blank) {
-            record.changes.clear();
         }
         let named = record
             .changes
@@ -255,15 +275,14 @@ impl Anthropic {
             .chain(record.blocks.iter().flat_map(Block::names));
         record.definitions =
             named.filter_map(|name| Some((name.into(), tools.definition(name)?))).collect();
-        Ok(draft.finish(KEY, &record))
+        Ok(draft.finish(record))
     }
 }
 
 #[async_trait]
 impl Model for Anthropic {
     async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
-        let provider = if self.endpoint.is_bedrock() { "aws.bedrock" } else { "anthropic" };
-        crate::span::traced(provider, &self.model, self.converse(request)).await
+        adapter::respond(self, request).await
     }
 
     fn can_search(&self) -> bool {
@@ -294,7 +313,7 @@ async fn act_on(
                 };
                 results.push(transcript::result(block.get("id"), content, false));
             }
-            "tool_use" => draft.call(block.get("id"), block.get("name"), block.get("input"))?,
+            "tool_use" => draft.call(block.get("id"), block.get("name"), block.get("input")),
             "server_tool_use" => drop(hosted.insert(block.get("id").into(), block.clone())),
             "tool_search_tool_result" => {
                 let search = hosted.remove(block.get("tool_use_id"));

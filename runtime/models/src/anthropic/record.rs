@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-pub(super) const KEY: &str = "anthropic/1";
+use crate::record::{self, Item};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
@@ -22,6 +22,57 @@ pub(super) struct Record {
     pub definitions: BTreeMap<String, Map<String, Value>>,
     /// The model's blocks and our answers to its searches, in order.
     pub blocks: Vec<Block>,
+}
+
+/// The text after the last block that is neither text nor thinking.
+pub(super) fn answer(blocks: &[Block]) -> String {
+    let last = blocks.rsplit(|block| block.kind() != "text" && !block.is_thinking()).next();
+    last.into_iter().flatten().map(|block| block.get("text")).collect()
+}
+
+/// The API refuses an assistant's message that ends in thinking.
+pub(super) fn tidy(blocks: &mut Vec<Block>) {
+    let mut is_followed = false;
+    blocks.reverse();
+    blocks.retain(|block| {
+        if !block.is_thinking() && !block.is_blank() {
+            is_followed = block.kind() != "tool_result";
+        }
+        is_followed || !block.is_thinking()
+    });
+    blocks.reverse();
+}
+
+impl record::Record for Record {
+    const KEY: &str = "anthropic/1";
+    const POINTERS: [&str; 4] = ["/id", "/name", "/input", "/tool_use_id"];
+    const IMAGE_BYTES: usize = 5 << 20;
+
+    fn items(&mut self) -> Vec<Item<'_>> {
+        let items = self.blocks.iter_mut().filter_map(|block| match block.kind() {
+            "tool_use" => Some(Item::Call(&mut block.0)),
+            "tool_result" => Some(Item::Answer(&mut block.0)),
+            _ => None,
+        });
+        items.collect()
+    }
+
+    fn texts(&self) -> Vec<String> {
+        let runs = self.blocks.split(|block| block.kind() != "text");
+        runs.map(answer).filter(|text| !text.trim().is_empty()).collect()
+    }
+
+    fn answer(&self) -> String {
+        answer(&self.blocks)
+    }
+
+    fn tidy(&mut self) {
+        tidy(&mut self.blocks);
+        // An assistant's message must follow a change. Without one, the next turn is told again.
+        if self.blocks.iter().all(Block::is_blank) {
+            self.changes.clear();
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -175,6 +175,10 @@ impl Tools {
         self.entries.extend(source.map(|source| (name, (source, is_deferred))));
     }
 
+    pub fn has_examples(&self) -> bool {
+        self.entries.values().any(|(source, _)| source.json().get("input_examples").is_some())
+    }
+
     pub fn deferred(&self) -> usize {
         self.entries.values().filter(|(_, is_deferred)| *is_deferred).count()
     }

@@ -9,8 +9,10 @@ use toolwright::Json;
 
 use super::record::{Block, Change, Record};
 use crate::{
-    history::{Entry, object_or_empty},
+    history::Entry,
     http::raw,
+    media::{File, Shown},
+    record::{Record as _, object_or_empty},
 };
 
 #[derive(Clone, Serialize)]
@@ -37,8 +39,8 @@ impl Transcript {
         context.iter().for_each(|text| transcript.digest.update(text));
         for entry in entries {
             match entry {
-                Entry::User(text) => {
-                    transcript.add("user", &Block(json!({"type": "text", "text": text})))
+                Entry::User(shown) => {
+                    content(shown).for_each(|it| transcript.add("user", &Block(it)))
                 }
                 Entry::Own(record) => {
                     transcript.has_new_prefix = record.prefix != transcript.prefix();
@@ -54,8 +56,13 @@ impl Transcript {
                         transcript.add("assistant", &Block(call));
                     }
                 }
-                Entry::Result { call_id, text, is_error } => {
-                    transcript.add("user", &result(call_id, text.as_str().into(), *is_error));
+                Entry::Result { call_id, shown, is_error } => {
+                    let content = if shown.files.is_empty() {
+                        shown.text.as_str().into()
+                    } else {
+                        content(shown).collect()
+                    };
+                    transcript.add("user", &result(call_id, content, *is_error));
                 }
             }
         }
@@ -113,6 +120,15 @@ impl Transcript {
     }
 }
 
+fn content(Shown { text, files }: &Shown) -> impl Iterator<Item = Value> {
+    let block = |file: &File| {
+        let source =
+            json!({"type": "base64", "media_type": file.media_type, "data": file.base64()});
+        json!({"type": if file.is_image() { "image" } else { "document" }, "source": source})
+    };
+    [json!({"type": "text", "text": text})].into_iter().chain(files.iter().map(block))
+}
+
 pub(super) fn cache_marker() -> Value {
     json!({"type": "ephemeral"})
 }
@@ -133,7 +149,8 @@ pub(super) fn pending_searches(
 ) -> HashMap<String, Block> {
     let (mut answered, mut pending, mut is_last) = (Vec::new(), HashMap::new(), true);
     for entry in entries.iter_mut().rev() {
-        if let Entry::Own(Record { blocks, .. }) = entry {
+        if let Entry::Own(record) = entry {
+            let blocks = &mut record.blocks;
             answered.extend(blocks.iter().map(|block| block.get("tool_use_id").to_owned()));
             answered.retain(|id| !id.is_empty());
             blocks.retain(|block| {
@@ -143,6 +160,7 @@ pub(super) fn pending_searches(
                 pending.extend(goes_on.then(|| (block.get("id").to_owned(), block.clone())));
                 !is_open || goes_on
             });
+            record.tidy();
         }
         is_last &= matches!(entry, Entry::Result { .. });
     }

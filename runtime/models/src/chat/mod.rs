@@ -1,34 +1,27 @@
 //! Chat Completions, as Ollama, llama.cpp and vLLM serve it. The protocol has no tool search.
 
+mod calls;
+mod messages;
+mod record;
 mod reply;
 
-use std::collections::HashSet;
-
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use toolwright::{Json, Turn, async_trait};
+use toolwright::{Turn, async_trait};
 use toolwright_contract::dialect::{Dialect, search_tool, wire_name};
 
-use self::reply::{Call, Completion};
+use self::{record::Record, reply::Completion};
 use crate::{
     Endpoint, Model, ModelError, Request, ToolChoice,
-    definitions::{Definitions, NO_HITS},
+    adapter::{self, Adapter},
+    definitions::Definitions,
     draft::Draft,
-    history::{self, Entry, object_or_empty},
-    http::{Body, Post},
+    history,
+    http::{Body, Post, Reply},
+    portable,
 };
 
-const KEY: &str = "chat/1";
-
-/// What a turn keeps in its metadata.
-#[derive(Default, Serialize, Deserialize)]
-struct Record {
-    /// The model's messages and our answers to its searches, in order.
-    messages: Vec<Value>,
-    /// The tools that the turn found or called.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    used: Vec<String>,
-}
+/// No text has as many bytes a token, so a server that counts so has dropped some.
+const MOST_BYTES_A_TOKEN: u64 = 7;
 
 /// A model behind a Chat Completions server.
 ///
@@ -63,32 +56,6 @@ impl ChatCompletions {
         self
     }
 
-    /// The history's messages, and the names of the tools that it has found or called.
-    fn replay(&self, request: &Request<'_>) -> Result<(Vec<Value>, Vec<String>), ModelError> {
-        let (mut messages, mut used) = (Vec::new(), Vec::new());
-        if !request.instructions.is_empty() {
-            messages.push(json!({"role": "system", "content": request.instructions}));
-        }
-        for entry in history::read::<Record>(request, KEY, &self.definitions)? {
-            match entry {
-                Entry::User(text) => messages.push(json!({"role": "user", "content": text})),
-                Entry::Own(record) => {
-                    messages.extend(record.messages);
-                    used.extend(record.used);
-                }
-                Entry::Foreign { text, calls } => {
-                    let calls = calls.into_iter().map(|call| {
-                        used.push(call.name.clone());
-                        Call { id: call.id, name: call.name, arguments: call.arguments.to_string() }
-                    });
-                    messages.push(assistant(text, &calls.collect::<Vec<_>>()));
-                }
-                Entry::Result { call_id, text, .. } => messages.push(result(&call_id, &text)),
-            }
-        }
-        Ok((messages, used))
-    }
-
     /// Only today's catalog defines a tool, so one that has changed or gone needs no more care.
     fn offer(
         &self,
@@ -99,13 +66,8 @@ impl ChatCompletions {
         let function = |function: &Value| json!({"type": "function", "function": function});
         let search = search_tool::ordinary("parameters");
         let mut tools = Vec::from_iter(request.has_deferred().then(|| function(&search)));
-        let used = used.iter().filter_map(|name| request.catalog.by_wire_name(name));
-        let mut seen = HashSet::new();
-        for tool in request.catalog.eager().chain(used).chain(request.forced()?) {
-            if seen.insert(tool.id()) {
-                tools.push(function(&self.definitions.of(tool).json));
-            }
-        }
+        let offered = portable::offered(request, used)?.into_iter();
+        tools.extend(offered.map(|tool| function(&self.definitions.of(tool).json)));
         // Ollama ignores `tool_choice`, so a model that must not call is shown no tools.
         if tools.is_empty() || request.tool_choice == ToolChoice::None {
             return Ok(());
@@ -122,12 +84,20 @@ impl ChatCompletions {
     }
 }
 
-impl ChatCompletions {
+impl Adapter for ChatCompletions {
+    fn names(&self) -> [&str; 2] {
+        ["openai", &self.model]
+    }
+
     async fn converse(&self, request: Request<'_>) -> Result<Turn, ModelError> {
         if request.has_deferred() && !self.searches {
             return Err(ModelError::ToolSearchUnsupported);
         }
-        let (mut messages, mut used) = self.replay(&request)?;
+        let (entries, ids) = history::read(&request, &self.definitions)?;
+        let (mut messages, mut used) = messages::replay(request.instructions, entries);
+        if self.model.starts_with("gemini") {
+            messages::sign_for_gemini(&mut messages);
+        }
         let (replayed, used_before) = (messages.len(), used.len());
         let mut body = self.parameters.clone();
         body.set("model", &self.model);
@@ -135,83 +105,69 @@ impl ChatCompletions {
         if self.endpoint.streams {
             body.set("stream_options", json!({"include_usage": true}));
         }
-        let mut draft = Draft::new(&request, &self.definitions);
+        let newer_limit = self.parameters.get("max_completion_tokens");
+        let most = newer_limit.and_then(|it| it.parse().ok()).unwrap_or(u64::MAX);
+        let mut draft = Draft::new(&request, &self.definitions, ids);
         loop {
-            body.set("max_tokens", draft.next_round(1)?);
+            let limit = if newer_limit.is_some() { "max_completion_tokens" } else { "max_tokens" };
+            body.set(limit, draft.next_round(1)?.min(most));
             body.set("messages", &messages);
             self.offer(&request, &used, &mut body)?;
             let post = Post { path: &["chat", "completions"], headers: &[], body: &body };
             let reply: Completion = draft.ask(&self.endpoint, post).await?;
-            match reply.finish_reason.as_deref() {
+            let sent = messages::text_bytes(&messages) + body.get("tools").map_or(0, str::len);
+            notice_lost_input(&request, sent as u64, reply.usage().input_tokens);
+            match reply.fault() {
                 Some("length") => return Err(draft.budget_spent()),
-                Some(reason @ "content_filter") => return Err(draft.stopped(reason)),
-                _ if !reply.refusal.is_empty() => return Err(draft.stopped(&reply.refusal)),
-                _ => {}
+                Some(reason) => return Err(draft.stopped(reason)),
+                None if !reply.refusal.is_empty() => return Err(draft.stopped(&reply.refusal)),
+                None => {}
             }
-            let calls = with_distinct_ids(reply.calls.into_values(), messages.len());
-            messages.push(assistant(&reply.content, &calls));
-            for Call { id, name, arguments } in &calls {
-                if self.searches && name == search_tool::NAME {
-                    let found =
-                        draft.search(&serde_json::from_str(arguments).unwrap_or_default()).await?;
-                    let names: Vec<_> = found.iter().map(|tool| tool.name.clone()).collect();
-                    let answer = match names.is_empty() {
-                        true => NO_HITS.into(),
-                        false => format!("These tools can be called now: {}.", names.join(", ")),
-                    };
-                    messages.push(result(id, &answer));
-                    used.extend(names);
+            let (promises_calls, mut calls) = (reply.promises_calls(), reply.calls.finish());
+            calls.retain_mut(|it| {
+                draft.admit(&it.id, &it.name, &it.arguments).map(|id| it.id = id).is_some()
+            });
+            if calls.is_empty() && (promises_calls || reply.content.trim().is_empty()) {
+                draft.pass_over_empty()?;
+                continue;
+            }
+            messages.push(messages::assistant(&reply.content, &calls, reply.extra));
+            for call in &calls {
+                if self.searches && call.name == search_tool::NAME {
+                    let answer = portable::answer(&draft, &call.arguments, &mut used).await?;
+                    messages.push(messages::result(&call.id, &answer));
                 } else {
-                    draft.call(id, name, arguments)?;
-                    used.push(name.clone());
+                    draft.call(&call.id, &call.name, &call.arguments);
+                    used.push(call.name.clone());
                 }
             }
             if draft.has_calls() || calls.is_empty() {
-                let record = Record {
-                    messages: messages.split_off(replayed),
-                    used: used.split_off(used_before),
-                };
-                return Ok(draft.finish(KEY, &record));
+                let (messages, used) = (messages.split_off(replayed), used.split_off(used_before));
+                return Ok(draft.finish(Record { messages, used }));
             }
         }
+    }
+}
+
+/// Ollama drops what does not fit its context, and does not say so.
+fn notice_lost_input(request: &Request<'_>, bytes: u64, tokens: u64) {
+    if bytes > 8_000 && (1..bytes / MOST_BYTES_A_TOKEN).contains(&tokens) {
+        let message = format_args!(
+            "the server read {tokens} tokens of about {}, so it has probably dropped the rest; \
+             raise its context length, which for Ollama is OLLAMA_CONTEXT_LENGTH",
+            bytes / 4
+        );
+        request.progress.notice("input_truncated", message);
     }
 }
 
 #[async_trait]
 impl Model for ChatCompletions {
     async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
-        let provider = "openai";
-        crate::span::traced(provider, &self.model, self.converse(request)).await
+        adapter::respond(self, request).await
     }
 
     fn can_search(&self) -> bool {
         self.searches
     }
-}
-
-/// Local servers may leave ids out, or give one twice.
-fn with_distinct_ids(calls: impl Iterator<Item = Call>, message: usize) -> Vec<Call> {
-    let mut seen = HashSet::new();
-    let mend =
-        |(number, call): (usize, Call)| match call.id.is_empty() || !seen.insert(call.id.clone()) {
-            true => Call { id: format!("unnamed_{message}_{number}"), ..call },
-            false => call,
-        };
-    calls.enumerate().map(mend).collect()
-}
-
-fn assistant(text: &str, calls: &[Call]) -> Value {
-    let mut message = json!({"role": "assistant", "content": text});
-    let call = |call: &Call| {
-        let arguments = object_or_empty(Json::from_text(call.arguments.as_str()));
-        json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})
-    };
-    if !calls.is_empty() {
-        message["tool_calls"] = calls.iter().map(call).collect();
-    }
-    message
-}
-
-fn result(call_id: &str, text: &str) -> Value {
-    json!({"role": "tool", "tool_call_id": call_id, "content": text})
 }

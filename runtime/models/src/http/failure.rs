@@ -43,12 +43,26 @@ pub(crate) fn reported(body: &Value) -> ProviderError {
         // A gateway or a local server may have a form of its own.
         None => error.to_string(),
     };
+    // Gateways put the status that they got inside a reply that has begun as a success.
+    let number = |key| error[key].as_u64().or_else(|| error[key].as_str()?.parse().ok());
+    let status = number("code").or(number("status")).and_then(|it| u16::try_from(it).ok());
+    let status = status.filter(|status| (400..600).contains(status));
     ProviderError {
+        is_transient: may_pass(status, code, &message),
+        status,
         code: code.into(),
         message,
-        is_transient: TRANSIENT_CODES.contains(&code),
         ..ProviderError::default()
     }
+}
+
+fn may_pass(status: Option<u16>, code: &str, message: &str) -> bool {
+    // llama.cpp and Ollama answer 500 to an image that their model cannot take.
+    let is_lasting =
+        QUOTA_CODES.contains(&code) || (status == Some(500) && message.contains("image"));
+    let is_passing =
+        status.map_or(TRANSIENT_CODES.contains(&code), |it| matches!(it, 408 | 409 | 429 | 500..));
+    is_passing && !is_lasting
 }
 
 /// A reply whose status is not a success.
@@ -65,8 +79,7 @@ pub(super) fn refused(status: u16, headers: &HeaderMap, body: &str) -> ProviderE
         let date = httpdate::parse_http_date(header("retry-after")?).ok()?;
         Some(date.duration_since(SystemTime::now()).unwrap_or_default())
     };
-    let is_transient =
-        matches!(status, 408 | 409 | 429 | 500..) && !QUOTA_CODES.contains(&&*error.code);
+    let is_transient = may_pass(Some(status), &error.code, &error.message);
     ProviderError {
         status: Some(status),
         request_id: ["x-request-id", "request-id", "x-amzn-requestid"]

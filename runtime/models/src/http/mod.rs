@@ -26,6 +26,8 @@ pub(crate) use failure::reported;
 #[derive(Clone, Debug)]
 pub struct Endpoint {
     base: Url,
+    /// No `/v1` is added to the base.
+    is_exact: bool,
     client: Client,
     credentials: Credentials,
     /// Set for Bedrock.
@@ -54,6 +56,7 @@ impl Endpoint {
         Ok(Self {
             client: client.map_err(failure::unreachable)?,
             base,
+            is_exact: false,
             credentials,
             region: None,
             timeout: Duration::from_secs(600),
@@ -63,17 +66,26 @@ impl Endpoint {
         })
     }
 
-    /// OpenAI, by `OPENAI_API_KEY` and, if it is set, `OPENAI_BASE_URL`.
-    pub fn openai_from_env() -> Result<Self, ModelError> {
-        let url = variable("OPENAI_BASE_URL").unwrap_or_else(|_| "https://api.openai.com".into());
-        Self::new(&url, Credentials::key(variable("OPENAI_API_KEY")?))
+    /// A server whose routes, such as `chat/completions`, are right below this URL.
+    pub fn exact(base_url: &str, credentials: Credentials) -> Result<Self, ModelError> {
+        Ok(Self { is_exact: true, ..Self::new(base_url, credentials)? })
     }
 
-    /// Anthropic, by `ANTHROPIC_API_KEY` and, if it is set, `ANTHROPIC_BASE_URL`.
+    /// OpenAI, by `OPENAI_API_KEY` and, if it is set, `OPENAI_BASE_URL`, which includes any `/v1`.
+    pub fn openai_from_env() -> Result<Self, ModelError> {
+        let url =
+            variable("OPENAI_BASE_URL").unwrap_or_else(|_| "https://api.openai.com/v1".into());
+        Self::exact(&url, Credentials::key(variable("OPENAI_API_KEY")?))
+    }
+
+    /// Anthropic, by `ANTHROPIC_API_KEY` or `ANTHROPIC_AUTH_TOKEN` and, if it is set,
+    /// `ANTHROPIC_BASE_URL`, to which `/v1` is always added.
     pub fn anthropic_from_env() -> Result<Self, ModelError> {
         let url =
             variable("ANTHROPIC_BASE_URL").unwrap_or_else(|_| "https://api.anthropic.com".into());
-        Self::new(&url, Credentials::key(variable("ANTHROPIC_API_KEY")?))
+        let key = variable("ANTHROPIC_API_KEY")
+            .or_else(|unset| variable("ANTHROPIC_AUTH_TOKEN").or(Err(unset)));
+        Self::exact(&format!("{}/v1", url.trim().trim_end_matches('/')), Credentials::key(key?))
     }
 
     /// Limits one attempt, from sending to the reply's end. 10 minutes by default.
@@ -111,7 +123,13 @@ impl Endpoint {
                 .strip_prefix('v')
                 .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
         };
-        let needs_version = !self.is_bedrock() && !self.base.path().split('/').any(is_version);
+        let mut path = self.base.path().trim_end_matches('/').rsplit('/');
+        // Anthropic's routes begin with the version, even behind a gateway that has one of its own.
+        let has_version = match segments {
+            ["messages"] => path.next().is_some_and(is_version),
+            _ => path.any(is_version),
+        };
+        let needs_version = !(self.is_exact || self.is_bedrock() || has_version);
         let mut url = self.base.clone();
         if let Ok(mut path) = url.path_segments_mut() {
             path.pop_if_empty().extend(needs_version.then_some("v1")).extend(segments);
@@ -120,7 +138,7 @@ impl Endpoint {
     }
 }
 
-fn variable(name: &str) -> Result<String, ModelError> {
+pub(crate) fn variable(name: &str) -> Result<String, ModelError> {
     let value = std::env::var(name).ok().filter(|value| !value.trim().is_empty());
     value
         .ok_or_else(|| ModelError::Invalid(format!("{name} is not set; set it in the environment")))
@@ -157,6 +175,11 @@ pub(crate) trait Reply: Default + Send {
 
     /// Takes one event, gives its text to `show`, and says whether it was the last.
     fn absorb(&mut self, event: &str, show: &mut dyn FnMut(&str)) -> Result<bool, ModelError>;
+
+    /// Whether a stream that ends here, without its last event, has said all.
+    fn is_complete(&self) -> bool {
+        false
+    }
 
     fn text(&self) -> String;
 

@@ -35,7 +35,7 @@ impl Endpoint {
                 request = request.header(*name, value);
             }
             let illegal =
-                |_| ModelError::Invalid("a setting cannot be sent as a header; mend it".into());
+                |_| ModelError::Invalid("a setting cannot be sent as a header; fix it".into());
             let mut request = request.body(body.clone()).build().map_err(illegal)?;
             let secrets = self.authorize(&mut request)?;
             tracing::debug!(%url, bytes = body.len(), retried, "asking a model");
@@ -94,7 +94,7 @@ impl Endpoint {
                 return Ok(reply);
             }
         }
-        Err(ModelError::CutShort)
+        Some(reply).filter(R::is_complete).ok_or(ModelError::CutShort)
     }
 
     fn chunks(&self, response: Response) -> Pieces<Bytes> {

@@ -2,79 +2,41 @@
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolwright::ToolSpec;
 use toolwright_contract::dialect::search_tool;
 
+use super::record::{Record, forget_id};
 use crate::{
     ModelError, Request,
     definitions::{Definition, Definitions},
-    history::{self, Entry, tool_named},
+    history::{Entry, tool_named},
+    media::{File, Shown},
+    portable,
 };
 
-pub(super) const KEY: &str = "openai/1";
-
-/// What a turn keeps in its metadata.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Record {
-    /// The model's items and our answers to its searches, in order.
-    pub items: Vec<Value>,
-    /// The called tools that were sent eagerly, and so rightly have no namespace.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub eager: Vec<String>,
-}
-
+#[derive(Default)]
 pub(super) struct Input {
     pub items: Vec<Value>,
     pub tools: Vec<Value>,
     /// The names of the functions among `tools`.
     pub eager: HashSet<String>,
+    /// The tools that were called without a namespace, or that a portable search found.
+    pub used: Vec<String>,
+    item_ids: HashSet<String>,
 }
 
 impl Input {
-    pub fn new(request: &Request<'_>, definitions: &Definitions) -> Result<Self, ModelError> {
-        let mut input = Self { items: Vec::new(), tools: Vec::new(), eager: HashSet::new() };
-        let called_plainly = input.replay(request, history::read(request, KEY, definitions)?)?;
-        // Were one of these loaded into a namespace, its old call would seem to have lost it.
-        let called_plainly =
-            called_plainly.iter().filter_map(|name| request.catalog.by_wire_name(name));
-        for tool in request.catalog.eager().chain(request.forced()?).chain(called_plainly) {
-            let definition = definitions.of(tool);
-            if input.eager.insert(definition.name.clone()) {
-                input.tools.push(function(&definition));
-            }
-        }
-        let is_current = |loaded: &Value| {
-            let name = loaded["name"].as_str().unwrap_or_default();
-            let is_unchanged = |tool: &ToolSpec| namespace(&definitions.of(tool)) == *loaded;
-            !input.eager.contains(name)
-                && request.catalog.by_wire_name(name).map_or(request.calls_are_spent, is_unchanged)
-        };
-        let mut has_searched = false;
-        for output in input.items.iter_mut().filter(|item| item["type"] == "tool_search_output") {
-            has_searched = true;
-            // The only way to withdraw a tool. The saved record keeps it.
-            output["tools"].as_array_mut().into_iter().for_each(|tools| tools.retain(is_current));
-        }
-        if has_searched || request.has_deferred() {
-            input.tools.push(search_tool::openai());
-        }
-        Ok(input)
-    }
-
-    /// Fills `items`, and gives the names of the tools that were called without a namespace.
-    fn replay(
-        &mut self,
-        request: &Request<'_>,
-        entries: Vec<Entry<Record>>,
-    ) -> Result<Vec<String>, ModelError> {
-        let (mut loaded, mut called_plainly) = (HashSet::new(), Vec::new());
+    pub fn replay(request: &Request<'_>, entries: Vec<Entry<Record>>) -> Result<Self, ModelError> {
+        let (mut input, mut loaded) = (Self::default(), HashSet::new());
         for entry in entries {
             match entry {
-                Entry::User(text) => self.items.push(json!({"role": "user", "content": text})),
-                Entry::Own(Record { items, eager }) => {
-                    for item in items.into_iter().filter(can_be_replayed) {
+                Entry::User(shown) => {
+                    input.push(json!({"role": "user", "content": content(shown)}))
+                }
+                Entry::Own(Record { items, eager, found }) => {
+                    input.used.extend(found);
+                    for item in items {
                         let found = item["tools"].as_array().into_iter().flatten();
                         loaded
                             .extend(found.filter_map(|it| it["name"].as_str()).map(str::to_owned));
@@ -86,39 +48,100 @@ impl Input {
                                     tool: tool_named(request, name),
                                 });
                             }
-                            called_plainly.push(name.to_owned());
+                            input.used.push(name.to_owned());
                         }
-                        self.items.push(item);
+                        input.push(item);
                     }
                 }
                 Entry::Foreign { text, calls } => {
-                    if !text.is_empty() {
-                        self.items.push(json!({"role": "assistant", "content": text}));
+                    if !text.trim().is_empty() {
+                        input
+                            .push(json!({"type": "message", "role": "assistant", "content": text}));
                     }
                     for call in calls {
-                        self.items.push(json!({
+                        input.push(json!({
                             "type": "function_call",
                             "call_id": call.id,
                             "name": call.name,
                             "arguments": call.arguments,
                         }));
-                        called_plainly.push(call.name);
+                        input.used.push(call.name);
                     }
                 }
-                Entry::Result { call_id, text, .. } => {
-                    self.items.push(
-                        json!({"type": "function_call_output", "call_id": call_id, "output": text}),
-                    );
+                Entry::Result { call_id, shown, .. } => {
+                    input.push(result(&call_id, content(shown)))
                 }
             }
         }
-        Ok(called_plainly)
+        Ok(input)
+    }
+
+    /// The provider refuses an item's id twice, which compatible servers give freely.
+    pub fn push(&mut self, mut item: Value) {
+        if item["id"].as_str().is_some_and(|id| !self.item_ids.insert(id.into())) {
+            forget_id(&mut item);
+        }
+        self.items.push(item);
+    }
+
+    /// Sets the tools, and withdraws those of old searches that have changed or gone.
+    pub fn offer(
+        &mut self,
+        request: &Request<'_>,
+        definitions: &Definitions,
+        is_portable: bool,
+    ) -> Result<(), ModelError> {
+        // Were a tool that was called plainly loaded into a namespace, its old call would seem to have lost it.
+        let used = self.used.iter().filter_map(|name| request.catalog.by_wire_name(name));
+        let offered = match is_portable {
+            true => portable::offered(request, &self.used)?,
+            false => request.catalog.eager().chain(request.forced()?).chain(used).collect(),
+        };
+        (self.tools, self.eager) = Default::default();
+        for definition in offered.into_iter().map(|tool| definitions.of(tool)) {
+            if self.eager.insert(definition.name.clone()) {
+                self.tools.push(function(&definition));
+            }
+        }
+        let is_current = |loaded: &Value| {
+            let name = loaded["name"].as_str().unwrap_or_default();
+            let is_unchanged = |tool: &ToolSpec| namespace(&definitions.of(tool)) == *loaded;
+            !self.eager.contains(name)
+                && request.catalog.by_wire_name(name).map_or(request.calls_are_spent, is_unchanged)
+        };
+        let mut has_searched = false;
+        for output in self.items.iter_mut().filter(|item| item["type"] == "tool_search_output") {
+            has_searched = true;
+            // The only way to withdraw a tool. The saved record keeps it.
+            output["tools"].as_array_mut().into_iter().for_each(|tools| tools.retain(is_current));
+        }
+        if has_searched || (request.has_deferred() && !is_portable) {
+            self.tools.push(search_tool::openai());
+        } else if request.has_deferred() {
+            let mut search = search_tool::ordinary("parameters");
+            (search["type"], search["strict"]) = ("function".into(), false.into());
+            self.tools.insert(0, search);
+        }
+        Ok(())
     }
 }
 
-/// Nothing is stored with the provider, so reasoning goes back only with its content.
-pub(super) fn can_be_replayed(item: &Value) -> bool {
-    item["type"] != "reasoning" || item["encrypted_content"].is_string()
+fn content(Shown { text, files }: Shown) -> Value {
+    let part = |file: &File| match file.is_image() {
+        true => json!({"type": "input_image", "image_url": file.url(), "detail": "auto"}),
+        false => json!({"type": "input_file", "filename": file.name(), "file_data": file.url()}),
+    };
+    match files.is_empty() {
+        true => text.into(),
+        false => [json!({"type": "input_text", "text": text})]
+            .into_iter()
+            .chain(files.iter().map(part))
+            .collect(),
+    }
+}
+
+pub(super) fn result(call_id: &str, output: Value) -> Value {
+    json!({"type": "function_call_output", "call_id": call_id, "output": output})
 }
 
 fn function(definition: &Definition) -> Value {

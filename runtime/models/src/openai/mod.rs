@@ -1,33 +1,41 @@
 //! OpenAI's Responses API, direct and on Bedrock, with client-executed tool search.
 
 mod input;
+mod record;
 mod reply;
 
 use serde_json::{Value, json};
-use toolwright::{Turn, async_trait};
-use toolwright_contract::dialect::{Dialect, wire_name};
+use toolwright::{Json, Turn, async_trait};
+use toolwright_contract::dialect::{Dialect, search_tool, wire_name};
 
 use self::{
-    input::{Input, KEY, Record, can_be_replayed, namespace},
+    input::{Input, namespace},
+    record::Record,
     reply::Response,
 };
 use crate::{
     Endpoint, Model, ModelError, Request, ToolChoice,
+    adapter::{self, Adapter},
     definitions::Definitions,
     draft::Draft,
-    http::{Body, Post},
+    history,
+    http::{Body, Post, Reply},
+    portable,
+    record::object_or_empty,
 };
 
 /// The API refuses a smaller `max_output_tokens`.
 const MIN_OUTPUT_TOKENS: u64 = 16;
 
-/// A model behind the Responses API. Deferred tools need gpt-5.4 or later.
+/// A model behind the Responses API. Its tool search needs gpt-5.4 or later; give any other model
+/// [`portable_search`](Self::portable_search).
 ///
 /// The provider learns nothing of a deferred tool until our ranking finds it, and stores nothing.
 #[derive(Clone, Debug)]
 pub struct OpenAi {
     endpoint: Endpoint,
     model: String,
+    is_portable: bool,
     definitions: Definitions,
     parameters: Body,
 }
@@ -37,7 +45,19 @@ impl OpenAi {
     pub fn new(endpoint: Endpoint, model: impl Into<String>) -> Self {
         let dialect = if endpoint.is_bedrock() { Dialect::OpenAi } else { Dialect::OpenAiStrict };
         let definitions = Definitions::new(dialect);
-        Self { endpoint, model: model.into(), definitions, parameters: Body::default() }
+        Self {
+            endpoint,
+            model: model.into(),
+            is_portable: false,
+            definitions,
+            parameters: Body::default(),
+        }
+    }
+
+    /// Searches by an ordinary tool, and adds its hits to the request's tools.
+    #[must_use]
+    pub fn portable_search(self) -> Self {
+        Self { is_portable: true, ..self }
     }
 
     /// Whether tools whose schema allows it use strict mode. They do by default, except on Bedrock.
@@ -59,7 +79,10 @@ impl OpenAi {
         body.set("model", &self.model);
         body.set("stream", self.endpoint.streams);
         body.set("store", false);
-        body.set("include", ["reasoning.encrypted_content"]);
+        // OpenAI sends it unasked, and refuses the request of a model that does not reason.
+        if body.get("reasoning").is_some() && body.get("include").is_none() {
+            body.set("include", ["reasoning.encrypted_content"]);
+        }
         if !request.instructions.is_empty() {
             body.set("instructions", request.instructions);
         }
@@ -76,27 +99,86 @@ impl OpenAi {
         }
         body
     }
+
+    /// Takes a reply's calls, and gives its items with our answers to its searches after them.
+    async fn act_on(
+        &self,
+        items: Vec<Value>,
+        input: &Input,
+        record: &mut Record,
+        draft: &mut Draft<'_>,
+    ) -> Result<Vec<Value>, ModelError> {
+        let (mut kept, mut answers) = (Vec::new(), Vec::new());
+        for mut item in items {
+            let is_search = item["type"] == "tool_search_call" && item["execution"] == "client";
+            if is_search || item["type"] == "function_call" {
+                let text = |key| item[key].as_str().unwrap_or_default().to_owned();
+                let (name, given) = (text("name"), &item["arguments"]);
+                let arguments =
+                    if given.is_object() { given.to_string() } else { text("arguments") };
+                let Some(id) = draft.admit(&text("call_id"), &name, &arguments) else { continue };
+                let object = object_or_empty(Json::from_text(arguments.as_str()));
+                item["call_id"] = id.as_str().into();
+                if is_search {
+                    item["arguments"] = object.decode().unwrap_or_else(|_| json!({}));
+                    let found = draft.search(&item["arguments"]).await?;
+                    let found = found.iter().filter(|tool| !input.eager.contains(&tool.name));
+                    answers.push(json!({
+                        "type": "tool_search_output",
+                        "call_id": id,
+                        "execution": "client",
+                        "status": "completed",
+                        "tools": found.map(|tool| namespace(tool)).collect::<Value>(),
+                    }));
+                } else {
+                    (item["name"], item["arguments"]) =
+                        (name.as_str().into(), object.as_str().into());
+                    if self.is_portable && name == search_tool::NAME {
+                        let answer = portable::answer(draft, &arguments, &mut record.found).await?;
+                        answers.push(input::result(&id, answer.into()));
+                    } else {
+                        draft.call(&id, &name, &arguments);
+                        record.eager.extend(input.eager.get(&name).cloned());
+                    }
+                }
+            }
+            kept.push(item);
+        }
+        kept.extend(answers);
+        record::tidy(&mut kept);
+        Ok(kept)
+    }
 }
 
-impl OpenAi {
+impl Adapter for OpenAi {
+    fn names(&self) -> [&str; 2] {
+        [if self.endpoint.is_bedrock() { "aws.bedrock" } else { "openai" }, &self.model]
+    }
+
     async fn converse(&self, request: Request<'_>) -> Result<Turn, ModelError> {
-        let Input { mut items, tools, eager } = Input::new(&request, &self.definitions)?;
+        let (entries, ids) = history::read(&request, &self.definitions)?;
+        let mut input = Input::replay(&request, entries)?;
         let path: &[_] = if self.endpoint.is_bedrock() {
             &["openai", "v1", "responses"]
         } else {
             &["responses"]
         };
-        let mut body = self.body(&request, &tools);
-        let (mut draft, mut record) = (Draft::new(&request, &self.definitions), Record::default());
-        let replayed = items.len();
+        let (mut draft, mut record) =
+            (Draft::new(&request, &self.definitions, ids), Record::default());
         loop {
-            body.set("max_output_tokens", draft.next_round(MIN_OUTPUT_TOKENS)?);
-            body.set("input", &items);
+            input.used.extend_from_slice(&record.found);
+            input.offer(&request, &self.definitions, self.is_portable)?;
+            let (mut body, left) =
+                (self.body(&request, &input.tools), draft.next_round(MIN_OUTPUT_TOKENS)?);
+            body.set("max_output_tokens", left);
+            body.set("input", &input.items);
             let reply: Response =
                 draft.ask(&self.endpoint, Post { path, headers: &[], body: &body }).await?;
             match reply.incomplete.as_deref().or(reply.refusal()) {
                 Some("max_output_tokens") => return Err(draft.budget_spent()),
                 Some(reason) => return Err(draft.stopped(reason)),
+                // llama.cpp calls a reply that ran out of tokens complete.
+                None if reply.usage().output_tokens >= left => return Err(draft.budget_spent()),
                 None => {}
             }
             if reply.discarded > 0 {
@@ -104,31 +186,18 @@ impl OpenAi {
                     format_args!("the provider discarded {} earlier items", reply.discarded);
                 request.progress.notice("reasoning_dropped", message);
             }
-            let mut answers = Vec::new();
-            for item in &reply.items {
-                let [call_id, name, arguments] = ["call_id", "name", "arguments"]
-                    .map(|key| item[key].as_str().unwrap_or_default());
-                if item["type"] == "function_call" {
-                    draft.call(call_id, name, arguments)?;
-                    record.eager.extend(eager.get(name).cloned());
-                } else if item["type"] == "tool_search_call" && item["execution"] == "client" {
-                    let found = draft.search(&item["arguments"]).await?;
-                    let found = found.iter().filter(|tool| !eager.contains(&tool.name));
-                    answers.push(json!({
-                        "type": "tool_search_output",
-                        "call_id": call_id,
-                        "execution": "client",
-                        "status": "completed",
-                        "tools": found.map(|tool| namespace(tool)).collect::<Value>(),
-                    }));
-                }
+            let items = self.act_on(reply.items, &input, &mut record, &mut draft).await?;
+            if !items.iter().any(|item| item["call_id"].is_string() || record::text(item).is_some())
+            {
+                draft.pass_over_empty()?;
+                continue;
             }
-            let is_last = draft.has_calls() || answers.is_empty();
-            items.extend(reply.items.into_iter().filter(can_be_replayed).chain(answers));
+            let is_last = draft.has_calls() || !record::answer(&items).is_empty();
+            record.items.extend_from_slice(&items);
             if is_last {
-                record.items = items.split_off(replayed);
-                return Ok(draft.finish(KEY, &record));
+                return Ok(draft.finish(record));
             }
+            items.into_iter().for_each(|item| input.push(item));
         }
     }
 }
@@ -136,8 +205,7 @@ impl OpenAi {
 #[async_trait]
 impl Model for OpenAi {
     async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
-        let provider = if self.endpoint.is_bedrock() { "aws.bedrock" } else { "openai" };
-        crate::span::traced(provider, &self.model, self.converse(request)).await
+        adapter::respond(self, request).await
     }
 
     fn can_search(&self) -> bool {

@@ -53,6 +53,10 @@ impl Response {
             self.items.clear();
             output.iter().for_each(|item| self.add(item));
         }
+        let is_cut = |item: &Value| item["status"] == "incomplete";
+        if self.incomplete.is_none() && self.items.iter().any(is_cut) {
+            self.incomplete = Some("an item is incomplete".into());
+        }
         let count = |path| response.pointer(path).and_then(Value::as_u64).unwrap_or(0);
         let cached = count("/usage/input_tokens_details/cached_tokens");
         self.usage =
@@ -70,9 +74,17 @@ impl Reply for Response {
     }
 
     fn absorb(&mut self, event: &str, show: &mut dyn FnMut(&str)) -> Result<bool, ModelError> {
+        if event.trim() == "[DONE]" {
+            return Err(ModelError::CutShort);
+        }
         let event: Value = serde_json::from_str(event).map_err(ModelError::malformed)?;
         match event["type"].as_str().unwrap_or("error") {
             "response.output_text.delta" => show(event["delta"].as_str().unwrap_or_default()),
+            "response.output_item.added"
+                if event["item"]["type"] == "message" && !self.text().is_empty() =>
+            {
+                show("\n\n")
+            }
             "response.output_item.done" => self.add(&event["item"]),
             "response.completed" | "response.incomplete" | "response.failed" => {
                 return self.end(&event["response"]).map(|()| true);
@@ -84,7 +96,7 @@ impl Reply for Response {
     }
 
     fn text(&self) -> String {
-        self.parts().filter_map(|part| part["text"].as_str()).collect()
+        Vec::from_iter(self.items.iter().filter_map(super::record::text)).join("\n\n")
     }
 
     fn usage(&self) -> Usage {

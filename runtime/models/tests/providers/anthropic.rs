@@ -65,7 +65,10 @@ async fn the_catalog_goes_with_deferral_flags_and_no_deferred_tool_is_cached() {
         assert_eq!(last.body["messages"][1]["content"][0], thinking);
         assert!(last.body["thinking"].is_null() && !talk.saved.contains("archive"));
         match provider.on_bedrock {
-            true => assert_eq!(last.body["anthropic_beta"], json!(["tool-search-tool-2025-10-19"])),
+            true => assert_eq!(
+                last.body["anthropic_beta"],
+                json!(["tool-search-tool-2025-10-19", "tool-examples-2025-10-29"])
+            ),
             false => assert_eq!(last.headers["anthropic-version"], "2026-10-21"),
         }
     }

@@ -62,8 +62,7 @@ async fn a_change_that_got_an_empty_reply_is_told_again_at_the_end() {
     for provider in Provider::of(Anthropic) {
         let mut talk = begun(provider, ToolChanges::ByReference).await;
         talk.remove("analyze");
-        talk.turn([say([])]).await.unwrap();
-        talk.turn([say([Text(" ")])]).await.unwrap();
+        talk.turn([say([]), say([Text(" ")])]).await.unwrap_err();
         talk.turn([done()]).await.unwrap();
         let body = talk.server.last().body;
         assert_eq!(told(&body), ["-records_analyze"]);

@@ -44,12 +44,19 @@ pub fn tools() -> Vec<Value> {
     tools
 }
 
+/// A PNG's header, and this many bytes more.
+pub fn image(bytes: usize) -> toolwright::Part {
+    let header = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x40\0\0\0\x40\x08\x02\0\0\0";
+    toolwright::Part::image("image/png", [&header[..], &vec![7; bytes]].concat())
+}
+
 async fn handle(tool: ToolSpec, arguments: Json) -> Result<Output, ToolError> {
     let rows = Output::new(json!(["row"]).into());
     Ok(match tool.id().name() {
         "list" => rows
             .with_page(Page::more(1, "hidden-cursor"))
             .with_server_data(json!("hidden-data").into()),
+        "lookup" if arguments.as_str().contains("999") => rows.with_part(image(300_000)),
         "more" => rows.with_page(Page::last(1)),
         "archive" => return Err(ToolError::internal("hidden-cause")),
         _ => Output::new(arguments),
@@ -113,6 +120,8 @@ pub struct Talk {
     pub policy: Policy,
     pub limits: Limits,
     pub saved: String,
+    /// For the next turn's message.
+    pub attached: Vec<toolwright::Part>,
     /// Of the last turn.
     pub events: Vec<EventKind>,
 }
@@ -128,6 +137,7 @@ impl Talk {
             policy: Policy::new(),
             limits: Limits::default(),
             saved: "[]".into(),
+            attached: Vec::new(),
             events: Vec::new(),
         }
     }
@@ -148,6 +158,7 @@ impl Talk {
         let sink = events.clone();
         let run = builder.build().unwrap().run("clerk", "Go on.").instructions("Be brief.");
         let run = run.history(self.history()).label("tenant", "hidden-tenant");
+        let run = self.attached.drain(..).fold(run, toolwright::Run::attach);
         let run = run.policy(self.policy.clone()).limits(self.limits);
         let outcome = run.on_event(move |event| sink.lock().unwrap().push(event.kind)).await;
         self.events = events.lock().unwrap().clone();

@@ -13,6 +13,8 @@ pub enum Protocol {
 pub enum Part {
     Think,
     Text(&'static str),
+    /// Text that the Responses API marks as no answer.
+    Commentary(&'static str),
     /// A search that the adapter answers.
     Search(String),
     /// A call to an eager tool: its wire name and its arguments.
@@ -34,6 +36,10 @@ pub struct Reply {
     /// In the protocol's own words; by default, whatever fits the parts.
     pub stop: Option<&'static str>,
     pub fault: Option<Fault>,
+    /// It may break its protocol's rules, so the wire checker is not shown it.
+    pub is_sloppy: bool,
+    /// The one id of all its calls.
+    pub id: Option<&'static str>,
     /// What the provider says that it did to the request's history.
     pub transformation: Option<Value>,
 }
@@ -62,11 +68,20 @@ pub fn fail(fault: Fault) -> Reply {
     Reply { fault: Some(fault), ..Reply::default() }
 }
 
+/// A stream of these events, as they are.
+pub fn stream(events: impl IntoIterator<Item = Value>) -> Reply {
+    let body = String::from_iter(events.into_iter().map(|event| format!("data: {event}\n\n")));
+    fail(Fault::Refuse(200, ("content-type", "text/event-stream"), body.leak()))
+}
+
 impl Reply {
     /// The whole body and the events of the server's `number`th reply.
     pub fn spell(&self, protocol: Protocol, number: usize) -> (String, Vec<Value>) {
-        let parts =
-            self.parts.iter().enumerate().map(|(at, part)| (format!("{number}_{at}"), part));
+        let parts = self
+            .parts
+            .iter()
+            .enumerate()
+            .map(|(at, part)| (self.id.map_or(format!("{number}_{at}"), Into::into), part));
         match protocol {
             Protocol::OpenAi => self.openai(parts),
             Protocol::Anthropic => self.anthropic(parts),
@@ -81,13 +96,13 @@ impl Reply {
                 Part::Think => {
                     json!({"type": "reasoning", "summary": [], "encrypted_content": "opaque", "status": null})
                 }
-                Part::Text(text) => {
+                Part::Text(text) | Part::Commentary(text) => {
                     events.extend(
                         halves(text)
                             .map(|it| json!({"type": "response.output_text.delta", "delta": it})),
                     );
                     let content = json!([{"type": "output_text", "text": text, "annotations": []}]);
-                    json!({"type": "message", "role": "assistant", "status": "completed", "phase": "final_answer", "content": content})
+                    json!({"type": "message", "role": "assistant", "status": "completed", "phase": if matches!(part, Part::Text(_)) { "final_answer" } else { "commentary" }, "content": content})
                 }
                 Part::Search(query) => json!({
                     "type": "tool_search_call", "call_id": id, "execution": "client",
@@ -150,7 +165,7 @@ impl Reply {
                         json!({"type": "signature_delta", "signature": "sig"}),
                     ],
                 ),
-                Part::Text(text) => (
+                Part::Text(text) | Part::Commentary(text) => (
                     json!({"type": "text", "text": text}).to_string(),
                     json!({"type": "text", "text": ""}),
                     halves(text).map(|it| json!({"type": "text_delta", "text": it})).to_vec(),
@@ -189,7 +204,7 @@ impl Reply {
                 Part::Call(name, arguments) | Part::Loaded(name, arguments) => {
                     (*name, (*arguments).into())
                 }
-                Part::Text(text) => {
+                Part::Text(text) | Part::Commentary(text) => {
                     content += text;
                     deltas.extend(halves(text).map(|it| json!({"content": it})));
                     continue;

@@ -78,20 +78,26 @@ async fn answer(
         _ => Protocol::Anthropic,
     };
     let (is_sse, is_binary) = (body["stream"] == true, path.ends_with("-stream"));
-    capture(protocol, "request", &text);
+    // The checker knows only the fields of OpenAI's and Anthropic's own APIs.
+    if body["model"] != "other" {
+        capture(protocol, "request", &text);
+    }
     let mut script = script.lock().unwrap();
     script.received.push(Received { path, headers, text, body });
     let no_more = || crate::script::fail(Fault::Refuse(400, ("x", ""), "the script has ended"));
     let reply = script.replies.pop_front().unwrap_or_else(no_more);
     let (mut whole, mut events) = reply.spell(protocol, script.received.len());
-    capture(protocol, "response", &whole);
+    if !reply.is_sloppy {
+        capture(protocol, "response", &whole);
+    }
     let mut response = Response::builder();
     match reply.fault {
         Some(Fault::Refuse(status, (name, value), body)) => {
             return response.status(status).header(name, value).body(body.into()).unwrap();
         }
         Some(Fault::Cut | Fault::Stall) => {
-            events.pop();
+            // Chat Completions has said all with its reason, two events before its last.
+            events.truncate(events.len() - if protocol == Protocol::Chat { 3 } else { 1 });
             if !is_sse && !is_binary {
                 response = response.header("content-length", whole.len());
                 whole.pop();

@@ -2,6 +2,8 @@
 
 mod client;
 mod conformance;
+mod odd_clients;
+mod odd_servers;
 mod reference;
 mod server;
 

@@ -62,11 +62,11 @@ async fn they_are_called_through_generated_clients() {
     let (folder, project) = (tempfile::tempdir().unwrap(), Project::new("mcp-reference"));
     let root = folder.path().display().to_string();
     let servers =
-        [("filesystem", [filesystem, root], 14), ("everything", [everything, "stdio".into()], 13)];
+        [("filesystem", [filesystem, root], 14), ("everything", [everything, "stdio".into()], 12)];
     let mut services = std::collections::HashMap::new();
     for (name, arguments, tools) in servers {
         let client = Client::new(Endpoint::command(&node, arguments));
-        let spec = client.import(name).await.unwrap().into_result().unwrap();
+        let spec = client.import(name).await.unwrap().accepted;
         assert_eq!(spec.tools().len(), tools);
         project.write(&format!("design/{name}.json"), &spec.to_contract().to_json().to_string());
         services.insert(name, client.connect(&spec).await.unwrap());

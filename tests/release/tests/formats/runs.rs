@@ -103,6 +103,6 @@ async fn contracts_keep_their_fingerprints_and_runs_and_conversations_go_on() {
 #[test]
 fn messages_of_a_newer_format_are_refused() {
     let refusal =
-        serde_json::from_str::<History>(r#"{"format_version": 2, "messages": [{"role": "new"}]}"#);
+        serde_json::from_str::<History>(r#"{"format_version": 99, "messages": [{"role": "new"}]}"#);
     assert!(refusal.unwrap_err().to_string().contains("upgrade Toolwright"));
 }

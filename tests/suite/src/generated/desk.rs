@@ -17,10 +17,10 @@ pub const NAME: &str = "desk";
 pub const VERSION: Option<&str> = Some("1.0.0");
 
 /// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "e50d197b8df65775428794fbd575a6a8374025bab87ad69f2ca79fc0bb2e0b8a";
+pub const TOOLS_FINGERPRINT: &str = "a47b1f68602c8c603d38cd0110807c25a8b7156bb57a2afbf86d6ce954605704";
 
 /// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "ab30a8797f9cc49e1544519ee5e479de81c3a974640ac010e9d2651a01ec0d68";
+pub const FINGERPRINT: &str = "773ffd3d0fb21c33395afa441adde8baaff54e67ca6eb15d98fa302023b49003";
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
     include_str!("desk.json"),
@@ -45,16 +45,27 @@ pub enum Tool {
     Refund,
     /// `desk.report`
     Report,
+    /// `desk.chart`
+    Chart,
+    /// `desk.photo`
+    Photo,
 }
 
 impl Tool {
     /// Every tool, in declared order.
-    pub const ALL: &'static [Self] = &[Self::Refund, Self::Report];
+    pub const ALL: &'static [Self] = &[
+        Self::Refund,
+        Self::Report,
+        Self::Chart,
+        Self::Photo,
+    ];
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Refund => "refund",
             Self::Report => "report",
+            Self::Chart => "chart",
+            Self::Photo => "photo",
         }
     }
     /// Its checked contract.
@@ -83,6 +94,12 @@ pub type ReportArgs = <Declared as private::Types<{ private::key("report") }>>::
 /// The result of `desk.report`.
 pub type ReportResult = <Declared as private::Types<{ private::key("report") }>>::Result;
 
+/// The result of `desk.chart`.
+pub type ChartResult = <Declared as private::Types<{ private::key("chart") }>>::Result;
+
+/// The result of `desk.photo`.
+pub type PhotoResult = <Declared as private::Types<{ private::key("photo") }>>::Result;
+
 /// The tools' code. Write each method as an `async fn`.
 pub trait Handler: Send + Sync + 'static {
     /// Refund an order, and give the cents.
@@ -97,6 +114,16 @@ pub trait Handler: Send + Sync + 'static {
         cx: &Context,
         args: ReportArgs,
     ) -> impl Future<Output = Result<ReportResult, ToolError>> + Send;
+    /// Draw a chart, and give its title.
+    fn chart(
+        &self,
+        cx: &Context,
+    ) -> impl Future<Output = Result<Reply<ChartResult>, ToolError>> + Send;
+    /// Take a photo.
+    fn photo(
+        &self,
+        cx: &Context,
+    ) -> impl Future<Output = Result<PhotoResult, ToolError>> + Send;
 }
 
 /// Joins a handler to the contract. It fails if a type has changed since generation.
@@ -107,6 +134,8 @@ pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
             |handler, call| match call.name() {
                 "refund" => call.plain(|cx, args| H::refund(handler, cx, args)),
                 "report" => call.plain(|cx, args| H::report(handler, cx, args)),
+                "chart" => call.reply(|cx, private::NoArgs {}| H::chart(handler, cx)),
+                "photo" => call.plain(|cx, private::NoArgs {}| H::photo(handler, cx)),
                 _ => call.unknown(),
             },
         )
@@ -165,6 +194,27 @@ impl Client {
         for<'a> ReportResult: Deserialize<'a>,
     {
         private::call_plain(&self.0, Tool::Report.spec(), Json::encode(args), cx).await
+    }
+    /// Draw a chart, and give its title.
+    pub async fn chart(&self, cx: &Context) -> Result<Reply<ChartResult>, CallError>
+    where
+        for<'a> ChartResult: Deserialize<'a>,
+    {
+        private::call(&self.0, Tool::Chart.spec(), Json::encode(&private::NoArgs {}), cx)
+            .await
+    }
+    /// Take a photo.
+    pub async fn photo(&self, cx: &Context) -> Result<PhotoResult, CallError>
+    where
+        for<'a> PhotoResult: Deserialize<'a>,
+    {
+        private::call_plain(
+                &self.0,
+                Tool::Photo.spec(),
+                Json::encode(&private::NoArgs {}),
+                cx,
+            )
+            .await
     }
 }
 

@@ -58,6 +58,6 @@ pub mod worker;
 
 #[rustfmt::skip]
 const _: () = assert!(
-    <::test_design::Design as toolwright::__private::Declared>::HASH == 0x6b8438dab354f430,
+    <::test_design::Design as toolwright::__private::Declared>::HASH == 0x46d1ad24a2cdb4fd,
     "the design or Toolwright has changed since this code was generated; run `cargo xtask gen`"
 );

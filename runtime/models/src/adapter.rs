@@ -1,0 +1,69 @@
+//! What every adapter does around its protocol.
+
+use toolwright::{Turn, telemetry};
+use tracing::{Instrument, field::Empty, info_span};
+
+use crate::{ModelError, Request, media};
+
+pub(crate) trait Adapter: Sync {
+    /// The provider and the model, as a span names them.
+    fn names(&self) -> [&str; 2];
+
+    fn converse(
+        &self,
+        request: Request<'_>,
+    ) -> impl Future<Output = Result<Turn, ModelError>> + Send;
+}
+
+pub(crate) async fn respond(
+    adapter: &impl Adapter,
+    request: Request<'_>,
+) -> Result<Turn, ModelError> {
+    let [provider, model] = adapter.names();
+    traced(provider, model, with_fewer_files(adapter, request)).await
+}
+
+/// No API says beforehand which files a model takes, and one that it refuses would spoil every later turn.
+async fn with_fewer_files(
+    adapter: &impl Adapter,
+    mut request: Request<'_>,
+) -> Result<Turn, ModelError> {
+    loop {
+        let outcome = adapter.converse(request.clone()).await;
+        let is_refused =
+            matches!(&outcome, Err(ModelError::Provider(error)) if error.may_be_about_files());
+        match is_refused.then(|| media::fewer(&request)).flatten() {
+            Some(fewer) => request.takes = fewer,
+            None => return outcome,
+        }
+    }
+}
+
+/// The span follows OpenTelemetry's GenAI conventions.
+async fn traced(
+    provider: &str,
+    model: &str,
+    responding: impl Future<Output = Result<Turn, ModelError>>,
+) -> Result<Turn, ModelError> {
+    let span = info_span!(
+        "chat",
+        otel.name = %format_args!("chat {model}"),
+        otel.kind = "client",
+        gen_ai.operation.name = "chat",
+        gen_ai.provider.name = provider,
+        gen_ai.request.model = model,
+        gen_ai.usage.input_tokens = Empty,
+        gen_ai.usage.output_tokens = Empty,
+        error.type = Empty,
+        otel.status_code = Empty,
+    );
+    let turn = responding.instrument(span.clone()).await;
+    match &turn {
+        Ok(Turn { usage, .. }) => {
+            span.record("gen_ai.usage.input_tokens", usage.input_tokens.cast_signed());
+            span.record("gen_ai.usage.output_tokens", usage.output_tokens.cast_signed());
+        }
+        Err(error) => telemetry::failed(&span, error),
+    }
+    turn
+}
