@@ -63,7 +63,10 @@ impl Provider {
                 None => async { r#"{"state":"shipped"}"#.into_response() }.boxed(),
             }
         };
-        let serving = axum::serve(listener, Router::new().fallback(handle));
+        let serving = axum::serve(
+            listener,
+            Router::new().fallback(handle).layer(axum::extract::DefaultBodyLimit::disable()),
+        );
         Self { url, state, server: tokio::spawn(async { serving.await.unwrap() }) }
     }
 
