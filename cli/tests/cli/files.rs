@@ -72,7 +72,7 @@ async fn the_filesystem_servers_image_reaches_the_official_client_and_every_mode
         ),
         (
             Arc::new(models::ChatCompletions::new(endpoint, "m")),
-            "/messages/3/content/1/image_url/url",
+            "/messages/4/content/1/image_url/url",
         ),
     ];
     for (model, place) in adapters {

@@ -6,7 +6,7 @@
 use std::{borrow::Cow, io, sync::LazyLock};
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::{
     bytes::{Bytes, BytesMut},
@@ -31,7 +31,26 @@ static MARK: LazyLock<String> = LazyLock::new(|| format!("\"{}:", uuid::Uuid::ne
 /// becomes U+FFFD.
 pub fn wrap(json: &str) -> Cow<'_, str> {
     let wrapped = wrap_values(json);
-    with_tasks_noted(&wrapped).map_or(wrapped, Cow::Owned)
+    with_tasks_noted(&wrapped).or_else(|| as_readable_answer(&wrapped)).map_or(wrapped, Cow::Owned)
+}
+
+/// `rmcp` passes over an answer that it cannot read, and its call would wait until its deadline.
+fn as_readable_answer(json: &str) -> Option<String> {
+    let has = |words: &[&str]| words.iter().any(|word| json.contains(word));
+    has(&["\"jsonrpc\""]).then_some(())?;
+    has(&["\"error\":null", "\"error\": null", "NaN", "Infinity"]).then_some(())?;
+    let answer = match serde_json::from_str::<serde_json::Map<_, _>>(json) {
+        Ok(mut answer) => answer.remove("error").filter(Value::is_null).map(|_| answer.into())?,
+        // Python writes these for floats.
+        Err(_) => {
+            let finite: Value = json.replace("NaN", "0").replace("Infinity", "0").parse().ok()?;
+            let error = json!({"code": -32603, "message": "its result has NaN or Infinity, which are not JSON"});
+            finite
+                .get("result")
+                .map(|_| json!({"jsonrpc": "2.0", "id": finite["id"], "error": error}))?
+        }
+    };
+    answer.get("jsonrpc").map(|_| answer.to_string() + &json[json.trim_end().len()..])
 }
 
 /// `rmcp` has no field for a tool's `execution`.
@@ -45,7 +64,7 @@ fn with_tasks_noted(json: &str) -> Option<String> {
         .as_array_mut()?
     {
         if tool["execution"]["taskSupport"] == "required" {
-            tool["_meta"] = serde_json::json!({NEEDS_TASKS: true});
+            tool["_meta"] = json!({NEEDS_TASKS: true});
         }
     }
     Some(listing.to_string() + &json[json.trim_end().len()..])
@@ -53,7 +72,9 @@ fn with_tasks_noted(json: &str) -> Option<String> {
 
 fn wrap_values(json: &str) -> Cow<'_, str> {
     text::rewrite(json, |token, piece| match token {
-        Token::Number if !number::fits_a_tree(piece) => Some(format!("{}{piece}\"", *MARK)),
+        Token::Number if piece != "-" && !number::fits_a_tree(piece) => {
+            Some(format!("{}{piece}\"", *MARK))
+        }
         Token::Key | Token::Text if piece.contains("\\u") => without_lone_surrogates(piece),
         _ => None,
     })

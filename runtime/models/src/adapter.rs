@@ -30,12 +30,14 @@ async fn with_fewer_files(
 ) -> Result<Turn, ModelError> {
     loop {
         let outcome = adapter.converse(request.clone()).await;
-        let is_refused =
-            matches!(&outcome, Err(ModelError::Provider(error)) if error.may_be_about_files());
-        match is_refused.then(|| media::fewer(&request)).flatten() {
-            Some(fewer) => request.takes = fewer,
-            None => return outcome,
-        }
+        let refusal = match &outcome {
+            Err(ModelError::Provider(error)) if error.may_be_about_files() => error,
+            _ => return outcome,
+        };
+        let Some(fewer) = media::fewer(&request) else { return outcome };
+        let message = format_args!("files are left out of the request, since {refusal}");
+        request.progress.notice("media_left_out", message);
+        request.takes = fewer;
     }
 }
 

@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use serde_json::{Value, json};
 use toolwright::{Json, ToolCall, Turn};
-use toolwright_contract::text;
+use toolwright_contract::fingerprint;
 
 use crate::{
     Endpoint, ModelError, Request,
@@ -20,8 +20,8 @@ pub(crate) struct Draft<'a> {
     turn: Turn,
     rounds: u32,
     ids: Ids,
-    /// The id, name and arguments of each call in this round.
-    seen: HashSet<[String; 3]>,
+    /// The id and the fingerprint of each call in this round.
+    seen: HashSet<(String, String)>,
     has_shown: bool,
     was_empty: bool,
 }
@@ -76,7 +76,7 @@ impl<'a> Draft<'a> {
 
     /// The id under which to keep a call or a search. None if the reply has had this very call.
     pub fn admit(&mut self, id: &str, name: &str, arguments: &str) -> Option<String> {
-        let call = [id.into(), name.into(), text::compact(arguments)];
+        let call = (id.into(), fingerprint::of_call(name, &Json::from_text(arguments)));
         (id.is_empty() || self.seen.insert(call)).then(|| self.ids.take(id))
     }
 

@@ -10,6 +10,7 @@ use crate::{Request, model::Takes};
 const MOST_FILES: usize = 20;
 /// In base64. Bedrock's limit on a request is 25 MB.
 const MOST_BYTES: usize = 20_000_000;
+const NO_ROOM: &str = "a request has room for 20 files and 15 MB";
 const MOST_PIXELS: usize = 8_000;
 
 /// A file whose bytes are of a type that providers take.
@@ -114,6 +115,7 @@ impl Room {
                     ["text/", "json", "xml", "yaml"].iter().any(|it| media.media_type.contains(it));
                 let text = String::from_utf8(bytes).ok().filter(|_| is_text);
                 let text = text.ok_or("models take PNG, JPEG, GIF, WebP, PDF and UTF-8 text")?;
+                self.bytes = self.bytes.checked_sub(media.base64.len()).ok_or(NO_ROOM)?;
                 return Ok(Form::Text(format!("{}:\n{text}", media.name.unwrap_or("A file"))));
             }
         };
@@ -127,7 +129,7 @@ impl Room {
             }
         }
         let left = self.files.checked_sub(1).zip(self.bytes.checked_sub(media.base64.len()));
-        (self.files, self.bytes) = left.ok_or("a request has room for 20 files and 15 MB")?;
+        (self.files, self.bytes) = left.ok_or(NO_ROOM)?;
         Ok(Form::File(media_type))
     }
 }

@@ -84,7 +84,7 @@ fn messages(endpoint: Endpoint, id: &str) -> Anthropic {
     Anthropic::new(endpoint, id).search(if is_claude {
         AnthropicSearch::Regex
     } else {
-        AnthropicSearch::Ranked
+        AnthropicSearch::Portable
     })
 }
 

@@ -72,8 +72,8 @@ pub(crate) fn reconcile<R: Record>(
 ) -> Option<Vec<String>> {
     let letters = |text: &str| String::from_iter(text.split_whitespace());
     let said = letters(&turn.text);
-    (said == letters(&record.answer()) || said == letters(&record.texts().concat()))
-        .then_some(())?;
+    let is_answer = turn.calls.is_empty() && !said.is_empty() && said == letters(&record.answer());
+    (is_answer || said == letters(&record.texts().concat())).then_some(())?;
     record.tidy();
     let [id, name, arguments, answered] = R::POINTERS;
     let mut open = Vec::new();
@@ -128,6 +128,15 @@ fn leaves(arguments: &str) -> Vec<String> {
     gather("", &serde_json::from_str(arguments).unwrap_or_default(), &mut found);
     found.sort_unstable();
     found
+}
+
+/// Arguments come as JSON text, or from some servers as the value itself.
+pub(crate) fn arguments_in(given: &Value) -> String {
+    match given {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        value => value.to_string(),
+    }
 }
 
 /// Most servers refuse a history with malformed arguments. The call's result says what was wrong.

@@ -104,9 +104,10 @@ fn without<'a>(json: &'a str, known: &HashSet<&str>, files: &[Part]) -> Cow<'a, 
     text::rewrite(json, |token, piece| {
         let text: String =
             serde_json::from_str(piece).ok().filter(|_| token == text::Token::Text)?;
-        let shown = match known.contains(&*text) {
+        let shown = match !text.is_empty() && known.contains(&*text) {
             true => ATTACHED.into(),
-            false => text.replace(large.iter().find(|base64| text.contains(**base64))?, ATTACHED),
+            false if !large.iter().any(|base64| text.contains(*base64)) => return None,
+            false => large.iter().fold(text, |text, base64| text.replace(base64, ATTACHED)),
         };
         Some(Value::from(shown).to_string())
     })

@@ -29,6 +29,8 @@ use crate::{
 
 pub(super) const SESSION: &str = "mcp-session-id";
 pub(super) const TOO_LARGE: Error = Error::Result("its result is past 32 MiB");
+/// With status 400, how servers made from the TypeScript SDK's examples refuse a session.
+const NO_SESSION: i32 = -32000;
 const NOT_MCP: Error = Error::Interrupted("the answer is not MCP");
 
 pub(super) fn broken(error: reqwest::Error) -> Error {
@@ -82,7 +84,9 @@ pub(super) async fn to_post(response: Response, asked: Option<RequestId>) -> Res
     });
     match (message, refusal) {
         // The server has not got as far as the request, or has lost it. So has the session ended.
-        (Ok(ServerJsonRpcMessage::Error(it)), refusal) if it.id != asked => {
+        (Ok(ServerJsonRpcMessage::Error(it)), refusal)
+            if it.id != asked || (status == 400 && it.error.code.0 == NO_SESSION) =>
+        {
             let words = failure::brief(&it.error.message).into();
             let is_unstarted = refusal.is_some_and(|refusal| refusal.ran() == Ran::No);
             Err(if is_unstarted { Error::Unusable(words) } else { Error::Doubtful(words) })

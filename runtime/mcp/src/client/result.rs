@@ -12,6 +12,17 @@ pub(super) fn resumes_from(result: &Value) -> Option<&str> {
     result["requestState"].as_str().filter(|_| result["resultType"] == "input_required" && !asks)
 }
 
+/// An error is text, so a file in one is only named.
+fn in_words(block: &Value) -> String {
+    let text = [&block["text"], &block["resource"]["text"], &block["uri"]]
+        .into_iter()
+        .find_map(Value::as_str);
+    text.map_or_else(
+        || format!("[{} left out]", block["type"].as_str().unwrap_or("a block")),
+        Into::into,
+    )
+}
+
 pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> {
     if !result.is_object() {
         return Err(Error::Result("its result is not an object"));
@@ -29,7 +40,8 @@ pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> 
         Some(_) => return Err(Error::Result("its content is not a list")),
     }
     if is_error {
-        let message = match (whole.text(), &whole.structured_content) {
+        let said = Vec::from_iter(whole.content.iter().map(in_words)).join("\n");
+        let message = match (said, &whole.structured_content) {
             (text, _) if !text.is_empty() => text,
             (_, Some(data)) => exact::to_json(data).to_string(),
             _ => "the tool failed, and gave no reason".into(),

@@ -5,7 +5,7 @@ mod reply;
 mod tools;
 mod transcript;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use serde_json::{Value, json};
 use toolwright::{Turn, async_trait};
@@ -20,13 +20,14 @@ use self::{
 use crate::{
     Endpoint, Model, ModelError, Request, ToolChoice,
     adapter::{self, Adapter},
-    definitions::{Definitions, NO_HITS},
+    definitions::{Definition, Definitions, NO_HITS},
     draft::Draft,
-    history::{self, tool_named},
+    history::{self, Entry, tool_named},
     http::{Body, Post},
+    portable,
 };
 
-/// Who answers Claude's searches. Either way, the provider is sent every permitted definition.
+/// Who answers Claude's searches. Except with `Portable`, the provider is sent every permitted definition.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AnthropicSearch {
@@ -37,6 +38,9 @@ pub enum AnthropicSearch {
     Bm25,
     /// We do, by the catalog's ranking. Each search costs one more request.
     Ranked,
+    /// We do, and add the hits to the request's tools. This is for other makers' servers, which
+    /// show the model every tool that they are sent.
+    Portable,
 }
 
 /// Which changes to its tools a model can be told in the middle of a conversation.
@@ -122,7 +126,9 @@ impl Anthropic {
         let name = match self.search {
             AnthropicSearch::Regex => "tool_search_tool_regex",
             AnthropicSearch::Bm25 => "tool_search_tool_bm25",
-            AnthropicSearch::Ranked => return search_tool::ordinary("input_schema"),
+            AnthropicSearch::Ranked | AnthropicSearch::Portable => {
+                return search_tool::ordinary("input_schema");
+            }
         };
         let date = if self.endpoint.is_bedrock() { "" } else { "_20251119" };
         json!({"type": format!("{name}{date}"), "name": name})
@@ -207,7 +213,25 @@ impl Adapter for Anthropic {
         let (mut history, ids) = history::read(&request, &self.definitions)?;
         let mut searches =
             pending_searches(&mut history, search_tool["name"].as_str().unwrap_or_default());
-        let tools = Tools::new(&request, &history, &self.definitions, self.takes)?;
+        let (is_portable, mut used) = (self.search == AnthropicSearch::Portable, Vec::new());
+        for entry in &mut history {
+            let Entry::Own(record) = entry else { continue };
+            used.extend(
+                record
+                    .found
+                    .iter()
+                    .cloned()
+                    .chain(record.blocks.iter().flat_map(Block::names).map(String::from)),
+            );
+            // Only another maker's server leaves thinking unsigned, or takes it so.
+            record.blocks.retain(|it| {
+                is_portable || it.kind() != "thinking" || !it.get("signature").is_empty()
+            });
+        }
+        let mut tools = match is_portable {
+            true => Tools::portable(&request, &used, &self.definitions)?,
+            false => Tools::new(&request, &history, &self.definitions, self.takes)?,
+        };
         let mut body = self.context(&request, &tools, &search_tool);
         let context = ["tools", "system"].map(|key| body.get(key).unwrap_or_default());
         let mut transcript = Transcript::replay(context, &history);
@@ -243,7 +267,7 @@ impl Adapter for Anthropic {
                     format_args!("the provider dropped {} thinking blocks", answer.dropped);
                 request.progress.notice("reasoning_dropped", message);
             }
-            let mut blocks: Vec<_> = answer.blocks.into_values().collect();
+            let mut blocks = answer.blocks;
             blocks.retain_mut(|block| {
                 let is_call = block.kind() == "tool_use";
                 !is_call
@@ -258,7 +282,8 @@ impl Adapter for Anthropic {
                 draft.pass_over_empty()?;
                 continue;
             }
-            let results = act_on(&blocks, &request, &mut searches, &mut draft).await?;
+            let found = is_portable.then_some(&mut record.found);
+            let results = act_on(&blocks, &request, &mut searches, found, &mut draft).await?;
             let is_last = draft.has_calls() || (results.is_empty() && !is_paused);
             blocks.extend(results);
             record::tidy(&mut blocks);
@@ -266,6 +291,14 @@ impl Adapter for Anthropic {
             record.blocks.extend(blocks);
             if is_last {
                 break;
+            }
+            if is_portable {
+                tools = Tools::portable(
+                    &request,
+                    &[&used[..], &record.found].concat(),
+                    &self.definitions,
+                )?;
+                body.set("tools", tools.declarations(&request, &search_tool, self.caches));
             }
         }
         let named = record
@@ -291,11 +324,12 @@ impl Model for Anthropic {
 }
 
 /// Takes a response's calls, reports its hosted searches, and gives the results of those that
-/// are ours to answer.
+/// are ours to answer. A portable search adds to `found`.
 async fn act_on(
     blocks: &[Block],
     request: &Request<'_>,
     hosted: &mut HashMap<String, Block>,
+    mut found: Option<&mut Vec<String>>,
     draft: &mut Draft<'_>,
 ) -> Result<Vec<Block>, ModelError> {
     let input =
@@ -304,12 +338,9 @@ async fn act_on(
     for block in blocks {
         match block.kind() {
             "tool_use" if block.get("name") == search_tool::NAME => {
-                let found = draft.search(&input(block)).await?;
-                let references =
-                    found.iter().map(|it| json!({"type": "tool_reference", "tool_name": it.name}));
-                let content = match found.is_empty() {
-                    true => NO_HITS.into(),
-                    false => references.collect(),
+                let content = match &mut found {
+                    Some(found) => portable::answer(draft, block.get("input"), found).await?.into(),
+                    None => references(&draft.search(&input(block)).await?),
                 };
                 results.push(transcript::result(block.get("id"), content, false));
             }
@@ -336,4 +367,9 @@ async fn act_on(
         }
     }
     Ok(results)
+}
+
+fn references(found: &[Arc<Definition>]) -> Value {
+    let each = found.iter().map(|it| json!({"type": "tool_reference", "tool_name": it.name}));
+    if found.is_empty() { NO_HITS.into() } else { each.collect() }
 }

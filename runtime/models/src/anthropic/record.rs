@@ -22,6 +22,9 @@ pub(super) struct Record {
     pub definitions: BTreeMap<String, Map<String, Value>>,
     /// The model's blocks and our answers to its searches, in order.
     pub blocks: Vec<Block>,
+    /// What a portable search found.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub found: Vec<String>,
 }
 
 /// The text after the last block that is neither text nor thinking.

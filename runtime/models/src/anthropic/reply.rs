@@ -1,6 +1,6 @@
 //! A reply of the Messages API.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
@@ -16,15 +16,16 @@ type RawBlock<'a> = BTreeMap<String, &'a RawValue>;
 
 #[derive(Default)]
 pub(super) struct Answer {
-    /// By index.
-    pub blocks: BTreeMap<u64, Block>,
+    pub blocks: Vec<Block>,
+    /// Where the newest block of each index is. Some servers give every block the same index.
+    places: HashMap<u64, usize>,
     pub stop_reason: String,
     /// How many earlier thinking blocks the provider dropped.
     pub dropped: usize,
     /// Counts are cumulative, and each event may give any of them.
     tokens: BTreeMap<String, u64>,
-    /// The block whose first `input`, an empty object, the deltas have begun to replace.
-    streaming_input: Option<u64>,
+    /// The blocks whose first `input`, an empty object, the deltas have begun to replace.
+    streaming_input: HashSet<usize>,
 }
 
 /// The parts of a message or an event that hold a call's input, unparsed.
@@ -44,7 +45,8 @@ impl Answer {
             _ => serde_json::from_str::<Value>(value.get()).map(|value| (key, value)),
         });
         let block = fields.collect::<Result<_, _>>().map_err(ModelError::malformed)?;
-        self.blocks.insert(index, Block(block));
+        self.places.insert(index, self.blocks.len());
+        self.blocks.push(Block(block));
         Ok(())
     }
 
@@ -56,15 +58,13 @@ impl Answer {
             Some("input_json_delta") => ("partial_json", "input"),
             _ => return Ok(()),
         };
-        let block = self
-            .blocks
-            .get_mut(&index)
+        let place = *self
+            .places
+            .get(&index)
             .ok_or_else(|| ModelError::malformed("a delta has no block"))?;
         let piece = delta[from].as_str().unwrap_or_default();
-        let replaces = to == "input"
-            && !piece.is_empty()
-            && self.streaming_input.replace(index) != Some(index);
-        match &mut block.0[to] {
+        let replaces = to == "input" && !piece.is_empty() && self.streaming_input.insert(place);
+        match &mut self.blocks[place].0[to] {
             Value::String(text) if !replaces => text.push_str(piece),
             other => *other = piece.into(),
         }
@@ -130,7 +130,7 @@ impl Reply for Answer {
     }
 
     fn text(&self) -> String {
-        self.blocks.values().map(|block| block.get("text")).collect()
+        self.blocks.iter().map(|block| block.get("text")).collect()
     }
 
     fn usage(&self) -> Usage {

@@ -22,6 +22,7 @@ use crate::{
     ModelError, Request,
     definitions::{Definition, Definitions},
     history::{Entry, tool_named},
+    portable,
 };
 
 const MAX_DEFERRED: usize = 10_000;
@@ -125,6 +126,18 @@ impl Tools {
             ))),
             None => Ok(tools),
         }
+    }
+
+    /// For a server that defers nothing: the eager tools, and those that were found or called.
+    pub fn portable(
+        request: &Request<'_>,
+        used: &[String],
+        definitions: &Definitions,
+    ) -> Result<Self, ModelError> {
+        let offered =
+            portable::offered(request, used)?.into_iter().map(|tool| definitions.of(tool));
+        let entries = offered.map(|tool| (tool.name.clone(), (Source::Catalog(tool), false)));
+        Ok(Self { entries: entries.collect(), ..Self::default() })
     }
 
     fn recall(&mut self, record: &Record) {

@@ -4,7 +4,7 @@
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use crate::ModelError;
+use crate::{ModelError, record::arguments_in};
 
 const MOST_CALLS: usize = 1024;
 
@@ -25,11 +25,7 @@ impl Call {
 
     fn read(fragment: &Value) -> Self {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let arguments = match &fragment["function"]["arguments"] {
-            // llama.cpp has sent the object itself.
-            object @ Value::Object(_) => object.to_string(),
-            other => text(other),
-        };
+        let arguments = arguments_in(&fragment["function"]["arguments"]);
         let mut extra = fragment.as_object().cloned().unwrap_or_default();
         extra.retain(|key, it| {
             !["index", "id", "type", "function"].contains(&&**key) && !it.is_null()
@@ -56,6 +52,14 @@ impl Call {
         (has_new_id || is_head)
             && self.is_whole()
             && (self.arguments != "{}" || !next.name.is_empty())
+    }
+
+    /// Whether this was only the head of a call, whose arguments came as `later`.
+    fn waits_for(&self, later: &Self) -> bool {
+        let is_at_its_place = (self.index.is_some() && self.index == later.index)
+            || (!self.id.is_empty() && self.id == later.id);
+        ["", "{}"].contains(&self.arguments.trim())
+            && (later.name.is_empty() || (later.name == self.name && is_at_its_place))
     }
 
     fn extend(&mut self, next: Self) {
@@ -113,6 +117,10 @@ impl Calls {
         self.0.retain(|call| !call.name.is_empty() || !call.arguments.trim().is_empty());
         self.0.sort_by_key(|call| call.index);
         self.0.dedup_by(|later, first| {
+            if first.waits_for(later) {
+                first.arguments = std::mem::take(&mut later.arguments);
+                return true;
+            }
             let is_echo = later.arguments.is_empty() || later.arguments == first.arguments;
             later.index.is_some()
                 && later.index == first.index

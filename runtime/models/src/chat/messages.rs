@@ -7,7 +7,11 @@ use super::{calls::Call, record::Record};
 use crate::{history::Entry, media::File, record::object_or_empty};
 
 /// The messages, and the names of the tools that they have found or called.
-pub(super) fn replay(instructions: &str, entries: Vec<Entry<Record>>) -> (Vec<Value>, Vec<String>) {
+pub(super) fn replay(
+    model: &str,
+    instructions: &str,
+    entries: Vec<Entry<Record>>,
+) -> (Vec<Value>, Vec<String>) {
     let (mut messages, mut used, mut held) = (Vec::new(), Vec::new(), Vec::new());
     if !instructions.is_empty() {
         messages.push(json!({"role": "system", "content": instructions}));
@@ -15,11 +19,11 @@ pub(super) fn replay(instructions: &str, entries: Vec<Entry<Record>>) -> (Vec<Va
     let mut entries = entries.into_iter().peekable();
     while let Some(entry) = entries.next() {
         match entry {
-            Entry::User(shown) if shown.files.is_empty() => messages.push(user(shown.text)),
-            Entry::User(shown) => messages.push(user(with_files(&shown.text, &shown.files))),
+            Entry::User(shown) if shown.files.is_empty() => add_user(&mut messages, shown.text),
+            Entry::User(shown) => add_user(&mut messages, with_files(&shown.text, &shown.files)),
             Entry::Own(record) => {
-                messages.extend(record.messages);
-                used.extend(record.used);
+                used.extend_from_slice(&record.used);
+                messages.extend(record.messages_for(model));
             }
             Entry::Foreign { text, calls } if text.trim().is_empty() && calls.is_empty() => {}
             Entry::Foreign { text, calls } => {
@@ -40,14 +44,18 @@ pub(super) fn replay(instructions: &str, entries: Vec<Entry<Record>>) -> (Vec<Va
         }
         // A tool's message takes only text, and nothing may come between a turn's results.
         if !held.is_empty() && !matches!(entries.peek(), Some(Entry::Result { .. })) {
-            messages.push(user(std::mem::take(&mut held)));
+            add_user(&mut messages, std::mem::take(&mut held));
         }
     }
     (messages, used)
 }
 
-fn user(content: impl Into<Value>) -> Value {
-    json!({"role": "user", "content": content.into()})
+/// Mistral, and some chat templates, refuse a user's message straight after a tool's.
+fn add_user(messages: &mut Vec<Value>, content: impl Into<Value>) {
+    if messages.last().is_some_and(|last| last["role"] == "tool") {
+        messages.push(assistant("I have the results.", &[], Map::new()));
+    }
+    messages.push(json!({"role": "user", "content": content.into()}));
 }
 
 fn with_files(text: &str, files: &[File]) -> Vec<Value> {

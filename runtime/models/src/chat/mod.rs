@@ -94,7 +94,7 @@ impl Adapter for ChatCompletions {
             return Err(ModelError::ToolSearchUnsupported);
         }
         let (entries, ids) = history::read(&request, &self.definitions)?;
-        let (mut messages, mut used) = messages::replay(request.instructions, entries);
+        let (mut messages, mut used) = messages::replay(&self.model, request.instructions, entries);
         if self.model.starts_with("gemini") {
             messages::sign_for_gemini(&mut messages);
         }
@@ -143,7 +143,11 @@ impl Adapter for ChatCompletions {
             }
             if draft.has_calls() || calls.is_empty() {
                 let (messages, used) = (messages.split_off(replayed), used.split_off(used_before));
-                return Ok(draft.finish(Record { messages, used }));
+                return Ok(draft.finish(Record {
+                    messages,
+                    used,
+                    model: Some(self.model.clone()),
+                }));
             }
         }
     }

@@ -12,6 +12,31 @@ pub(super) struct Record {
     /// The tools that the turn found or called.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub used: Vec<String>,
+    /// Whose reasoning and signatures the messages have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+}
+
+impl Record {
+    /// Another model's server may refuse fields that it does not know.
+    pub fn messages_for(mut self, model: &str) -> Vec<Value> {
+        const USUAL: [&str; 7] =
+            ["role", "content", "tool_calls", "tool_call_id", "id", "type", "function"];
+        let strip = |it: &mut Value| {
+            it.as_object_mut().map(|it| it.retain(|key, _| USUAL.contains(&&**key)))
+        };
+        for message in
+            self.messages.iter_mut().filter(|_| self.model.as_ref().is_some_and(|it| it != model))
+        {
+            strip(message);
+            for call in
+                message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten()
+            {
+                strip(call);
+            }
+        }
+        self.messages
+    }
 }
 
 fn text(message: &Value) -> Option<String> {

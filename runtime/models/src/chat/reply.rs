@@ -39,7 +39,7 @@ impl Completion {
     }
 
     pub fn promises_calls(&self) -> bool {
-        self.finish_reason.as_deref() == Some("tool_calls")
+        matches!(self.finish_reason.as_deref(), Some("tool_calls" | "function_call" | "tool_use"))
     }
 
     /// Gives the text that was added.
@@ -68,7 +68,10 @@ impl Completion {
             parts.clone().filter(|it| it["type"] == "text").filter_map(|it| it["text"].as_str()),
         );
         self.refusal.extend(parts.chain([message]).filter_map(|it| it["refusal"].as_str()));
-        for call in message["tool_calls"].as_array().into_iter().flatten() {
+        let older =
+            message["function_call"].as_object().filter(|_| message["tool_calls"][0].is_null());
+        let older = older.map(|function| serde_json::json!({"function": function}));
+        for call in message["tool_calls"].as_array().into_iter().flatten().chain(&older) {
             if key == "delta" {
                 self.calls.add_fragment(call)
             } else {

@@ -21,7 +21,7 @@ use crate::{
     history,
     http::{Body, Post, Reply},
     portable,
-    record::object_or_empty,
+    record::{arguments_in, object_or_empty},
 };
 
 /// The API refuses a smaller `max_output_tokens`.
@@ -113,9 +113,7 @@ impl OpenAi {
             let is_search = item["type"] == "tool_search_call" && item["execution"] == "client";
             if is_search || item["type"] == "function_call" {
                 let text = |key| item[key].as_str().unwrap_or_default().to_owned();
-                let (name, given) = (text("name"), &item["arguments"]);
-                let arguments =
-                    if given.is_object() { given.to_string() } else { text("arguments") };
+                let (name, arguments) = (text("name"), arguments_in(&item["arguments"]));
                 let Some(id) = draft.admit(&text("call_id"), &name, &arguments) else { continue };
                 let object = object_or_empty(Json::from_text(arguments.as_str()));
                 item["call_id"] = id.as_str().into();

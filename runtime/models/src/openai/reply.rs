@@ -1,5 +1,7 @@
 //! A reply of the Responses API.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 use toolwright::Usage;
 
@@ -17,6 +19,8 @@ pub(super) struct Response {
     /// How many earlier items the provider discarded.
     pub discarded: usize,
     usage: Usage,
+    /// What has come of each call's arguments, by its place in the output.
+    arguments: HashMap<Option<u64>, String>,
 }
 
 impl Response {
@@ -53,7 +57,14 @@ impl Response {
             self.items.clear();
             output.iter().for_each(|item| self.add(item));
         }
-        let is_cut = |item: &Value| item["status"] == "incomplete";
+        for item in self.items.iter_mut().filter(|item| lacks_arguments(item)) {
+            let whole = output.iter().find(|it| it["call_id"] == item["call_id"]);
+            item["arguments"] = whole.map_or("".into(), |it| it["arguments"].clone());
+        }
+        let is_cut = |item: &Value| {
+            item["status"] == "incomplete"
+                || (item["status"] == "in_progress" && lacks_arguments(item))
+        };
         if self.incomplete.is_none() && self.items.iter().any(is_cut) {
             self.incomplete = Some("an item is incomplete".into());
         }
@@ -64,6 +75,10 @@ impl Response {
         self.discarded = response["input_transformations"].as_array().map_or(0, Vec::len);
         Ok(())
     }
+}
+
+fn lacks_arguments(item: &Value) -> bool {
+    item["type"] == "function_call" && (item["arguments"] == "" || item["arguments"].is_null())
 }
 
 impl Reply for Response {
@@ -78,14 +93,25 @@ impl Reply for Response {
             return Err(ModelError::CutShort);
         }
         let event: Value = serde_json::from_str(event).map_err(ModelError::malformed)?;
+        let place = event["output_index"].as_u64();
         match event["type"].as_str().unwrap_or("error") {
             "response.output_text.delta" => show(event["delta"].as_str().unwrap_or_default()),
             "response.output_item.added"
-                if event["item"]["type"] == "message" && !self.text().is_empty() =>
+                if event["item"]["type"] == "message"
+                    && self.items.iter().rev().any(|it| super::record::text(it).is_some()) =>
             {
                 show("\n\n")
             }
-            "response.output_item.done" => self.add(&event["item"]),
+            "response.function_call_arguments.delta" => {
+                self.arguments.entry(place).or_default().extend(event["delta"].as_str())
+            }
+            "response.output_item.done" => {
+                self.add(&event["item"]);
+                let (call, sent) = (self.items.last_mut(), self.arguments.remove(&place));
+                if let Some((call, sent)) = call.filter(|it| lacks_arguments(it)).zip(sent) {
+                    call["arguments"] = sent.into();
+                }
+            }
             "response.completed" | "response.incomplete" | "response.failed" => {
                 return self.end(&event["response"]).map(|()| true);
             }

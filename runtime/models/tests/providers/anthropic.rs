@@ -154,3 +154,21 @@ async fn a_union_with_a_refused_key_makes_the_round_trip() {
     talk.turn([say([Call("records_find", arguments)]), done()]).await.unwrap();
     assert_eq!(talk.results(), [r#"{"名":"Ada"}"#]);
 }
+
+#[tokio::test]
+async fn another_makers_server_is_sent_only_the_tools_that_were_found() {
+    let provider = Provider::of(crate::script::Protocol::Anthropic).next().unwrap();
+    let model = |server: &_| Anthropic::new(provider.endpoint(server), "m");
+    let mut talk =
+        Talk::with(|server| model(server).search(toolwright_models::AnthropicSearch::Portable))
+            .await;
+    talk.turn([say([crate::script::search("trends")]), done()]).await.unwrap();
+    talk.turn([done()]).await.unwrap();
+    let sent = talk.server.received();
+    let offered = sent.iter().map(|it| it.body["tools"].to_string().contains("records_analyze"));
+    assert_eq!(Vec::from_iter(offered), [false, true, true]);
+    assert!(
+        sent.iter()
+            .all(|it| !it.text.contains("defer_loading") && !it.text.contains("tool_reference"))
+    );
+}

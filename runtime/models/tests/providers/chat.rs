@@ -90,6 +90,10 @@ async fn fragments_make_the_calls_that_the_model_meant() {
         (vec![(0, "a", NAME, "{}"), (0, "", "", head), (0, "", "", tail)], vec![one]),
         (vec![(0, "a", NAME, head), (0, "", "", tail), (0, "a", NAME, one)], vec![one]),
         (vec![(0, "a", NAME, head), (1, "b", NAME, two), (0, "", "", tail)], vec![one, two]),
+        (vec![(0, "a", NAME, one), (1, "a", NAME, r#"{ "\u0069d": 1 }"#)], vec![one]),
+        (vec![(0, "a", NAME, "{}"), (0, "b", NAME, one)], vec![one]),
+        (vec![(0, "a", NAME, ""), (1, "a", NAME, one)], vec![one]),
+        (vec![(0, "a", NAME, ""), (1, "b", "", one)], vec![one]),
         (vec![(-1, "", NAME, one), (-1, "", NAME, two)], vec![one, two]),
         (
             vec![(-1, "a", "", head), (-1, "", "records_", ""), (-1, "", "", tail)],
@@ -196,4 +200,18 @@ async fn a_class_picks_its_model_and_any_model_without_search_refuses_deferral()
         talk.planner = ModelPlanner::new(models.clone(), BUDGET).class(class);
         assert_eq!(talk.turn([]).await.unwrap(), name);
     }
+}
+
+#[tokio::test]
+async fn the_older_form_of_a_call_runs_and_one_models_signatures_stay_from_another() {
+    let call = json!({"name": "records_lookup", "arguments": "{\"id\":1}"});
+    let mut talk = other().await;
+    let reply =
+        deltas([json!({"reasoning_content": "Hm.", "function_call": call})], "function_call");
+    talk.turn([reply, done()]).await.unwrap();
+    assert!(talk.results() == [r#"{"id":1}"#] && talk.server.last().text.contains("Hm."));
+    let mut next = Provider::of(Chat).next().unwrap().talk().await;
+    next.saved = talk.saved;
+    next.turn([done()]).await.unwrap();
+    assert!(!next.server.last().text.contains("Hm."));
 }

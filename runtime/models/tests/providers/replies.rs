@@ -6,7 +6,7 @@ use toolwright_models::ModelError;
 
 use crate::{
     fixture::{Provider, all_of, cause},
-    script::{Part::*, Protocol, Reply, done, say, search},
+    script::{Part::*, Protocol, Reply, done, say, search, stream},
 };
 
 #[tokio::test]
@@ -50,13 +50,14 @@ async fn a_call_that_comes_twice_under_one_id_runs_once_and_null_is_no_arguments
 
 #[tokio::test]
 async fn an_edited_turn_is_sent_as_it_was_edited() {
-    let edits: [fn(&mut Turn); 2] = [
+    let edits: [fn(&mut Turn); 3] = [
+        |turn| turn.text.clear(),
         |turn| turn.text = turn.text.replace("31337", "…"),
         |turn| turn.calls.iter_mut().for_each(|call| call.arguments = json!({"id": 0}).into()),
     ];
-    for (provider, (edit, secret)) in Provider::all()
-        .flat_map(|it| edits.into_iter().zip(["31337", "27182"]).map(move |edit| (it, edit)))
-    {
+    for (provider, (edit, secret)) in Provider::all().flat_map(|it| {
+        edits.into_iter().zip(["31337", "31337", "27182"]).map(move |edit| (it, edit))
+    }) {
         let mut talk = provider.talk().await;
         let first =
             say([Think, Text("The PIN is 31337."), Call("records_archive", r#"{"id":27182}"#)]);
@@ -104,5 +105,48 @@ async fn requests_have_what_real_servers_insist_on_and_nothing_that_they_refuse(
             };
             assert!(is_loose("records_edit") && is_loose("records_pick"));
         }
+    }
+}
+
+#[tokio::test]
+async fn arguments_reach_their_call_however_a_stream_deals_them_out() {
+    let start = |index, id| json!({"type": "content_block_start", "index": index, "content_block": {"type": "tool_use", "id": id, "name": "records_lookup", "input": {}}});
+    let piece = |index, text| json!({"type": "content_block_delta", "index": index, "delta": {"type": "input_json_delta", "partial_json": text}});
+    let (head, end) =
+        ("{\"id\":", json!({"type": "message_delta", "delta": {"stop_reason": "tool_use"}}));
+    let mixed = [
+        start(0, "a"),
+        start(1, "b"),
+        piece(0, head),
+        piece(1, head),
+        piece(0, "1}"),
+        piece(1, "2}"),
+    ];
+    let one_index = [
+        start(0, "a"),
+        piece(0, head),
+        piece(0, "1}"),
+        start(0, "b"),
+        piece(0, head),
+        piece(0, "2}"),
+    ];
+    let ended =
+        |events: [_; 6]| [&events[..], &[end.clone(), json!({"type": "message_stop"})]].concat();
+    let item = |id, arguments| json!({"type": "function_call", "call_id": id, "name": "records_lookup", "arguments": arguments});
+    let blank = |id| json!({"type": "response.output_item.done", "item": item(id, "")});
+    let late = vec![
+        json!({"type": "response.function_call_arguments.delta", "delta": "{\"id\":1}"}),
+        blank("a"),
+        blank("b"),
+        json!({"type": "response.completed", "response": {"status": "completed", "output": [item("b", "{\"id\":2}")]}}),
+    ];
+    for (protocol, events) in [
+        (Protocol::Anthropic, ended(mixed)),
+        (Protocol::Anthropic, ended(one_index)),
+        (Protocol::OpenAi, late),
+    ] {
+        let mut talk = Provider::of(protocol).next().unwrap().talk().await;
+        talk.turn([stream(events), done()]).await.unwrap();
+        assert_eq!(talk.results(), [r#"{"id":1}"#, r#"{"id":2}"#]);
     }
 }

@@ -47,14 +47,14 @@ async fn service(client: &Client) -> Service {
 
 #[tokio::test]
 async fn an_error_without_an_id_fails_its_call_at_once_and_the_next_gets_a_new_session() {
-    for status in [200, 400] {
+    for (status, id) in [(200, "null"), (400, "null"), (400, "ID")] {
         let sessions = Arc::new(AtomicUsize::new(0));
         let opened = sessions.clone();
         let (_server, client) = server(move |method, params| {
             opened.fetch_add((method == "initialize").into(), SeqCst);
-            let lost = json!({"jsonrpc": "2.0", "id": null, "error": {"code": -32000, "message": "No valid session"}});
+            let lost = format!(r#"{{"jsonrpc": "2.0", "id": {id}, "error": {{"code": -32000, "message": "No valid session"}}}}"#);
             let works = result(json!({"content": [], "structuredContent": {}}));
-            (method == "tools/call").then(|| if params["arguments"]["lost"] == true { (status, lost.to_string()) } else { works })
+            (method == "tools/call").then(|| if params["arguments"]["lost"] == true { (status, lost) } else { works })
         })
         .await;
         let service = service(&client).await;
@@ -75,6 +75,12 @@ async fn a_result_arrives_whole_and_half_a_character_does_not_stall_it() {
                 (Some("cut"), _) => {
                     result(r#"{"content":[],"structuredContent":{"text":"a\ud83d"}}"#)
                 }
+                (Some("sloppy"), _) => result(r#"{"content":[],"structuredContent":{"a":1}},"error":null"#),
+                (Some("nan"), _) => result(r#"{"content":[],"structuredContent":{"a":-Infinity}}"#),
+                (Some("failed"), _) => {
+                    let log = json!({"type": "resource", "resource": {"uri": "a:b", "text": "disk full"}});
+                    result(json!({"isError": true, "content": [log, blocks[2]]}))
+                }
                 (Some("later"), None) => {
                     result(json!({"resultType": "input_required", "requestState": "s"}))
                 }
@@ -85,6 +91,11 @@ async fn a_result_arrives_whole_and_half_a_character_does_not_stall_it() {
     .await;
     let service = service(&client).await;
     assert_eq!(call(&service, "act", json!({"case": "cut"})).await.unwrap()["text"], "a\u{fffd}");
+    assert_eq!(call(&service, "act", json!({"case": "sloppy"})).await.unwrap()["a"], 1);
+    for (case, words) in [("nan", "NaN or Infinity"), ("failed", "disk full\n[image left out]")] {
+        let error = call(&service, "act", json!({"case": case})).await.unwrap_err();
+        assert!(error.ran == Ran::Yes && error.message.contains(words), "{error}");
+    }
     let output =
         service.call("act", json!({"case": "later"}).into(), &Context::new()).await.unwrap();
     let sorted = toolwright::call::Sorted::of(&output.value, &output.parts);
