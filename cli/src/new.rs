@@ -28,13 +28,19 @@ const FILES: [(&str, &str); 15] = files![
     "app/src/main.rs",
     "app/src/generated/editor.rs",
     "app/src/generated/mod.rs",
-    "app/src/generated/words.json",
+    "app/src/generated/words.contract.rs",
     "app/src/generated/words.rs",
     "contracts/words.json",
     "design/Cargo.toml" from "design/Cargo.toml.in",
     "design/src/lib.rs",
     "xtask/Cargo.toml" from "xtask/Cargo.toml.in",
     "xtask/src/main.rs",
+];
+
+const SINGLE: [(&str, &str); 3] = files![
+    "Cargo.toml" from "single/Cargo.toml.in",
+    ".gitignore" from "gitignore",
+    "src/main.rs" from "single/src/main.rs",
 ];
 
 /// The crates that a project may want, and their folders in a checkout.
@@ -52,6 +58,12 @@ const CRATES: [(&str, &str); 7] = [
 pub struct Args {
     /// A folder that is new or empty
     dir: PathBuf,
+    /// Make one crate with one source file, and no generator
+    #[arg(long)]
+    single: bool,
+    /// Talk to this model, such as ollama:qwen3, and not to a script
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
     /// Take Toolwright from this checkout, not as released packages
     #[arg(long, value_name = "CHECKOUT", conflicts_with = "git")]
     path: Option<PathBuf>,
@@ -69,17 +81,29 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
     if args.dir.read_dir().map_err(unwritable)?.flatten().any(|entry| entry.file_name() != ".git") {
         return Err(Error::bad_file(&args.dir, "it is not empty; name a new folder"));
     }
-    for (file, text) in FILES {
+    for (file, text) in if args.single { &SINGLE[..] } else { &FILES } {
         let path = args.dir.join(file);
         fs::create_dir_all(path.parent().unwrap_or(&args.dir)).map_err(unwritable)?;
-        fs::write(path, text.replace("{{toolwright}}", &dependencies)).map_err(unwritable)?;
+        let models = if args.model.is_some() { "toolwright-models.workspace = true\n" } else { "" };
+        let text = text.replace("{{models}}", models).replace("{{toolwright}}", &dependencies);
+        let text = args.model.as_ref().and_then(|name| with_model(&text, name)).unwrap_or(text);
+        fs::write(path, text).map_err(unwritable)?;
     }
-    writeln!(
-        out,
-        "made a project in {}; there, try `cargo xtask gen` and `cargo run`",
-        args.dir.display()
-    )?;
+    let generate = if args.single { "" } else { "`cargo xtask gen` and " };
+    writeln!(out, "made a project in {}; there, try {generate}`cargo run`", args.dir.display())?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The program with a model in place of its script, if it is the one that has a script.
+fn with_model(program: &str, name: &str) -> Option<String> {
+    let (before, script) = program.split_once("    // This script")?;
+    let (_, after) = script.split_once(";\n")?;
+    let lines = before.split_inclusive('\n').filter(|line| !line.ends_with("json::json;\n"));
+    let before = String::from_iter(lines).replace(" ScriptedPlanner,", "");
+    let planner = "let planner = toolwright_models::ModelPlanner::new(model, 4096);";
+    Some(format!(
+        "{before}    let model = toolwright_models::from_name({name:?})?;\n    {planner}\n{after}"
+    ))
 }
 
 fn dependencies(args: &Args) -> Result<String, Error> {
@@ -90,9 +114,18 @@ fn dependencies(args: &Args) -> Result<String, Error> {
             (_, Some(url)) => ("git", url.clone()),
             _ => ("version", env!("CARGO_PKG_VERSION").into()),
         };
-        format!("{name} = {{ {key} = {} }}", toml::Value::from(value))
+        // Bedrock's request signing takes long to build.
+        let is_lean = name == "toolwright-models"
+            && args.model.as_ref().is_some_and(|it| !it.starts_with("bedrock:"));
+        let features = if is_lean { ", default-features = false" } else { "" };
+        format!("{name} = {{ {key} = {}{features} }}", toml::Value::from(value))
     };
-    Ok(CRATES.map(line).join("\n"))
+    let is_needed = |(name, _): &(&str, _)| {
+        !args.single
+            || *name == "toolwright"
+            || (*name == "toolwright-models" && args.model.is_some())
+    };
+    Ok(Vec::from_iter(CRATES.into_iter().filter(is_needed).map(line)).join("\n"))
 }
 
 /// As an absolute path, since the project's own are relative to the project.

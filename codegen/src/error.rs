@@ -2,25 +2,7 @@
 
 use std::{fmt, io, path::PathBuf};
 
-use toolwright::__private::Site;
-
-/// A mistake or a warning, at a line of the design.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct Diagnostic {
-    /// The source file, as rustc names it.
-    pub file: &'static str,
-    /// The line, counted from 1.
-    pub line: usize,
-    /// The cause and the remedy.
-    pub message: String,
-}
-
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n  --> {}:{}", self.message, self.file, self.line)
-    }
-}
+pub use toolwright::__private::design::Diagnostic;
 
 /// Why the generator stopped. Its `Debug` form is its message, for `build.rs` to return.
 #[derive(thiserror::Error)]
@@ -86,34 +68,5 @@ impl fmt::Debug for Error {
 impl Error {
     pub(crate) fn internal(cause: impl fmt::Display) -> Self {
         Self::Internal(cause.to_string())
-    }
-}
-
-/// Collects diagnostics, so that one run reports them all.
-#[derive(Default)]
-pub(crate) struct Findings {
-    errors: Vec<Diagnostic>,
-    warnings: Vec<Diagnostic>,
-}
-
-impl Diagnostic {
-    pub(crate) fn new(Site { file, line }: Site, message: impl fmt::Display) -> Self {
-        Self { file, line, message: message.to_string() }
-    }
-}
-
-impl Findings {
-    pub fn error(&mut self, at: Site, message: impl fmt::Display) {
-        self.errors.push(Diagnostic::new(at, message));
-    }
-
-    pub fn warning(&mut self, at: Site, message: impl fmt::Display) {
-        self.warnings.push(Diagnostic::new(at, message));
-    }
-
-    /// The warnings, if there is no error.
-    pub fn into_warnings(mut self) -> Result<Vec<Diagnostic>, Error> {
-        self.errors.sort();
-        if self.errors.is_empty() { Ok(self.warnings) } else { Err(Error::Design(self.errors)) }
     }
 }

@@ -13,27 +13,28 @@
 //! ```
 
 mod advice;
-mod check;
 mod emit;
 mod error;
-mod model;
 mod names;
 mod output;
-mod parallel;
+mod sources;
 mod versions;
 
 use std::{fmt, path::PathBuf, process::ExitCode};
 
-use toolwright::__private::{Declared, Node};
+use toolwright::__private::{
+    Declaration, Declared, Kind, Origin,
+    design::{self, Findings, Model},
+};
 
 pub use error::{Diagnostic, Error};
 
-use crate::{model::Model, output::Output};
+use crate::{emit::Paths, output::Output, sources::Sources};
 
 /// Generates the code of one design.
 #[derive(Clone)]
 pub struct Generator {
-    design: Node,
+    design: Declaration,
     design_path: Option<String>,
     rust: PathBuf,
     contracts: Option<PathBuf>,
@@ -56,7 +57,7 @@ pub struct Report {
 impl Generator {
     /// A generator for the `Design` that `design!` declares. The folder `rust` becomes a module.
     pub fn new<D: Declared>(_design: D, rust: impl Into<PathBuf>) -> Self {
-        Self { design: Node::of::<D>(), design_path: None, rust: rust.into(), contracts: None }
+        Self { design: D::declaration(), design_path: None, rust: rust.into(), contracts: None }
     }
 
     /// Also writes a contract file for each toolset, into this folder.
@@ -94,7 +95,9 @@ impl Generator {
     /// text. It fails if a toolset's version is too small for its change.
     pub fn diff(&self, revision: &str) -> Result<String, Error> {
         let folder = self.contracts.as_ref().ok_or(Error::NoContracts)?;
-        versions::compare(&self.checked()?.0, folder, revision)
+        let (model, findings) = self.checked();
+        findings.into_warnings().map_err(Error::Design)?;
+        versions::compare(&model, self.origin()?.module, folder, revision)
     }
 
     /// Runs the process's arguments as a command: `gen [--check]` or `diff [GIT_REF]`.
@@ -123,27 +126,44 @@ impl Generator {
         }
     }
 
-    fn checked(&self) -> Result<(Model, Report), Error> {
-        let mut findings = error::Findings::default();
-        let model = Model::collect(self.design, &mut findings)?;
-        check::design(&model, &mut findings);
-        let agents = advice::give(&model, &mut findings);
-        Ok((model, Report { warnings: findings.into_warnings()?, agents, ..Report::default() }))
+    fn checked(&self) -> (Model, Findings) {
+        let mut findings = Findings::default();
+        let model = design::checked(self.design.links, &mut findings);
+        emit::modules_are_distinct(&model, &mut findings);
+        (model, findings)
+    }
+
+    fn origin(&self) -> Result<Origin, Error> {
+        match self.design.kind {
+            Kind::Design(origin) => Ok(origin),
+            _ => Err(Error::NotADesign),
+        }
     }
 
     fn render(&self) -> Result<(Output, Report), Error> {
         if self.contracts.as_ref() == Some(&self.rust) {
             return Err(Error::SharedFolder);
         }
-        let (model, report) = self.checked()?;
-        let path = self.design_path.clone().unwrap_or_else(|| format!("::{}", model.module));
-        let path = syn::parse_str(&path).map_err(|_| Error::DesignPath(path))?;
-        let mut output = Output::new(model.module);
-        output.add(&self.rust, emit::rust(&model, &path)?);
+        let Origin { module, file, folder, is_in_program } = self.origin()?;
+        let (model, findings) = self.checked();
+        let mut warnings = findings.into_warnings().map_err(Error::Design)?;
+        // No crate can depend on a program, so the generated code must be in one with the same modules.
+        let inside = module.find("::").map_or("", |at| &module[at..]);
+        let usual = if is_in_program { format!("crate{inside}") } else { module.into() };
+        let path = self.design_path.clone().unwrap_or(usual);
+        syn::parse_str::<syn::Path>(&path).map_err(|_| Error::DesignPath(path.clone()))?;
+        let sources = Sources::read(folder, module, file, path.split("::").next() == Some("crate"));
+        let (mut output, mut noticed) = (Output::new(module), Findings::default());
+        advice::forgotten_exporters(&model, &sources, &mut noticed);
+        output.add(
+            &self.rust,
+            emit::rust(&model, &Paths::new(&sources, module, &path), &mut noticed)?,
+        );
         if let Some(folder) = &self.contracts {
             output.add(folder, emit::contracts(&model)?);
         }
-        Ok((output, report))
+        warnings.extend(noticed.into_warnings().map_err(Error::Design)?);
+        Ok((output, Report { warnings, agents: advice::agents(&model), ..Report::default() }))
     }
 }
 

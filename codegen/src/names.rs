@@ -5,13 +5,31 @@ use std::collections::{HashMap, HashSet};
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use proc_macro2::{Ident, Span};
+use toolwright::__private::design::Item;
 use toolwright_contract::names::hash;
+use unicode_normalization::UnicodeNormalization;
 
 /// Of every edition.
 const KEYWORDS: &str = "Self abstract as async await become box break const continue crate do dyn \
     else enum extern false final fn for gen if impl in let loop macro match mod move mut override \
     priv pub ref return self static struct super trait true try type typeof unsafe unsized use \
     virtual where while yield";
+
+/// For names such as `+1` and `<=`, which have no letter.
+const SIGNS: [(char, &str); 12] = [
+    ('+', "plus"),
+    ('-', "minus"),
+    ('*', "star"),
+    ('/', "slash"),
+    ('<', "lt"),
+    ('>', "gt"),
+    ('=', "eq"),
+    ('!', "not"),
+    ('~', "tilde"),
+    ('%', "percent"),
+    ('#', "hash"),
+    ('@', "at"),
+];
 
 /// One name in the two cases that Rust wants.
 #[derive(Clone)]
@@ -22,10 +40,22 @@ pub struct Name {
 
 impl Name {
     fn of(text: &str) -> Self {
-        let ascii: String =
-            text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-        let mut snake = ascii.to_snake_case();
-        if !snake.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        let text = String::from_iter(text.nfkc());
+        let is_word = text.contains(char::is_alphabetic);
+        let spell =
+            |(at, letter): (usize, char)| match SIGNS.iter().find(|(sign, _)| *sign == letter) {
+                _ if letter.is_alphanumeric() && unicode_ident::is_xid_continue(letter) => {
+                    letter.to_string()
+                }
+                Some((_, word)) if !is_word && (at == 0 || !text.contains(char::is_numeric)) => {
+                    format!("_{word}_")
+                }
+                None if !is_word && !letter.is_ascii() => format!("_u{:x}_", u32::from(letter)),
+                _ => "_".into(),
+            };
+        let mut snake = String::from_iter(text.chars().enumerate().map(spell)).to_snake_case();
+        snake.retain(unicode_ident::is_xid_continue);
+        if !snake.starts_with(unicode_ident::is_xid_start) {
             snake.insert(0, 'n');
         }
         Self { camel: snake.to_upper_camel_case(), snake }
@@ -71,14 +101,16 @@ pub fn ident(text: &str) -> Ident {
     Ident::new(&format!("{text}{suffix}"), Span::call_site())
 }
 
-/// The module of the declaration with this Rust name.
-pub fn module(declared: &str) -> String {
-    Name::of(declared.trim_start_matches("r#")).member(&[]).to_string()
+/// The module of a declaration.
+pub fn module_of(item: &Item) -> Ident {
+    // rustc finds the file of a module only by an ASCII name.
+    let ident = item.declaration.ident.trim_start_matches("r#");
+    Name::of(&ident.replace(|letter: char| !letter.is_ascii(), "_")).member(&[])
 }
 
-/// The name of a module, in camel case.
-pub fn camel(module: &str) -> String {
-    Name::of(module).camel
+/// Any text as the name of a type.
+pub fn camel(text: &str) -> String {
+    Name::of(text).camel
 }
 
 /// A toolset's contract file. An imported name may hold `/` and the like.

@@ -60,7 +60,8 @@ impl Output {
         for (path, text) in &self.files {
             match read(path)? {
                 // A checkout may have changed the line endings.
-                Some(old) if old.lines().eq(text.lines()) => {}
+                // Two designs that share a toolset write one contract, each under its own name.
+                Some(old) if has_mark(path, &old, "") && body(&old).eq(body(text)) => {}
                 Some(old) if !old.is_empty() && !has_mark(path, &old, "") => {
                     return Err(Error::Foreign(path.clone()));
                 }
@@ -92,6 +93,13 @@ fn read(path: &Path) -> Result<Option<String>, Error> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(at(path)(error)),
     }
+}
+
+fn body(text: &str) -> impl Iterator<Item = &str> {
+    text.lines()
+        .enumerate()
+        .filter(|(at, line)| *at > 1 || !line.contains("@generated as "))
+        .map(|it| it.1)
 }
 
 fn has_mark(path: &Path, text: &str, design: &str) -> bool {

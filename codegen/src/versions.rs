@@ -2,14 +2,20 @@
 
 use std::{collections::BTreeSet, fmt::Write, path::Path, process::Command};
 
+use toolwright::__private::design::Model;
 use toolwright_contract::{
     diff::{self, Verdict},
     listing,
 };
 
-use crate::{Diagnostic, Error, model::Model, names};
+use crate::{Diagnostic, Error, names};
 
-pub fn compare(model: &Model, folder: &Path, revision: &str) -> Result<String, Error> {
+pub fn compare(
+    model: &Model,
+    design: &str,
+    folder: &Path,
+    revision: &str,
+) -> Result<String, Error> {
     let failed = |cause: String| Error::Git { revision: revision.into(), cause };
     // The folder itself may not have been generated yet.
     let absolute = std::path::absolute(folder).map_err(|error| failed(error.to_string()))?;
@@ -63,7 +69,7 @@ pub fn compare(model: &Model, folder: &Path, revision: &str) -> Result<String, E
         refusals.extend(refusal.map(refuse));
     }
     for file in committed {
-        if show(file)?.contains(&format!("from `{}`", model.module)) {
+        if show(file)?.contains(&format!("from `{design}`")) {
             writeln!(
                 text,
                 "warning: the toolset of {file} is gone, which breaks whoever still calls it"

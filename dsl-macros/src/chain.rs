@@ -12,7 +12,7 @@ use toolwright_contract::names;
 
 use crate::{
     errors::Errors,
-    expansion::{Expansion, refuse_if, site, source_info},
+    expansion::{Expansion, refuse_if, site, source_info, spelled},
     items::{Head, distinct, separated},
 };
 
@@ -53,13 +53,14 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
         errors.add(ident.span(), "a chain joins tools; give it at least two `step`s");
     }
     let (mut links, mut steps, mut checks) = (Vec::new(), Vec::new(), TokenStream::new());
+    let mut shape = vec![quote!(#name)];
     for (word, item) in distinct(items, errors) {
         if word != "step" {
             item.unexpected("a chain", &["step"], errors);
             continue;
         }
-        let shape = "step TheToolset.tool { argument: \"path.in.result\" }";
-        let Some((toolset, tool, feeds)) = item.parse(shape, errors, step) else { continue };
+        let form = "step TheToolset.tool { argument: \"path.in.result\" }";
+        let Some((toolset, tool, feeds)) = item.parse(form, errors, step) else { continue };
         for (position, Feed(argument, _)) in feeds.iter().enumerate() {
             if links.is_empty() {
                 errors.add(
@@ -75,13 +76,18 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
             tool.span(),
             &quote!(#info.check_name(__tw::Line::Step, #tool, true)),
         ));
+        let fed = String::from_iter(
+            feeds.iter().map(|Feed(name, path)| format!(" {}: {}", name.value(), path.value())),
+        );
+        let line = format!("{}.{}{fed}", spelled(&toolset), tool.value());
+        shape.push(quote!(#line));
         let feeds = feeds.iter().map(|Feed(argument, path)| quote!((#argument, #path)));
         steps.push(
             quote!(__tw::DeclaredStep { tool: #tool, site: #here, overrides: &[#(#feeds),*] }),
         );
-        links.push(toolset);
+        links.push(toolset.into());
     }
     let kind =
         quote!(__tw::Kind::Chain { name: #name, description: #description, steps: &[#(#steps),*] });
-    Ok(Expansion { links, items: checks, ..Expansion::new(docs, ident, kind) })
+    Ok(Expansion { links, shape, items: checks, ..Expansion::new(docs, ident, kind) })
 }

@@ -32,6 +32,8 @@ impl Errors {
     }
 
     pub fn emit(self) -> TokenStream {
-        self.0.into_iter().map(syn::Error::into_compile_error).collect()
+        // rustc keeps quiet about unknown names in a module where a macro has failed.
+        let errors = self.0.into_iter().map(syn::Error::into_compile_error);
+        quote::quote!(#(const _: () = { mod failed { #errors } };)*)
     }
 }

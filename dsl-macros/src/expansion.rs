@@ -1,60 +1,83 @@
 //! What every declaration expands to: a marker type, and trait impls on it in an anonymous constant.
 
-use proc_macro2::{Literal, Span, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Attribute, Ident, Path, spanned::Spanned};
 use toolwright_contract::names;
 
 pub struct Expansion {
-    pub docs: Vec<Attribute>,
     pub ident: Ident,
+    /// The marker's definition, unless the type is the user's own.
+    pub marker: TokenStream,
     /// An expression of the type `declared::Kind`.
     pub kind: TokenStream,
     /// The declarations that this one names. Generated code reaches them through it.
-    pub links: Vec<Path>,
-    /// What the declaration depends on besides its own tokens and its links.
-    pub outside_input: String,
+    pub links: Vec<Link>,
+    /// The lines of `Declared::SHAPE`, each with its `#[cfg]`.
+    pub shape: Vec<TokenStream>,
     /// Further impls and checks.
     pub items: TokenStream,
 }
 
+/// Another declaration, and the `#[cfg]` under which it is named.
+pub struct Link(pub Path, pub TokenStream);
+
+impl From<Path> for Link {
+    fn from(path: Path) -> Self {
+        Self(path, TokenStream::new())
+    }
+}
+
 impl Expansion {
     pub fn new(docs: Vec<Attribute>, ident: Ident, kind: TokenStream) -> Self {
-        let (links, outside_input, items) = Default::default();
-        Self { docs, ident, kind, links, outside_input, items }
-    }
-
-    pub fn emit(self, library: Option<TokenTree>, body: &TokenStream) -> TokenStream {
-        let Self { docs, ident, kind, links, mut outside_input, items } = self;
-        spell(body.clone(), &mut outside_input);
-        // Generated code belongs to the version that wrote it.
-        let hash = names::hash(&(outside_input + env!("CARGO_PKG_VERSION")));
-        let (name, site) = (ident.to_string(), site(ident.span()));
-        let positions = (0..links.len()).map(Literal::usize_unsuffixed);
-        let linked =
-            links.iter().map(|path| quote_spanned!(path.span()=> __tw::Node::of::<#path>()));
-        quote! {
+        let (links, shape, items) = Default::default();
+        let marker = quote! {
             #(#docs)*
-            #[allow(missing_docs)]
+            #[allow(missing_docs, unreachable_pub)]
             #[derive(Clone, Copy, Debug)]
             pub struct #ident;
+        };
+        Self { ident, marker, kind, links, shape, items }
+    }
 
+    pub fn emit(self, library: &impl ToTokens) -> TokenStream {
+        let Self { ident, marker, kind, links, shape, items } = self;
+        let (name, site) = (ident.to_string(), site(ident.span()));
+        let nodes = links.iter().map(|Link(path, cfg)| {
+            let key = spelled(path);
+            quote_spanned!(path.span()=> #cfg __tw::Node::of::<#path>(#key))
+        });
+        let mut known = std::collections::HashSet::new();
+        let ways =
+            (0..).zip(&links).flat_map(|(position, Link(path, cfg))| {
+                // Code from 0.1.0 follows positions, and would fail with many errors in place of one.
+                [names::hash(&spelled(path)), position].map(|key| {
+                    known.insert((key, cfg.to_string())).then(|| quote! {
+                    #cfg
+                    impl<__To> __tw::Link<#key> for #ident where #path: __tw::Same<It = __To> {
+                        type To = __To;
+                    }
+                })
+                })
+            });
+        quote! {
+            #marker
+
+            #[allow(dead_code, non_camel_case_types, private_bounds, private_interfaces, unreachable_pub)]
             const _: () = {
-                use #library::__private as __tw;
+                use #library::{self as __toolwright, __private as __tw};
 
-                #[allow(dead_code)]
-                const __LINKS: &[__tw::Node] = &[#(#linked),*];
+                const __LINKS: &[__tw::Node] = &[#(#nodes),*];
 
                 impl __tw::Declared for #ident {
-                    const HASH: u64 = __tw::combine(#hash, __LINKS);
+                    const SHAPE: &'static [&'static str] = &[#(#shape),*];
 
                     fn declaration() -> __tw::Declaration {
-                        __tw::Declaration { ident: #name, site: #site, links: __LINKS, kind: #kind }
+                        __tw::Declaration { ident: #name, site: #site, links: __LINKS, kind: const { #kind } }
                     }
                 }
 
-                #(impl __tw::Link<#positions> for #ident { type To = #links; })*
-
+                #(#ways)*
                 #items
             };
         }
@@ -62,21 +85,8 @@ impl Expansion {
 }
 
 /// The tokens without their spacing, which differs between compilers and means nothing.
-fn spell(tokens: TokenStream, text: &mut String) {
-    for token in tokens {
-        match token {
-            TokenTree::Group(group) => {
-                text.push('(');
-                spell(group.stream(), text);
-                text.push(')');
-            }
-            TokenTree::Literal(literal) => match syn::Lit::new(literal.clone()) {
-                syn::Lit::Str(string) => text.push_str(&format!("{:?}", string.value())),
-                _ => text.push_str(&literal.to_string()),
-            },
-            other => text.push_str(&format!("{other} ")),
-        }
-    }
+pub fn spelled(tokens: &impl ToTokens) -> String {
+    tokens.to_token_stream().to_string().split_whitespace().collect()
 }
 
 /// Where a token is, for the generator's messages.

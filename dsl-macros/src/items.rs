@@ -62,6 +62,18 @@ pub fn split_docs(attributes: &[Attribute]) -> (String, Vec<&Attribute>) {
     (lines.join("\n").trim().into(), others)
 }
 
+/// The `#[cfg]` among these, as one attribute or none.
+pub fn cfg_of(attributes: &[Attribute]) -> TokenStream {
+    condition_of(attributes).map(|condition| quote::quote!(#[cfg(#condition)])).unwrap_or_default()
+}
+
+pub fn condition_of(attributes: &[Attribute]) -> Option<TokenStream> {
+    let lists = attributes.iter().filter_map(|it| it.meta.require_list().ok());
+    let conditions =
+        Vec::from_iter(lists.filter(|it| it.path.is_ident("cfg")).map(|it| &it.tokens));
+    (!conditions.is_empty()).then(|| quote::quote!(all(#(#conditions),*)))
+}
+
 fn doc_line(attribute: &Attribute) -> Option<String> {
     match &attribute.meta.require_name_value().ok()?.value {
         Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) if attribute.path().is_ident("doc") => {
@@ -210,8 +222,13 @@ pub fn distinct(items: Vec<Item>, errors: &mut Errors) -> Vec<(String, Item)> {
         let word = item.word.to_string();
         let may_repeat =
             STATEMENTS.contains(&word.as_str()) || word.starts_with(char::is_uppercase);
-        if let Some(stray) = split_docs(&item.attributes).1.first().filter(|_| word != "tool") {
-            errors.add(stray.path().span(), "only a tool takes attributes; remove this one");
+        let may_stand =
+            |it: &&Attribute| word == "tool" || (word == "use" && it.path().is_ident("cfg"));
+        if let Some(stray) = split_docs(&item.attributes).1.into_iter().find(|it| !may_stand(it)) {
+            errors.add(
+                stray.path().span(),
+                "only a tool takes attributes, and a `use` takes `#[cfg]`; remove this one",
+            );
         }
         if may_repeat || seen.insert(word.clone()) {
             kept.push((word, item));

@@ -6,13 +6,16 @@
 
 mod agent;
 mod chain;
+mod contract;
 mod design;
 mod errors;
 mod expansion;
 mod imported;
 mod items;
+mod methods;
 mod registry;
 mod selection;
+mod signature;
 mod tool;
 mod toolset;
 
@@ -27,8 +30,8 @@ fn expand(
     let mut tokens = proc_macro2::TokenStream::from(input).into_iter();
     let (library, body) = (tokens.next(), tokens.collect::<proc_macro2::TokenStream>());
     let mut errors = Errors::default();
-    let expansion = declare(body.clone(), &mut errors);
-    let mut output = errors.keep(expansion).map(|e| e.emit(library, &body)).unwrap_or_default();
+    let expansion = declare(body, &mut errors);
+    let mut output = errors.keep(expansion).map(|e| e.emit(&library)).unwrap_or_default();
     output.extend(errors.emit());
     output.into()
 }
@@ -61,4 +64,19 @@ pub fn chain(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn design(input: TokenStream) -> TokenStream {
     expand(input, design::declare)
+}
+
+#[allow(missing_docs)]
+#[proc_macro_attribute]
+pub fn tools(settings: TokenStream, block: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let mut output = methods::declare(settings.into(), block.into(), &mut errors);
+    output.extend(errors.emit());
+    output.into()
+}
+
+/// For generated code: a contract's JSON, and its fingerprints as constants.
+#[proc_macro]
+pub fn contract(json: TokenStream) -> TokenStream {
+    contract::constants(json.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -22,6 +22,7 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
             _ => item.unexpected("a registry", &["url", "cache"], errors),
         }
     }
+    let line = format!("{name} {} {}", url.as_deref().unwrap_or_default(), cache.unwrap_or(0));
     let (url, cache) = (optional(url), optional(cache));
     let kind = quote!(__tw::Kind::Registry { name: #name, url: #url, cache_ms: #cache });
     let items = quote! {
@@ -29,7 +30,8 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
             const INFO: __tw::SourceInfo = __tw::SourceInfo::registry(#name);
         }
     };
-    Ok(Expansion { items, ..Expansion::new(docs, ident, kind) })
+    let items = [items, stands_for_itself(&ident)].into_iter().collect();
+    Ok(Expansion { items, shape: vec![quote!(#line)], ..Expansion::new(docs, ident, kind) })
 }
 
 /// `from_registry(Company, "orders") { … }`
@@ -59,7 +61,19 @@ pub fn reference(head: Head<()>, registry: Path, name: &LitStr, errors: &mut Err
         #is_registry
     };
     let kind = quote!(__tw::Kind::Remote { name: #name, version: #version, pin: #pin });
-    Expansion { links: vec![registry], items, ..Expansion::new(head.docs, ident, kind) }
+    let items = [items, stands_for_itself(&ident)].into_iter().collect();
+    Expansion { links: vec![registry.into()], items, ..Expansion::new(head.docs, ident, kind) }
+}
+
+/// An agent needs no handler for what a registry runs.
+fn stands_for_itself(ident: &syn::Ident) -> TokenStream {
+    quote! {
+        impl __tw::Provides<#ident> for #ident {
+            fn provide(self) -> ::core::result::Result<::core::option::Option<__toolwright::Service>, __toolwright::RegisterError> {
+                ::core::result::Result::Ok(::core::option::Option::None)
+            }
+        }
+    }
 }
 
 fn owned(item: &Item, name: &str, errors: &mut Errors) {

@@ -91,9 +91,9 @@ impl Selection {
     }
 
     /// Has rustc look each name up in `source`, a `SourceInfo`.
-    pub fn checks(&self, source: &TokenStream) -> TokenStream {
+    pub fn checks(&self, source: &TokenStream) -> Vec<TokenStream> {
         let kept: Vec<_> = self.only.names.iter().map(|name| name.0.value()).collect();
-        let mut checks = TokenStream::new();
+        let mut checks = Vec::new();
         checks.extend(self.only.first.map(|at| refuse_if(at, &quote!(#source.check_only()))));
         for (kind, lines) in
             [("Only", &self.only), ("Deferred", &self.deferred), ("Confirm", &self.confirm)]
@@ -108,6 +108,21 @@ impl Selection {
             }));
         }
         checks
+    }
+
+    /// The lines that generated code depends on.
+    pub fn shape(&self) -> Vec<String> {
+        let lines = [("Only", &self.only), ("Deferred", &self.deferred)].into_iter().flat_map(
+            |(kind, lines)| {
+                let names = lines
+                    .names
+                    .iter()
+                    .map(|name| name.0.value())
+                    .chain(lines.takes_all.then(String::new));
+                names.map(move |name| format!("{kind}({name})"))
+            },
+        );
+        lines.collect()
     }
 
     /// A `Role` expression.

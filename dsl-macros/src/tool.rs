@@ -8,7 +8,6 @@ use serde_json::Value;
 use syn::{
     Attribute, Ident, LitStr, Meta, Token, Type,
     ext::IdentExt,
-    parenthesized,
     parse::{Parse, ParseStream},
     spanned::Spanned,
 };
@@ -16,12 +15,13 @@ use toolwright_contract::{Confirmation, Control, Deprecation, Paging, Tool, name
 
 use crate::{
     errors::Errors,
-    expansion::{optional, site},
-    items::{Item, choices, separated, split_docs},
+    expansion::{optional, site, spelled},
+    items::{Item, cfg_of, choices, separated, split_docs},
+    signature::Signature,
 };
 
 /// Each attribute, and how it is written.
-const ATTRIBUTES: [(&str, &str); 20] = [
+pub const ATTRIBUTES: [(&str, &str); 20] = [
     ("name", r#"("web-search")"#),
     ("title", r#"("A name for people")"#),
     ("capability", r#"("order.query.status")"#),
@@ -51,10 +51,11 @@ pub struct DeclaredTool {
     pub name_span: Span,
     /// Without its schemas, which come from the types.
     pub contract: Tool,
-    /// The argument and result types; none if the line is broken.
-    signature: Option<(Option<Type>, Type)>,
-    server_data: Option<Type>,
-    has_parts: bool,
+    pub cfg: TokenStream,
+    /// None if the line is broken.
+    pub signature: Option<Signature>,
+    pub server_data: Option<Type>,
+    pub has_parts: bool,
     finds: Vec<LitStr>,
 }
 
@@ -63,27 +64,33 @@ pub fn parse(item: &Item, errors: &mut Errors) -> Option<DeclaredTool> {
     let mut ident = None;
     let signature = item.parse("tool name(Arguments) -> Result;", errors, |input| {
         ident = Some(input.call(Ident::parse_any)?);
-        let inside;
-        parenthesized!(inside in input);
-        let arguments = (!inside.is_empty()).then(|| inside.parse::<Type>()).transpose()?;
-        input.parse::<Token![->]>()?;
-        Ok((arguments, input.parse::<Type>()?))
+        input.parse()
     });
-    let ident = ident?;
-    let (description, attributes) = split_docs(&item.attributes);
+    Some(declare(ident?, signature, &item.attributes, errors))
+}
+
+pub fn declare(
+    ident: Ident,
+    signature: Option<Signature>,
+    all: &[Attribute],
+    errors: &mut Errors,
+) -> DeclaredTool {
+    let signature = signature.filter(|signature| signature.check(errors));
+    let ((description, attributes), cfg) = (split_docs(all), cfg_of(all));
     let contract = Tool::new(ident.unraw().to_string(), description, Value::Null, Value::Null);
     let (name_span, finds) = (ident.span(), Vec::new());
     let mut tool = DeclaredTool {
         ident,
         name_span,
         contract,
+        cfg,
         signature,
         server_data: None,
         has_parts: false,
         finds,
     };
     let mut seen = HashSet::new();
-    for attribute in attributes {
+    for attribute in attributes.into_iter().filter(|it| !it.path().is_ident("cfg")) {
         let applied = tool.apply(attribute, &mut seen, errors);
         errors.keep(applied);
     }
@@ -97,7 +104,7 @@ pub fn parse(item: &Item, errors: &mut Errors) -> Option<DeclaredTool> {
             format!("tool `{}` has no description, and {message}", tool.ident),
         );
     }
-    Some(tool)
+    tool
 }
 
 /// `"text"` or `key = "text"`
@@ -215,39 +222,77 @@ impl DeclaredTool {
         Some(())
     }
 
-    /// Shows generated code the types, whose paths it could not spell.
+    /// Whether its handler gives a `Reply`, and not its result alone.
+    pub fn replies(&self) -> bool {
+        self.contract.paging.is_some() || self.server_data.is_some() || self.has_parts
+    }
+
+    /// Its line of `Declared::SHAPE`.
+    pub fn shape(&self) -> Option<TokenStream> {
+        let (ident, name, cfg) = (self.ident.unraw(), &self.contract.name, &self.cfg);
+        let mut line = format!("{ident}{}", self.signature.as_ref()?.shape());
+        line.extend((ident != name).then(|| format!(" as {name}")));
+        line.extend(self.replies().then_some(" in a reply"));
+        line.extend(self.contract.is_continuation().then_some(", continued"));
+        line.extend(self.server_data.as_ref().map(|data| format!(" with {}", spelled(data))));
+        Some(quote!(#cfg #line))
+    }
+
+    /// Shows generated code the types whose paths it cannot spell.
     pub fn types(&self, toolset: &Ident) -> TokenStream {
-        let Some((arguments, result)) = &self.signature else { return TokenStream::new() };
-        let or_unit = |of: &Option<Type>| of.as_ref().map_or_else(|| quote!(()), |of| quote!(#of));
-        let (arguments, data) = (or_unit(arguments), or_unit(&self.server_data));
-        let key = names::hash(&self.contract.name);
-        quote! {
-            impl __tw::Types<#key> for #toolset {
-                type Args = #arguments;
-                type Result = #result;
-                type Data = #data;
+        let (Some(signature), cfg) = (&self.signature, &self.cfg) else {
+            return TokenStream::new();
+        };
+        let shown = |key: &str, arguments: TokenStream, result: TokenStream, data: TokenStream| {
+            let key = names::hash(key);
+            quote! {
+                #cfg
+                impl<__A, __R, __D> __tw::Types<#key> for #toolset
+                where (#arguments, #result, #data): __tw::Same<It = (__A, __R, __D)> {
+                    type Args = __A;
+                    type Result = __R;
+                    type Data = __D;
+                }
             }
-        }
+        };
+        let (name, result, unit) = (&self.contract.name, &signature.result, || quote!(()));
+        let data = self.server_data.as_ref().map_or_else(unit, |data| quote!(#data));
+        let mut items =
+            shown(name, signature.input(&self.ident).unwrap_or_else(unit), quote!(#result), data);
+        items.extend(signature.definition(&self.ident).map(|definition| quote!(#cfg #definition)));
+        items.extend(signature.named().iter().map(|named| {
+            let of = &named.of;
+            shown(&format!("{name}.{}", named.ident), quote!(#of), unit(), unit())
+        }));
+        items
     }
 
     pub fn declaration(&self) -> Option<TokenStream> {
-        let (arguments, result) = self.signature.as_ref()?;
+        let (signature, Self { cfg, has_parts, finds, .. }) = (self.signature.as_ref()?, self);
         let input =
-            optional(arguments.as_ref().map(|of| quote_spanned!(of.span()=> __tw::input::<#of>)));
-        let output = |of: &Type| quote_spanned!(of.span()=> __tw::output::<#of>);
-        let (result, data) = (output(result), optional(self.server_data.as_ref().map(output)));
+            signature.input(&self.ident).map(|of| quote_spanned!(of.span()=> __tw::input::<#of>()));
+        let output = |of: &Type| quote_spanned!(of.span()=> __tw::output::<#of>());
+        let (result, data) =
+            (output(&signature.result), optional(self.server_data.as_ref().map(output)));
         let (ident, here) = (self.ident.unraw().to_string(), site(self.ident.span()));
-        let has_parts = self.has_parts;
-        let (queries, sites) = (&self.finds, self.finds.iter().map(|query| site(query.span())));
+        let (input, contract) = (optional(input), serde_json::json!(self.contract).to_string());
+        let named = signature.named().iter().map(|named| {
+            let (name, of) = (named.ident.to_string(), &named.of);
+            quote!((#name, ::core::any::type_name::<#of>))
+        });
+        let sites = finds.iter().map(|query| site(query.span()));
         Some(quote! {
+            #cfg
             __tw::DeclaredTool {
                 ident: #ident,
                 site: #here,
+                contract: #contract,
                 input: #input,
+                named: &[#(#named),*],
                 output: #result,
                 server_data: #data,
                 has_parts: #has_parts,
-                finds: &[#((#queries, #sites)),*],
+                finds: &[#((#finds, #sites)),*],
             }
         })
     }

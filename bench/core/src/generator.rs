@@ -68,14 +68,14 @@ pub fn measure() {
 
     project.write("design/src/lib.rs", &design(5));
     project.write("app/src/main.rs", "mod generated;\nfn main() {}\n");
-    let rebuild = || [project.ok("xtask", "run -- gen"), project.ok("app", "check")];
+    let rebuild = || [project.ok("xtask", "run -- gen"), project.ok("app", "run")];
     rebuild();
     let edit = best_of_three(|round| {
         let line = |tool| format!("use Set0 {{ Deferred(\"search{tool}\")");
         project.edit("design/src/lib.rs", &line(round), &line(round + 1));
         rebuild();
     });
-    println!("one `Deferred` line changed among 100 tools, gen and cargo check: {edit:.2?}");
+    println!("one `Deferred` line changed among 100 tools, gen and cargo run: {edit:.2?}");
 
     let tree = ["tree", "--package", "toolwright", "--edges", "normal,build", "--prefix", "none"];
     let tree = Command::new(env!("CARGO")).args(tree).output().expect("cargo starts").stdout;

@@ -1,5 +1,6 @@
-//! Calls, runs and the generator. An argument picks one of `runs`, `calls` and `generator`.
+//! Calls, runs, the generator and builds. An argument picks one of `runs`, `calls`, `generator` and `builds`.
 
+mod builds;
 mod calls;
 mod generator;
 mod runs;
@@ -20,6 +21,9 @@ async fn main() -> Result<(), BoxError> {
     }
     if is_wanted("generator") {
         generator::measure();
+    }
+    if is_wanted("builds") {
+        builds::measure()?;
     }
     Ok(())
 }

@@ -3,24 +3,25 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::toolset::methods;
-use crate::{
-    check,
-    error::Findings,
-    model::{Item, Model},
-    names,
+use toolwright::__private::{
+    Kind,
+    design::{self, Findings, Item, Model},
 };
 
+use super::method::methods;
+use crate::names;
+
 pub fn emit(model: &Model, item: &Item) -> TokenStream {
-    let steps = check::chain(model, item, &mut Findings::default());
+    let steps = design::chain(model, item, &mut Findings::default());
     let (mut modules, mut links, mut ends) = (Vec::new(), Vec::new(), Vec::new());
-    for step in &steps {
-        let module = names::ident(&step.toolset.module);
-        let mut all = step.toolset.toolset.iter().flat_map(methods);
+    let Kind::Chain { steps: declared, .. } = item.declaration.kind else { return quote!() };
+    for (step, declared) in steps.iter().zip(declared) {
+        let module = names::module_of(step.toolset);
+        let mut all = step.toolset.toolset.iter().flat_map(|toolset| methods(toolset, None));
         let Some(method) = all.find(|method| method.spec.id() == step.tool.id()) else { continue };
         let variant = method.name.with_suffix("");
         let tool = quote!(super::#module::Tool::#variant.spec(), #module.clone());
-        let feeds = step.feeds.iter().map(|(argument, path)| quote!((#argument, &[#(#path),*])));
+        let feeds = declared.overrides.iter().map(|(argument, path)| quote!((#argument, &[#path])));
         links.push(match links.is_empty() {
             true => quote!(Chain::new(#tool)),
             false => quote!(.then_wired(#tool, &[#(#feeds),*])),
@@ -38,10 +39,6 @@ pub fn emit(model: &Model, item: &Item) -> TokenStream {
     let (receives, name) = (last.receives(to), item.name().1);
     let unwrap = (!last.replies()).then(|| quote!(.map(|reply| reply.value)));
     quote! {
-        use std::sync::Arc;
-        use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-        use toolwright::{Chain, ChainError, Context, Executor, Json, Reply};
-
         #[doc = " The chain's name."]
         pub const NAME: &str = #name;
 

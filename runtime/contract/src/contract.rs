@@ -47,7 +47,7 @@ impl Toolset {
     pub fn to_json(&self) -> Value {
         let mut file = json!(self);
         file["formatVersion"] = FORMAT_VERSION.into();
-        file.sort_all_objects();
+        sort_keywords(&mut file);
         file
     }
 }
@@ -272,4 +272,22 @@ pub fn content_schema() -> Value {
         },
         "required": ["content"]
     })
+}
+
+/// Sorts every object's keys but a schema's `properties`, whose order a model reads as meant.
+#[doc(hidden)]
+pub fn sort_keywords(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(sort_keywords),
+        Value::Object(keywords) => {
+            keywords.sort_keys();
+            for (keyword, inside) in keywords {
+                match inside.as_object_mut().filter(|_| keyword == "properties") {
+                    Some(fields) => fields.values_mut().for_each(sort_keywords),
+                    None => sort_keywords(inside),
+                }
+            }
+        }
+        _ => {}
+    }
 }

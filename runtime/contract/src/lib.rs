@@ -27,7 +27,6 @@ mod check;
 pub mod dialect;
 #[cfg(feature = "diff")]
 pub mod diff;
-#[cfg(feature = "validate")]
 #[doc(hidden)]
 pub mod fingerprint;
 #[cfg(feature = "validate")]
@@ -43,6 +42,7 @@ mod validate;
 
 pub use contract::{
     Confirmation, Control, Deprecation, FORMAT_VERSION, Paging, Tool, Toolset, content_schema,
+    sort_keywords,
 };
 pub use json::Json;
 #[doc(hidden)]

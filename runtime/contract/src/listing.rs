@@ -19,7 +19,7 @@ pub enum ReadError {
     #[error("the file is larger than 64 MiB; split it by toolset")]
     TooLarge,
     /// It is not JSON.
-    #[error("the file is not JSON or JSON Lines: {0}; mend it there")]
+    #[error("the file is not JSON or JSON Lines: {0}; fix it there")]
     Syntax(#[from] serde_json::Error),
     /// It is JSON of some other kind.
     #[error(
@@ -275,7 +275,7 @@ fn read_tool(entry: Value, warnings: &mut Vec<String>) -> Result<Tool, String> {
         return Err("it has no `inputSchema`; add one, where `{}` takes any object".into());
     }
     let mut tool: Tool = serde_path_to_error::deserialize(Value::Object(fields))
-        .map_err(|error| format!("{error}; mend that key"))?;
+        .map_err(|error| format!("{error}; fix that key"))?;
     if let Value::Object(schema) = &mut tool.input_schema {
         if is_bare_map(schema) {
             let message = "`inputSchema` is a bare map of properties, and is read as an object \
@@ -285,8 +285,8 @@ fn read_tool(entry: Value, warnings: &mut Vec<String>) -> Result<Tool, String> {
         }
         schema.entry("type").or_insert("object".into());
     }
-    tool.input_schema.sort_all_objects();
-    tool.output_schema.sort_all_objects();
+    crate::sort_keywords(&mut tool.input_schema);
+    crate::sort_keywords(&mut tool.output_schema);
     Ok(tool)
 }
 

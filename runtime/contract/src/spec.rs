@@ -131,7 +131,7 @@ impl ToolSpec {
             false => tool.input_schema.clone(),
         };
         for name in self.hidden_arguments() {
-            let drop_field = |object: &mut Value| object.as_object_mut()?.remove(name);
+            let drop_field = |object: &mut Value| object.as_object_mut()?.shift_remove(name);
             shown.get_mut("properties").and_then(drop_field);
             shown.get_mut("default").and_then(drop_field);
             for example in

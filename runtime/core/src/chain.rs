@@ -59,21 +59,21 @@ impl Chain {
         Ok(self.link(tool, executor, feeds))
     }
 
-    /// Adds a step that the generator has wired.
+    /// Adds a step that the generator has checked. It is wired again, as the types may have changed
+    /// since, and where they no longer fit, its arguments are refused.
     #[doc(hidden)]
     #[must_use]
     pub fn then_wired(
         self,
         tool: &ToolSpec,
         executor: impl Executor,
-        feeds: &[(&str, &[&str])],
+        overrides: &[(&str, &[&str])],
     ) -> Self {
-        let owned = |path: &[&str]| path.iter().map(ToString::to_string).collect();
-        self.link(
-            tool,
-            executor,
-            feeds.iter().map(|(name, path)| (name.to_string(), owned(path))).collect(),
-        )
+        let paths = Vec::from_iter(overrides.iter().map(|(_, path)| path.join(".")));
+        let overrides =
+            Vec::from_iter(overrides.iter().zip(&paths).map(|((name, _), path)| (*name, &**path)));
+        let feeds = wire(&self.last().tool, tool, &overrides).unwrap_or_default();
+        self.link(tool, executor, feeds)
     }
 
     /// Runs the steps, validating each one's arguments and result, and gives the last result.

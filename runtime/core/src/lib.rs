@@ -26,6 +26,7 @@ pub mod registry;
 mod run;
 mod runtime;
 mod scripted;
+mod served;
 #[doc(hidden)]
 pub mod stored;
 #[doc(hidden)]
@@ -53,9 +54,33 @@ pub use run::MAX_NESTING;
 pub use runtime::{Run, Runtime, RuntimeBuilder};
 pub use scripted::ScriptedPlanner;
 pub use serde_json;
+pub use served::{AgentClient, Exported, Failure, Tools};
 pub use toolwright_contract::{
     Confirmation, ContractError, Json, ToolId, ToolSpec, ToolsetSpec, Violation,
 };
+/// Declares a toolset from the methods of a type.
+///
+/// A method is a tool if it has a doc comment, is `async`, takes `&self` and returns
+/// `Result<_, ToolError>`, unless it is marked `#[helper]`.
+///
+/// ```
+/// use toolwright::{ScriptedPlanner, ToolError, agent};
+///
+/// struct Clock;
+///
+/// #[toolwright::tools("clock", version = "1.0.0")]
+/// impl Clock {
+///     /// Tell the time.
+///     async fn now(&self, /** As in `Europe/Oslo`. */ zone: String) -> Result<String, ToolError> {
+///         Ok(format!("noon in {zone}"))
+///     }
+/// }
+///
+/// agent! { pub Butler = "butler" { use Clock; } }
+/// let butler = Butler::start(ScriptedPlanner::new().answer("Noon."), Clock)?;
+/// # Ok::<(), toolwright::RegisterError>(())
+/// ```
+pub use toolwright_macros::tools;
 
 /// Any error.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

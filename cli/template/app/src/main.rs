@@ -1,10 +1,10 @@
-//! Runs the agent. Its planner is scripted, so no model is called.
+//! Runs the agent.
 
 mod generated;
 
 use generated::{editor, words};
 use serde_json::json;
-use toolwright::{BoxError, Context, Runtime, ScriptedPlanner, ToolError};
+use toolwright::{Context, Failure, Runtime, ScriptedPlanner, ToolError};
 
 struct Counter;
 
@@ -15,7 +15,8 @@ impl words::Handler for Counter {
 }
 
 #[tokio::main]
-async fn main() -> Result<(), BoxError> {
+async fn main() -> Result<(), Failure> {
+    // This script stands in for a model.
     let planner = ScriptedPlanner::new()
         .search_and_call("count words", json!({"text": "to be or not"}))
         .answer("Done.");
@@ -24,17 +25,18 @@ async fn main() -> Result<(), BoxError> {
     editor::register(&mut builder, planner, handlers)?;
 
     let editor = editor::Client::new(&builder.build()?);
-    let outcome = editor.run("How long is that line?").await?;
+    let outcome = editor.run("Count the words: to be or not").await?;
     for message in &outcome.messages {
         if let Some(result) = message.as_result() {
             println!("{} gave {:?}", result.tool, result.outcome);
         }
     }
+    println!("{}", outcome.answer().unwrap_or_default());
     Ok(())
 }
 
 #[tokio::test]
-async fn spaces_are_not_words() -> Result<(), BoxError> {
+async fn spaces_are_not_words() -> Result<(), Failure> {
     let client = words::Client::new(words::service(Counter)?);
     let text = " a  b ".into();
     let count = client.count(&Context::new(), &design::Text { text }).await;

@@ -4,27 +4,28 @@
 //!
 //! Answers questions about a folder.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
 pub const NAME: &str = "assistant";
 
 /// The ids of the compiled tools that the model finds through search.
-pub const DEFERRED: &[&str] = &["files.find_text", "files.count_lines"];
+pub const DEFERRED: &[&str] = &[
+    "files.find_text",
+    "files.count_lines",
+];
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Answers questions about a folder.");
-    agent.instructions = String::from("Answer from the files. Say so when you cannot.");
-    agent.limits.max_tool_calls = 8;
-    agent.limits.time_budget = std::time::Duration::from_millis(120000);
-    agent = agent
-        .uses(Use::toolset(super::files::NAME).defer(["find_text", "count_lines"]));
-    agent
+    private::definition::<Declared>()
 }
 
 /// A handler or a service for each toolset that it uses and no agent answers.
@@ -57,3 +58,16 @@ impl Client {
         self.0.run(NAME, message)
     }
 }
+
+type Declared = example_design::files::Assistant;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "assistant",
+
+    "use Files",
+
+    "Deferred(find_text)",
+
+    "Deferred(count_lines)",
+]);

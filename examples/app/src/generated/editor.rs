@@ -4,9 +4,14 @@
 //!
 //! Reads and edits the files of one folder.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
@@ -22,17 +27,7 @@ pub const DEFERRED: &[&str] = &[
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Reads and edits the files of one folder.");
-    agent.instructions = String::from(
-        "Read before you write. Change only what you are asked to.",
-    );
-    agent = agent
-        .uses(
-            Use::toolset(super::filesystem::NAME)
-                .defer(["write_file", "edit_file", "create_directory", "move_file"]),
-        );
-    agent
+    private::definition::<Declared>()
 }
 
 /// A handler or a service for each toolset that it uses and no agent answers.
@@ -65,3 +60,20 @@ impl Client {
         self.0.run(NAME, message)
     }
 }
+
+type Declared = example_design::editor::Editor;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "editor",
+
+    "use Filesystem",
+
+    "Deferred(write_file)",
+
+    "Deferred(edit_file)",
+
+    "Deferred(create_directory)",
+
+    "Deferred(move_file)",
+]);

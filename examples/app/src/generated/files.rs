@@ -4,11 +4,23 @@
 //!
 //! The text files in one folder.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Reply,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "files";
@@ -16,14 +28,10 @@ pub const NAME: &str = "files";
 /// The declared version.
 pub const VERSION: Option<&str> = Some("1.0.0");
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "4c2aa6be73555b3ca4c7aba6134f9ebf6e70d5680a61d14f11803abd41ca7d49";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "f33561d1ee417c9afd8d9da8d072e88ac3fc1ee2561422dcf295ea272f9a5ed5";
+include!("files.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("files.json"),
+    CONTRACT,
     FINGERPRINT,
     Some(<Declared as private::Declared>::declaration),
 );
@@ -40,6 +48,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `files.list`
     List,
@@ -51,7 +60,14 @@ pub enum Tool {
 
 impl Tool {
     /// Every tool, in declared order.
-    pub const ALL: &'static [Self] = &[Self::List, Self::FindText, Self::CountLines];
+    pub const ALL: &'static [Self] = &[
+        Self::List,
+        Self::FindText,
+        Self::CountLines,
+    ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -72,35 +88,23 @@ impl From<Tool> for ToolId {
     }
 }
 
-type Declared = <<::example_design::Design as private::Link<
-    1,
->>::To as private::Link<0>>::To;
-
 /// The arguments of `files.list`.
-pub type ListArgs = <Declared as private::Types<{ private::key("list") }>>::Args;
+pub type ListArgs = example_design::files::Kind;
 
 /// The result of `files.list`.
-pub type ListResult = <Declared as private::Types<{ private::key("list") }>>::Result;
+pub type ListResult = Vec<String>;
 
 /// The arguments of `files.find_text`.
-pub type FindTextArgs = <Declared as private::Types<
-    { private::key("find_text") },
->>::Args;
+pub type FindTextArgs = example_design::files::Find;
 
 /// The result of `files.find_text`.
-pub type FindTextResult = <Declared as private::Types<
-    { private::key("find_text") },
->>::Result;
+pub type FindTextResult = Vec<example_design::files::Match>;
 
 /// The arguments of `files.count_lines`.
-pub type CountLinesArgs = <Declared as private::Types<
-    { private::key("count_lines") },
->>::Args;
+pub type CountLinesArgs = example_design::files::Kind;
 
 /// The result of `files.count_lines`.
-pub type CountLinesResult = <Declared as private::Types<
-    { private::key("count_lines") },
->>::Result;
+pub type CountLinesResult = example_design::files::Count;
 
 /// The tools' code. Write each method as an `async fn`.
 pub trait Handler: Send + Sync + 'static {
@@ -108,23 +112,51 @@ pub trait Handler: Send + Sync + 'static {
     fn list(
         &self,
         cx: &Context,
-        args: ListArgs,
-    ) -> impl Future<Output = Result<Reply<ListResult>, ToolError>> + Send;
+        args: example_design::files::Kind,
+    ) -> impl Future<Output = Result<Reply<Vec<String>>, ToolError>> + Send;
     /// Find the lines that contain some text.
     fn find_text(
         &self,
         cx: &Context,
-        args: FindTextArgs,
-    ) -> impl Future<Output = Result<Reply<FindTextResult>, ToolError>> + Send;
+        args: example_design::files::Find,
+    ) -> impl Future<
+        Output = Result<Reply<Vec<example_design::files::Match>>, ToolError>,
+    > + Send;
     /// Count the files of one kind, and their lines.
     fn count_lines(
         &self,
         cx: &Context,
-        args: CountLinesArgs,
-    ) -> impl Future<Output = Result<CountLinesResult, ToolError>> + Send;
+        args: example_design::files::Kind,
+    ) -> impl Future<Output = Result<example_design::files::Count, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn list(
+        &self,
+        cx: &Context,
+        args: example_design::files::Kind,
+    ) -> impl Future<Output = Result<Reply<Vec<String>>, ToolError>> + Send {
+        H::list(self, cx, args)
+    }
+    fn find_text(
+        &self,
+        cx: &Context,
+        args: example_design::files::Find,
+    ) -> impl Future<
+        Output = Result<Reply<Vec<example_design::files::Match>>, ToolError>,
+    > + Send {
+        H::find_text(self, cx, args)
+    }
+    fn count_lines(
+        &self,
+        cx: &Context,
+        args: example_design::files::Kind,
+    ) -> impl Future<Output = Result<example_design::files::Count, ToolError>> + Send {
+        H::count_lines(self, cx, args)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -172,38 +204,40 @@ impl Client {
     pub async fn list(
         &self,
         cx: &Context,
-        args: &ListArgs,
-    ) -> Result<Reply<ListResult>, CallError>
+        args: &example_design::files::Kind,
+    ) -> Result<Reply<Vec<String>>, CallError>
     where
-        for<'a> ListArgs: Serialize,
-        for<'a> ListResult: Deserialize<'a>,
+        for<'a> example_design::files::Kind: Serialize,
+        for<'a> Vec<String>: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::List.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call(&self.0, Tool::List.spec(), arguments, cx).await
     }
     /// Find the lines that contain some text.
     pub async fn find_text(
         &self,
         cx: &Context,
-        args: &FindTextArgs,
-    ) -> Result<Reply<FindTextResult>, CallError>
+        args: &example_design::files::Find,
+    ) -> Result<Reply<Vec<example_design::files::Match>>, CallError>
     where
-        for<'a> FindTextArgs: Serialize,
-        for<'a> FindTextResult: Deserialize<'a>,
+        for<'a> example_design::files::Find: Serialize,
+        for<'a> Vec<example_design::files::Match>: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::FindText.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call(&self.0, Tool::FindText.spec(), arguments, cx).await
     }
     /// Count the files of one kind, and their lines.
     pub async fn count_lines(
         &self,
         cx: &Context,
-        args: &CountLinesArgs,
-    ) -> Result<CountLinesResult, CallError>
+        args: &example_design::files::Kind,
+    ) -> Result<example_design::files::Count, CallError>
     where
-        for<'a> CountLinesArgs: Serialize,
-        for<'a> CountLinesResult: Deserialize<'a>,
+        for<'a> example_design::files::Kind: Serialize,
+        for<'a> example_design::files::Count: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::CountLines.spec(), Json::encode(args), cx)
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::CountLines.spec(), arguments, cx).await
     }
 }
 
@@ -212,3 +246,16 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = example_design::files::Files;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "files 1.0.0",
+
+    "list(Kind) -> Vec<String> in a reply",
+
+    "find_text(Find) -> Vec<Match> in a reply",
+
+    "count_lines(Kind) -> Count",
+]);

@@ -4,11 +4,23 @@
 //!
 //! secure-filesystem-server
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "filesystem";
@@ -16,14 +28,10 @@ pub const NAME: &str = "filesystem";
 /// The declared version.
 pub const VERSION: Option<&str> = Some("0.2.0");
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "0bd9c8490190143e8b3c6e9f47a7cdb9ba9acc89b095d2558abb278e01515455";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "44fe2f793711c7262f063e496596cc52df38fa3d0b7cbe3d3c8438a982d631f8";
+include!("filesystem.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("filesystem.json"),
+    CONTRACT,
     FINGERPRINT,
     None,
 );
@@ -40,6 +48,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `filesystem.read_file`
     ReadFile,
@@ -89,6 +98,9 @@ impl Tool {
         Self::GetFileInfo,
         Self::ListAllowedDirectories,
     ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -124,26 +136,26 @@ impl From<Tool> for ToolId {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct ReadFileArgs {
-    /// If provided, returns only the first N lines of the file
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub head: Option<Number>,
     /// The field "path".
     pub path: String,
     /// If provided, returns only the last N lines of the file
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tail: Option<Number>,
+    /// If provided, returns only the first N lines of the file
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub head: Option<Number>,
     /// Fields that the schema allows and does not name.
     #[serde(flatten)]
     pub other: Map<String, Value>,
 }
 
 impl ReadFileArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(path: impl Into<String>) -> Self {
         Self {
-            head: None,
             path: path.into(),
             tail: None,
+            head: None,
             other: Map::new(),
         }
     }
@@ -151,14 +163,14 @@ impl ReadFileArgs {
 
 /// The result of `filesystem.read_file`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct ReadFileResult {
     /// The field "content".
     pub content: String,
 }
 
 impl ReadFileResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -168,26 +180,26 @@ impl ReadFileResult {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct ReadTextFileArgs {
-    /// If provided, returns only the first N lines of the file
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub head: Option<Number>,
     /// The field "path".
     pub path: String,
     /// If provided, returns only the last N lines of the file
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tail: Option<Number>,
+    /// If provided, returns only the first N lines of the file
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub head: Option<Number>,
     /// Fields that the schema allows and does not name.
     #[serde(flatten)]
     pub other: Map<String, Value>,
 }
 
 impl ReadTextFileArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(path: impl Into<String>) -> Self {
         Self {
-            head: None,
             path: path.into(),
             tail: None,
+            head: None,
             other: Map::new(),
         }
     }
@@ -195,14 +207,14 @@ impl ReadTextFileArgs {
 
 /// The result of `filesystem.read_text_file`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct ReadTextFileResult {
     /// The field "content".
     pub content: String,
 }
 
 impl ReadTextFileResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -220,7 +232,7 @@ pub struct ReadMediaFileArgs {
 }
 
 impl ReadMediaFileArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(path: impl Into<String>) -> Self {
         Self {
             path: path.into(),
@@ -231,17 +243,122 @@ impl ReadMediaFileArgs {
 
 /// The result of `filesystem.read_media_file`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct ReadMediaFileResult {
     /// The field "content".
-    pub content: Vec<Value>,
+    pub content: Vec<ReadMediaFileResultContentItem>,
 }
 
 impl ReadMediaFileResult {
-    /// A value with only the required fields.
-    pub fn new(content: Vec<Value>) -> Self {
+    /// A value with only the required fields, in the order of their names.
+    pub fn new(content: Vec<ReadMediaFileResultContentItem>) -> Self {
         Self { content }
     }
+}
+
+/// An object in a tool's schema.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+pub struct ReadMediaFileResultContentItemType {
+    /// The field "type".
+    #[serde(rename = "type")]
+    pub type_: ReadMediaFileResultContentItemTypeType,
+    /// The field "data".
+    pub data: String,
+    /// The field "mimeType".
+    #[serde(rename = "mimeType")]
+    pub mime_type: String,
+}
+
+impl ReadMediaFileResultContentItemType {
+    /// A value with only the required fields, in the order of their names.
+    pub fn new(
+        data: impl Into<String>,
+        mime_type: impl Into<String>,
+        type_: ReadMediaFileResultContentItemTypeType,
+    ) -> Self {
+        Self {
+            type_,
+            data: data.into(),
+            mime_type: mime_type.into(),
+        }
+    }
+}
+
+/// One of a fixed set of words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(crate = "toolwright::__private::serde")]
+pub enum ReadMediaFileResultContentItemTypeType {
+    /// "image"
+    #[serde(rename = "image")]
+    Image,
+    /// "audio"
+    #[serde(rename = "audio")]
+    Audio,
+}
+
+/// An object in a tool's schema.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+pub struct ReadMediaFileResultContentItemResource {
+    /// The field "type".
+    #[serde(rename = "type")]
+    pub type_: ReadMediaFileResultContentItemResourceType,
+    /// The field "resource".
+    pub resource: ReadMediaFileResultContentItemResourceResource,
+}
+
+impl ReadMediaFileResultContentItemResource {
+    /// A value with only the required fields, in the order of their names.
+    pub fn new(
+        resource: ReadMediaFileResultContentItemResourceResource,
+        type_: ReadMediaFileResultContentItemResourceType,
+    ) -> Self {
+        Self { type_, resource }
+    }
+}
+
+/// One of a fixed set of words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(crate = "toolwright::__private::serde")]
+pub enum ReadMediaFileResultContentItemResourceType {
+    /// "resource"
+    #[serde(rename = "resource")]
+    Resource,
+}
+
+/// An object in a tool's schema.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+pub struct ReadMediaFileResultContentItemResourceResource {
+    /// The field "uri".
+    pub uri: String,
+    /// The field "mimeType".
+    #[serde(rename = "mimeType", default, skip_serializing_if = "Option::is_none")]
+    pub mime_type: Option<String>,
+    /// The field "blob".
+    pub blob: String,
+}
+
+impl ReadMediaFileResultContentItemResourceResource {
+    /// A value with only the required fields, in the order of their names.
+    pub fn new(blob: impl Into<String>, uri: impl Into<String>) -> Self {
+        Self {
+            uri: uri.into(),
+            mime_type: None,
+            blob: blob.into(),
+        }
+    }
+}
+
+/// One of several forms.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(crate = "toolwright::__private::serde", untagged)]
+pub enum ReadMediaFileResultContentItem {
+    /// The form `Type`.
+    Type(ReadMediaFileResultContentItemType),
+    /// The form `Resource`.
+    Resource(ReadMediaFileResultContentItemResource),
 }
 
 /// The arguments of `filesystem.read_multiple_files`.
@@ -256,7 +373,7 @@ pub struct ReadMultipleFilesArgs {
 }
 
 impl ReadMultipleFilesArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(paths: Vec<String>) -> Self {
         Self { paths, other: Map::new() }
     }
@@ -264,14 +381,14 @@ impl ReadMultipleFilesArgs {
 
 /// The result of `filesystem.read_multiple_files`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct ReadMultipleFilesResult {
     /// The field "content".
     pub content: String,
 }
 
 impl ReadMultipleFilesResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -281,21 +398,21 @@ impl ReadMultipleFilesResult {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct WriteFileArgs {
-    /// The field "content".
-    pub content: String,
     /// The field "path".
     pub path: String,
+    /// The field "content".
+    pub content: String,
     /// Fields that the schema allows and does not name.
     #[serde(flatten)]
     pub other: Map<String, Value>,
 }
 
 impl WriteFileArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>, path: impl Into<String>) -> Self {
         Self {
-            content: content.into(),
             path: path.into(),
+            content: content.into(),
             other: Map::new(),
         }
     }
@@ -303,14 +420,14 @@ impl WriteFileArgs {
 
 /// The result of `filesystem.write_file`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct WriteFileResult {
     /// The field "content".
     pub content: String,
 }
 
 impl WriteFileResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -320,25 +437,25 @@ impl WriteFileResult {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct EditFileArgs {
+    /// The field "path".
+    pub path: String,
+    /// The field "edits".
+    pub edits: Vec<EditFileEditsItem>,
     /// Preview changes using git-style diff format
     #[serde(rename = "dryRun", default, skip_serializing_if = "Option::is_none")]
     pub dry_run: Option<bool>,
-    /// The field "edits".
-    pub edits: Vec<EditFileEditsItem>,
-    /// The field "path".
-    pub path: String,
     /// Fields that the schema allows and does not name.
     #[serde(flatten)]
     pub other: Map<String, Value>,
 }
 
 impl EditFileArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(edits: Vec<EditFileEditsItem>, path: impl Into<String>) -> Self {
         Self {
-            dry_run: None,
-            edits,
             path: path.into(),
+            edits,
+            dry_run: None,
             other: Map::new(),
         }
     }
@@ -348,23 +465,23 @@ impl EditFileArgs {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct EditFileEditsItem {
-    /// Text to replace with
-    #[serde(rename = "newText")]
-    pub new_text: String,
     /// Text to search for - must match exactly
     #[serde(rename = "oldText")]
     pub old_text: String,
+    /// Text to replace with
+    #[serde(rename = "newText")]
+    pub new_text: String,
     /// Fields that the schema allows and does not name.
     #[serde(flatten)]
     pub other: Map<String, Value>,
 }
 
 impl EditFileEditsItem {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(new_text: impl Into<String>, old_text: impl Into<String>) -> Self {
         Self {
-            new_text: new_text.into(),
             old_text: old_text.into(),
+            new_text: new_text.into(),
             other: Map::new(),
         }
     }
@@ -372,14 +489,14 @@ impl EditFileEditsItem {
 
 /// The result of `filesystem.edit_file`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct EditFileResult {
     /// The field "content".
     pub content: String,
 }
 
 impl EditFileResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -397,7 +514,7 @@ pub struct CreateDirectoryArgs {
 }
 
 impl CreateDirectoryArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(path: impl Into<String>) -> Self {
         Self {
             path: path.into(),
@@ -408,14 +525,14 @@ impl CreateDirectoryArgs {
 
 /// The result of `filesystem.create_directory`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct CreateDirectoryResult {
     /// The field "content".
     pub content: String,
 }
 
 impl CreateDirectoryResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -433,7 +550,7 @@ pub struct ListDirectoryArgs {
 }
 
 impl ListDirectoryArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(path: impl Into<String>) -> Self {
         Self {
             path: path.into(),
@@ -444,14 +561,14 @@ impl ListDirectoryArgs {
 
 /// The result of `filesystem.list_directory`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct ListDirectoryResult {
     /// The field "content".
     pub content: String,
 }
 
 impl ListDirectoryResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -472,7 +589,7 @@ pub struct ListDirectoryWithSizesArgs {
 }
 
 impl ListDirectoryWithSizesArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(path: impl Into<String>) -> Self {
         Self {
             path: path.into(),
@@ -496,14 +613,14 @@ pub enum ListDirectoryWithSizesSortBy {
 
 /// The result of `filesystem.list_directory_with_sizes`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct ListDirectoryWithSizesResult {
     /// The field "content".
     pub content: String,
 }
 
 impl ListDirectoryWithSizesResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -513,6 +630,8 @@ impl ListDirectoryWithSizesResult {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct DirectoryTreeArgs {
+    /// The field "path".
+    pub path: String,
     /// The field "excludePatterns".
     #[serde(
         rename = "excludePatterns",
@@ -520,19 +639,17 @@ pub struct DirectoryTreeArgs {
         skip_serializing_if = "Option::is_none"
     )]
     pub exclude_patterns: Option<Vec<String>>,
-    /// The field "path".
-    pub path: String,
     /// Fields that the schema allows and does not name.
     #[serde(flatten)]
     pub other: Map<String, Value>,
 }
 
 impl DirectoryTreeArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(path: impl Into<String>) -> Self {
         Self {
-            exclude_patterns: None,
             path: path.into(),
+            exclude_patterns: None,
             other: Map::new(),
         }
     }
@@ -540,14 +657,14 @@ impl DirectoryTreeArgs {
 
 /// The result of `filesystem.directory_tree`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct DirectoryTreeResult {
     /// The field "content".
     pub content: String,
 }
 
 impl DirectoryTreeResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -557,21 +674,21 @@ impl DirectoryTreeResult {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct MoveFileArgs {
-    /// The field "destination".
-    pub destination: String,
     /// The field "source".
     pub source: String,
+    /// The field "destination".
+    pub destination: String,
     /// Fields that the schema allows and does not name.
     #[serde(flatten)]
     pub other: Map<String, Value>,
 }
 
 impl MoveFileArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(destination: impl Into<String>, source: impl Into<String>) -> Self {
         Self {
-            destination: destination.into(),
             source: source.into(),
+            destination: destination.into(),
             other: Map::new(),
         }
     }
@@ -579,14 +696,14 @@ impl MoveFileArgs {
 
 /// The result of `filesystem.move_file`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct MoveFileResult {
     /// The field "content".
     pub content: String,
 }
 
 impl MoveFileResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -596,6 +713,10 @@ impl MoveFileResult {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct SearchFilesArgs {
+    /// The field "path".
+    pub path: String,
+    /// The field "pattern".
+    pub pattern: String,
     /// The field "excludePatterns".
     #[serde(
         rename = "excludePatterns",
@@ -603,22 +724,18 @@ pub struct SearchFilesArgs {
         skip_serializing_if = "Option::is_none"
     )]
     pub exclude_patterns: Option<Vec<String>>,
-    /// The field "path".
-    pub path: String,
-    /// The field "pattern".
-    pub pattern: String,
     /// Fields that the schema allows and does not name.
     #[serde(flatten)]
     pub other: Map<String, Value>,
 }
 
 impl SearchFilesArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(path: impl Into<String>, pattern: impl Into<String>) -> Self {
         Self {
-            exclude_patterns: None,
             path: path.into(),
             pattern: pattern.into(),
+            exclude_patterns: None,
             other: Map::new(),
         }
     }
@@ -626,14 +743,14 @@ impl SearchFilesArgs {
 
 /// The result of `filesystem.search_files`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct SearchFilesResult {
     /// The field "content".
     pub content: String,
 }
 
 impl SearchFilesResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -651,7 +768,7 @@ pub struct GetFileInfoArgs {
 }
 
 impl GetFileInfoArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(path: impl Into<String>) -> Self {
         Self {
             path: path.into(),
@@ -662,21 +779,21 @@ impl GetFileInfoArgs {
 
 /// The result of `filesystem.get_file_info`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct GetFileInfoResult {
     /// The field "content".
     pub content: String,
 }
 
 impl GetFileInfoResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
 }
 
 /// The arguments of `filesystem.list_allowed_directories`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct ListAllowedDirectoriesArgs {
     /// Fields that the schema allows and does not name.
@@ -685,7 +802,7 @@ pub struct ListAllowedDirectoriesArgs {
 }
 
 impl ListAllowedDirectoriesArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new() -> Self {
         Self { other: Map::new() }
     }
@@ -693,14 +810,14 @@ impl ListAllowedDirectoriesArgs {
 
 /// The result of `filesystem.list_allowed_directories`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct ListAllowedDirectoriesResult {
     /// The field "content".
     pub content: String,
 }
 
 impl ListAllowedDirectoriesResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into() }
     }
@@ -794,7 +911,108 @@ pub trait Handler: Send + Sync + 'static {
     ) -> impl Future<Output = Result<ListAllowedDirectoriesResult, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn read_file(
+        &self,
+        cx: &Context,
+        args: ReadFileArgs,
+    ) -> impl Future<Output = Result<ReadFileResult, ToolError>> + Send {
+        H::read_file(self, cx, args)
+    }
+    fn read_text_file(
+        &self,
+        cx: &Context,
+        args: ReadTextFileArgs,
+    ) -> impl Future<Output = Result<ReadTextFileResult, ToolError>> + Send {
+        H::read_text_file(self, cx, args)
+    }
+    fn read_media_file(
+        &self,
+        cx: &Context,
+        args: ReadMediaFileArgs,
+    ) -> impl Future<Output = Result<ReadMediaFileResult, ToolError>> + Send {
+        H::read_media_file(self, cx, args)
+    }
+    fn read_multiple_files(
+        &self,
+        cx: &Context,
+        args: ReadMultipleFilesArgs,
+    ) -> impl Future<Output = Result<ReadMultipleFilesResult, ToolError>> + Send {
+        H::read_multiple_files(self, cx, args)
+    }
+    fn write_file(
+        &self,
+        cx: &Context,
+        args: WriteFileArgs,
+    ) -> impl Future<Output = Result<WriteFileResult, ToolError>> + Send {
+        H::write_file(self, cx, args)
+    }
+    fn edit_file(
+        &self,
+        cx: &Context,
+        args: EditFileArgs,
+    ) -> impl Future<Output = Result<EditFileResult, ToolError>> + Send {
+        H::edit_file(self, cx, args)
+    }
+    fn create_directory(
+        &self,
+        cx: &Context,
+        args: CreateDirectoryArgs,
+    ) -> impl Future<Output = Result<CreateDirectoryResult, ToolError>> + Send {
+        H::create_directory(self, cx, args)
+    }
+    fn list_directory(
+        &self,
+        cx: &Context,
+        args: ListDirectoryArgs,
+    ) -> impl Future<Output = Result<ListDirectoryResult, ToolError>> + Send {
+        H::list_directory(self, cx, args)
+    }
+    fn list_directory_with_sizes(
+        &self,
+        cx: &Context,
+        args: ListDirectoryWithSizesArgs,
+    ) -> impl Future<Output = Result<ListDirectoryWithSizesResult, ToolError>> + Send {
+        H::list_directory_with_sizes(self, cx, args)
+    }
+    fn directory_tree(
+        &self,
+        cx: &Context,
+        args: DirectoryTreeArgs,
+    ) -> impl Future<Output = Result<DirectoryTreeResult, ToolError>> + Send {
+        H::directory_tree(self, cx, args)
+    }
+    fn move_file(
+        &self,
+        cx: &Context,
+        args: MoveFileArgs,
+    ) -> impl Future<Output = Result<MoveFileResult, ToolError>> + Send {
+        H::move_file(self, cx, args)
+    }
+    fn search_files(
+        &self,
+        cx: &Context,
+        args: SearchFilesArgs,
+    ) -> impl Future<Output = Result<SearchFilesResult, ToolError>> + Send {
+        H::search_files(self, cx, args)
+    }
+    fn get_file_info(
+        &self,
+        cx: &Context,
+        args: GetFileInfoArgs,
+    ) -> impl Future<Output = Result<GetFileInfoResult, ToolError>> + Send {
+        H::get_file_info(self, cx, args)
+    }
+    fn list_allowed_directories(
+        &self,
+        cx: &Context,
+        args: ListAllowedDirectoriesArgs,
+    ) -> impl Future<Output = Result<ListAllowedDirectoriesResult, ToolError>> + Send {
+        H::list_allowed_directories(self, cx, args)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -879,7 +1097,8 @@ impl Client {
         cx: &Context,
         args: &ReadFileArgs,
     ) -> Result<ReadFileResult, CallError> {
-        private::call_plain(&self.0, Tool::ReadFile.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::ReadFile.spec(), arguments, cx).await
     }
     /// Read the complete contents of a file from the file system as text. Handles various text encodings and provides detailed error messages if the file cannot be read. Use this tool when you need to examine the contents of a single file. Use the 'head' parameter to read only the first N lines of a file, or the 'tail' parameter to read only the last N lines of a file. Operates on the file as text regardless of extension. Only works within allowed directories.
     pub async fn read_text_file(
@@ -887,8 +1106,8 @@ impl Client {
         cx: &Context,
         args: &ReadTextFileArgs,
     ) -> Result<ReadTextFileResult, CallError> {
-        private::call_plain(&self.0, Tool::ReadTextFile.spec(), Json::encode(args), cx)
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::ReadTextFile.spec(), arguments, cx).await
     }
     /// Read a file and return it as a base64-encoded content block with its MIME type. Image and audio files are returned as image/audio content; any other file type is returned as an embedded resource. Only works within allowed directories.
     pub async fn read_media_file(
@@ -896,8 +1115,8 @@ impl Client {
         cx: &Context,
         args: &ReadMediaFileArgs,
     ) -> Result<ReadMediaFileResult, CallError> {
-        private::call_plain(&self.0, Tool::ReadMediaFile.spec(), Json::encode(args), cx)
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::ReadMediaFile.spec(), arguments, cx).await
     }
     /// Read the contents of multiple files simultaneously. This is more efficient than reading files one by one when you need to analyze or compare multiple files. Each file's content is returned with its path as a reference. Failed reads for individual files won't stop the entire operation. Only works within allowed directories.
     pub async fn read_multiple_files(
@@ -905,13 +1124,8 @@ impl Client {
         cx: &Context,
         args: &ReadMultipleFilesArgs,
     ) -> Result<ReadMultipleFilesResult, CallError> {
-        private::call_plain(
-                &self.0,
-                Tool::ReadMultipleFiles.spec(),
-                Json::encode(args),
-                cx,
-            )
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::ReadMultipleFiles.spec(), arguments, cx).await
     }
     /// Create a new file or completely overwrite an existing file with new content. Use with caution as it will overwrite existing files without warning. Handles text content with proper encoding. Only works within allowed directories.
     pub async fn write_file(
@@ -919,8 +1133,8 @@ impl Client {
         cx: &Context,
         args: &WriteFileArgs,
     ) -> Result<WriteFileResult, CallError> {
-        private::call_plain(&self.0, Tool::WriteFile.spec(), Json::encode(args), cx)
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::WriteFile.spec(), arguments, cx).await
     }
     /// Make line-based edits to a text file. Each edit replaces exact line sequences with new content. Returns a git-style diff showing the changes made. Only works within allowed directories.
     pub async fn edit_file(
@@ -928,7 +1142,8 @@ impl Client {
         cx: &Context,
         args: &EditFileArgs,
     ) -> Result<EditFileResult, CallError> {
-        private::call_plain(&self.0, Tool::EditFile.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::EditFile.spec(), arguments, cx).await
     }
     /// Create a new directory or ensure a directory exists. Can create multiple nested directories in one operation. If the directory already exists, this operation will succeed silently. Perfect for setting up directory structures for projects or ensuring required paths exist. Only works within allowed directories.
     pub async fn create_directory(
@@ -936,13 +1151,8 @@ impl Client {
         cx: &Context,
         args: &CreateDirectoryArgs,
     ) -> Result<CreateDirectoryResult, CallError> {
-        private::call_plain(
-                &self.0,
-                Tool::CreateDirectory.spec(),
-                Json::encode(args),
-                cx,
-            )
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::CreateDirectory.spec(), arguments, cx).await
     }
     /// Get a detailed listing of all files and directories in a specified path. Results clearly distinguish between files and directories with \[FILE\] and \[DIR\] prefixes. This tool is essential for understanding directory structure and finding specific files within a directory. Only works within allowed directories.
     pub async fn list_directory(
@@ -950,8 +1160,8 @@ impl Client {
         cx: &Context,
         args: &ListDirectoryArgs,
     ) -> Result<ListDirectoryResult, CallError> {
-        private::call_plain(&self.0, Tool::ListDirectory.spec(), Json::encode(args), cx)
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::ListDirectory.spec(), arguments, cx).await
     }
     /// Get a detailed listing of all files and directories in a specified path, including sizes. Results clearly distinguish between files and directories with \[FILE\] and \[DIR\] prefixes. This tool is useful for understanding directory structure and finding specific files within a directory. Only works within allowed directories.
     pub async fn list_directory_with_sizes(
@@ -959,12 +1169,8 @@ impl Client {
         cx: &Context,
         args: &ListDirectoryWithSizesArgs,
     ) -> Result<ListDirectoryWithSizesResult, CallError> {
-        private::call_plain(
-                &self.0,
-                Tool::ListDirectoryWithSizes.spec(),
-                Json::encode(args),
-                cx,
-            )
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::ListDirectoryWithSizes.spec(), arguments, cx)
             .await
     }
     /// Get a recursive tree view of files and directories as a JSON structure. Each entry includes 'name', 'type' (file/directory), and 'children' for directories. Files have no children array, while directories always have a children array (which may be empty). The output is formatted with 2-space indentation for readability. Only works within allowed directories.
@@ -973,8 +1179,8 @@ impl Client {
         cx: &Context,
         args: &DirectoryTreeArgs,
     ) -> Result<DirectoryTreeResult, CallError> {
-        private::call_plain(&self.0, Tool::DirectoryTree.spec(), Json::encode(args), cx)
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::DirectoryTree.spec(), arguments, cx).await
     }
     /// Move or rename files and directories. Can move files between directories and rename them in a single operation. If the destination exists, the operation will fail. Works across different directories and can be used for simple renaming within the same directory. Both source and destination must be within allowed directories.
     pub async fn move_file(
@@ -982,7 +1188,8 @@ impl Client {
         cx: &Context,
         args: &MoveFileArgs,
     ) -> Result<MoveFileResult, CallError> {
-        private::call_plain(&self.0, Tool::MoveFile.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::MoveFile.spec(), arguments, cx).await
     }
     /// Recursively search for files and directories matching a pattern. The patterns should be glob-style patterns that match paths relative to the working directory. Use pattern like '*.ext' to match files in current directory, and '**/*.ext' to match files in all subdirectories. Returns full paths to all matching items. Great for finding files when you don't know their exact location. Only searches within allowed directories.
     pub async fn search_files(
@@ -990,8 +1197,8 @@ impl Client {
         cx: &Context,
         args: &SearchFilesArgs,
     ) -> Result<SearchFilesResult, CallError> {
-        private::call_plain(&self.0, Tool::SearchFiles.spec(), Json::encode(args), cx)
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::SearchFiles.spec(), arguments, cx).await
     }
     /// Retrieve detailed metadata about a file or directory. Returns comprehensive information including size, creation time, last modified time, permissions, and type. This tool is perfect for understanding file characteristics without reading the actual content. Only works within allowed directories.
     pub async fn get_file_info(
@@ -999,8 +1206,8 @@ impl Client {
         cx: &Context,
         args: &GetFileInfoArgs,
     ) -> Result<GetFileInfoResult, CallError> {
-        private::call_plain(&self.0, Tool::GetFileInfo.spec(), Json::encode(args), cx)
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::GetFileInfo.spec(), arguments, cx).await
     }
     /// Returns the list of directories that this server is allowed to access. Subdirectories within these allowed directories are also accessible. Use this to understand which directories and their nested paths are available before trying to access files.
     pub async fn list_allowed_directories(
@@ -1008,12 +1215,8 @@ impl Client {
         cx: &Context,
         args: &ListAllowedDirectoriesArgs,
     ) -> Result<ListAllowedDirectoriesResult, CallError> {
-        private::call_plain(
-                &self.0,
-                Tool::ListAllowedDirectories.spec(),
-                Json::encode(args),
-                cx,
-            )
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::ListAllowedDirectories.spec(), arguments, cx)
             .await
     }
 }
@@ -1023,3 +1226,38 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = example_design::editor::Filesystem;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "filesystem 0.2.0",
+
+    "read_file 85b34d15fe97ffc8",
+
+    "read_text_file a907a878b1659a1d",
+
+    "read_media_file 9577705558f0fddb",
+
+    "read_multiple_files 702c13ffb544a144",
+
+    "write_file 6d6a223b02932ce8",
+
+    "edit_file 8bcc0386928f2451",
+
+    "create_directory 5aba8f7ea86c29a7",
+
+    "list_directory eea65d6b763205ac",
+
+    "list_directory_with_sizes 778e5f8d26f3fed1",
+
+    "directory_tree 155003180aba215b",
+
+    "move_file 84d1753d894925c8",
+
+    "search_files bf42b817410f76ff",
+
+    "get_file_info 8689f8780910b989",
+
+    "list_allowed_directories 55b8d570824969f0",
+]);

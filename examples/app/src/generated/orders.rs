@@ -4,11 +4,23 @@
 //!
 //! The signed-in customer's orders.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Reply,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "orders";
@@ -16,14 +28,10 @@ pub const NAME: &str = "orders";
 /// The declared version.
 pub const VERSION: Option<&str> = Some("1.0.0");
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "fdcfd0d19f51ccc5f9d228b8ed43223ad18526e2cec5667c73fff13c941c4db7";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "4b73468852d2518173c04442ed8d4caa16ad18b546d5c62d9facbdf1dd13522a";
+include!("orders.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("orders.json"),
+    CONTRACT,
     FINGERPRINT,
     Some(<Declared as private::Declared>::declaration),
 );
@@ -40,6 +48,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `orders.list`
     List,
@@ -51,7 +60,14 @@ pub enum Tool {
 
 impl Tool {
     /// Every tool, in declared order.
-    pub const ALL: &'static [Self] = &[Self::List, Self::More, Self::Refund];
+    pub const ALL: &'static [Self] = &[
+        Self::List,
+        Self::More,
+        Self::Refund,
+    ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -72,30 +88,26 @@ impl From<Tool> for ToolId {
     }
 }
 
-type Declared = <<::example_design::Design as private::Link<
-    2,
->>::To as private::Link<0>>::To;
-
 /// The arguments of `orders.list`.
-pub type ListArgs = <Declared as private::Types<{ private::key("list") }>>::Args;
+pub type ListArgs = example_design::support::Customer;
 
 /// The result of `orders.list`.
-pub type ListResult = <Declared as private::Types<{ private::key("list") }>>::Result;
+pub type ListResult = Vec<example_design::support::Order>;
 
 /// The arguments of `orders.more`.
-pub type MoreArgs = <Declared as private::Types<{ private::key("more") }>>::Args;
+pub type MoreArgs = example_design::support::Listing;
 
 /// The result of `orders.more`.
-pub type MoreResult = <Declared as private::Types<{ private::key("more") }>>::Result;
+pub type MoreResult = Vec<example_design::support::Order>;
 
 /// The arguments of `orders.refund`.
-pub type RefundArgs = <Declared as private::Types<{ private::key("refund") }>>::Args;
+pub type RefundArgs = example_design::support::Refund;
 
 /// The result of `orders.refund`.
-pub type RefundResult = <Declared as private::Types<{ private::key("refund") }>>::Result;
+pub type RefundResult = example_design::support::Refunded;
 
 /// The server-only data of `orders.refund`.
-pub type RefundData = <Declared as private::Types<{ private::key("refund") }>>::Data;
+pub type RefundData = example_design::support::Receipt;
 
 /// The tools' code. Write each method as an `async fn`.
 pub trait Handler: Send + Sync + 'static {
@@ -103,23 +115,65 @@ pub trait Handler: Send + Sync + 'static {
     fn list(
         &self,
         cx: &Context,
-        args: ListArgs,
-    ) -> impl Future<Output = Result<Reply<ListResult>, ToolError>> + Send;
+        args: example_design::support::Customer,
+    ) -> impl Future<
+        Output = Result<Reply<Vec<example_design::support::Order>>, ToolError>,
+    > + Send;
     /// Get the next page of orders.
     fn more(
         &self,
         cx: &Context,
-        args: MoreArgs,
-    ) -> impl Future<Output = Result<Reply<MoreResult>, ToolError>> + Send;
+        args: example_design::support::Listing,
+    ) -> impl Future<
+        Output = Result<Reply<Vec<example_design::support::Order>>, ToolError>,
+    > + Send;
     /// Pay money back for an order.
     fn refund(
         &self,
         cx: &Context,
-        args: RefundArgs,
-    ) -> impl Future<Output = Result<Reply<RefundResult, RefundData>, ToolError>> + Send;
+        args: example_design::support::Refund,
+    ) -> impl Future<
+        Output = Result<
+            Reply<example_design::support::Refunded, example_design::support::Receipt>,
+            ToolError,
+        >,
+    > + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn list(
+        &self,
+        cx: &Context,
+        args: example_design::support::Customer,
+    ) -> impl Future<
+        Output = Result<Reply<Vec<example_design::support::Order>>, ToolError>,
+    > + Send {
+        H::list(self, cx, args)
+    }
+    fn more(
+        &self,
+        cx: &Context,
+        args: example_design::support::Listing,
+    ) -> impl Future<
+        Output = Result<Reply<Vec<example_design::support::Order>>, ToolError>,
+    > + Send {
+        H::more(self, cx, args)
+    }
+    fn refund(
+        &self,
+        cx: &Context,
+        args: example_design::support::Refund,
+    ) -> impl Future<
+        Output = Result<
+            Reply<example_design::support::Refunded, example_design::support::Receipt>,
+            ToolError,
+        >,
+    > + Send {
+        H::refund(self, cx, args)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -167,38 +221,44 @@ impl Client {
     pub async fn list(
         &self,
         cx: &Context,
-        args: &ListArgs,
-    ) -> Result<Reply<ListResult>, CallError>
+        args: &example_design::support::Customer,
+    ) -> Result<Reply<Vec<example_design::support::Order>>, CallError>
     where
-        for<'a> ListArgs: Serialize,
-        for<'a> ListResult: Deserialize<'a>,
+        for<'a> example_design::support::Customer: Serialize,
+        for<'a> Vec<example_design::support::Order>: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::List.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call(&self.0, Tool::List.spec(), arguments, cx).await
     }
     /// Get the next page of orders.
     pub async fn more(
         &self,
         cx: &Context,
-        args: &MoreArgs,
-    ) -> Result<Reply<MoreResult>, CallError>
+        args: &example_design::support::Listing,
+    ) -> Result<Reply<Vec<example_design::support::Order>>, CallError>
     where
-        for<'a> MoreArgs: Serialize,
-        for<'a> MoreResult: Deserialize<'a>,
+        for<'a> example_design::support::Listing: Serialize,
+        for<'a> Vec<example_design::support::Order>: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::More.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call(&self.0, Tool::More.spec(), arguments, cx).await
     }
     /// Pay money back for an order.
     pub async fn refund(
         &self,
         cx: &Context,
-        args: &RefundArgs,
-    ) -> Result<Reply<RefundResult, RefundData>, CallError>
+        args: &example_design::support::Refund,
+    ) -> Result<
+        Reply<example_design::support::Refunded, example_design::support::Receipt>,
+        CallError,
+    >
     where
-        for<'a> RefundArgs: Serialize,
-        for<'a> RefundResult: Deserialize<'a>,
-        for<'a> RefundData: Deserialize<'a>,
+        for<'a> example_design::support::Refund: Serialize,
+        for<'a> example_design::support::Refunded: Deserialize<'a>,
+        for<'a> example_design::support::Receipt: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::Refund.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call(&self.0, Tool::Refund.spec(), arguments, cx).await
     }
 }
 
@@ -207,3 +267,16 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = example_design::support::Orders;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "orders 1.0.0",
+
+    "list(Customer) -> Vec<Order> in a reply",
+
+    "more(Listing) -> Vec<Order> in a reply, continued",
+
+    "refund(Refund) -> Refunded in a reply with Receipt",
+]);

@@ -4,11 +4,22 @@
 //!
 //! Rulings on the returns policy.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "returns";
@@ -16,14 +27,10 @@ pub const NAME: &str = "returns";
 /// The declared version.
 pub const VERSION: Option<&str> = None;
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "5b64e7ae5ddfee2d542447502134e867526870f0d1e7a89ea28be2b1294837ad";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "a3986b0b4b9a649bf268412057e8c9a1b57459f34dfa71b3cf211ffdeb716b2b";
+include!("returns.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("returns.json"),
+    CONTRACT,
     FINGERPRINT,
     Some(<Declared as private::Declared>::declaration),
 );
@@ -40,6 +47,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `returns.assess`
     Assess,
@@ -47,7 +55,12 @@ pub enum Tool {
 
 impl Tool {
     /// Every tool, in declared order.
-    pub const ALL: &'static [Self] = &[Self::Assess];
+    pub const ALL: &'static [Self] = &[
+        Self::Assess,
+    ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -66,15 +79,11 @@ impl From<Tool> for ToolId {
     }
 }
 
-type Declared = <<::example_design::Design as private::Link<
-    2,
->>::To as private::Link<1>>::To;
-
 /// The arguments of `returns.assess`.
-pub type AssessArgs = <Declared as private::Types<{ private::key("assess") }>>::Args;
+pub type AssessArgs = example_design::support::Order;
 
 /// The result of `returns.assess`.
-pub type AssessResult = <Declared as private::Types<{ private::key("assess") }>>::Result;
+pub type AssessResult = example_design::support::Ruling;
 
 /// The tools' code. Write each method as an `async fn`.
 pub trait Handler: Send + Sync + 'static {
@@ -82,11 +91,23 @@ pub trait Handler: Send + Sync + 'static {
     fn assess(
         &self,
         cx: &Context,
-        args: AssessArgs,
-    ) -> impl Future<Output = Result<AssessResult, ToolError>> + Send;
+        args: example_design::support::Order,
+    ) -> impl Future<Output = Result<example_design::support::Ruling, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn assess(
+        &self,
+        cx: &Context,
+        args: example_design::support::Order,
+    ) -> impl Future<
+        Output = Result<example_design::support::Ruling, ToolError>,
+    > + Send {
+        H::assess(self, cx, args)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -132,13 +153,14 @@ impl Client {
     pub async fn assess(
         &self,
         cx: &Context,
-        args: &AssessArgs,
-    ) -> Result<AssessResult, CallError>
+        args: &example_design::support::Order,
+    ) -> Result<example_design::support::Ruling, CallError>
     where
-        for<'a> AssessArgs: Serialize,
-        for<'a> AssessResult: Deserialize<'a>,
+        for<'a> example_design::support::Order: Serialize,
+        for<'a> example_design::support::Ruling: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Assess.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Assess.spec(), arguments, cx).await
     }
 }
 
@@ -147,3 +169,12 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = example_design::support::Returns;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "returns",
+
+    "assess(Order) -> Ruling",
+]);

@@ -4,9 +4,14 @@
 //!
 //! Knows the returns policy.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
@@ -17,13 +22,7 @@ pub const DEFERRED: &[&str] = &[];
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Knows the returns policy.");
-    agent.instructions = String::from(
-        "A damaged order is owed back in full. Nothing else is.",
-    );
-    agent = agent.exports(super::returns::spec().clone());
-    agent
+    private::definition::<Declared>()
 }
 
 /// Adds the agent to a runtime that is being set up.
@@ -54,3 +53,12 @@ impl Client {
         super::returns::Client::new(self.0.exported(NAME))
     }
 }
+
+type Declared = example_design::support::Specialist;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "specialist",
+
+    "export Returns",
+]);

@@ -4,9 +4,14 @@
 //!
 //! Helps a customer with their orders.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
@@ -17,14 +22,7 @@ pub const DEFERRED: &[&str] = &[];
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Helps a customer with their orders.");
-    agent.instructions = String::from(
-        "Find the order, have it assessed, and refund what is owed.",
-    );
-    agent = agent.uses(Use::toolset(super::orders::NAME));
-    agent = agent.uses(Use::toolset(super::returns::NAME));
-    agent
+    private::definition::<Declared>()
 }
 
 /// A handler or a service for each toolset that it uses and no agent answers.
@@ -57,3 +55,14 @@ impl Client {
         self.0.run(NAME, message)
     }
 }
+
+type Declared = example_design::support::Support;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "support",
+
+    "use Orders",
+
+    "use Returns",
+]);

@@ -4,9 +4,14 @@
 //!
 //! Stays on the first major version.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
@@ -17,17 +22,7 @@ pub const DEFERRED: &[&str] = &[];
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Stays on the first major version.");
-    agent.instructions = String::from("");
-    agent = agent
-        .uses(
-            Use::registry(
-                super::company::NAME,
-                Wanted::Pin("shipping".into(), "^1".into()),
-            ),
-        );
-    agent
+    private::definition::<Declared>()
 }
 
 /// Adds the agent to a runtime that is being set up.
@@ -53,3 +48,12 @@ impl Client {
         self.0.run(NAME, message)
     }
 }
+
+type Declared = live_design::Clerk;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "clerk",
+
+    "use PinnedShipping",
+]);

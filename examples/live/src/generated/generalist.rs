@@ -4,9 +4,14 @@
 //!
 //! Uses whatever the company offers.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
@@ -17,12 +22,7 @@ pub const DEFERRED: &[&str] = &[];
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Uses whatever the company offers.");
-    agent.instructions = String::from("");
-    agent.discovery = true;
-    agent = agent.uses(Use::registry(super::company::NAME, Wanted::All).defer_all());
-    agent
+    private::definition::<Declared>()
 }
 
 /// Adds the agent to a runtime that is being set up.
@@ -48,3 +48,14 @@ impl Client {
         self.0.run(NAME, message)
     }
 }
+
+type Declared = live_design::Generalist;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "generalist",
+
+    "use Company",
+
+    "Deferred()",
+]);

@@ -4,11 +4,23 @@
 //!
 //! Parcels on their way.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
+use toolwright::registry::Settings;
 
 /// The first half of each tool's id.
 pub const NAME: &str = "shipping";
@@ -16,17 +28,13 @@ pub const NAME: &str = "shipping";
 /// The declared version.
 pub const VERSION: Option<&str> = Some("1.0.0");
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "22a41273233e2b04e6cf354db9fb26fce68e7b029830315539f501010518bf5e";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "a10968deb3a18dd6e5bf4372288633cc3323ea799f34437bcdff4df3b7693d64";
+include!("shipping.contract.rs");
 
 /// The registry that its provider publishes it to.
-pub const PUBLISH_TO: toolwright::registry::Settings = super::company::SETTINGS;
+pub const PUBLISH_TO: Settings = super::company::SETTINGS;
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("shipping.json"),
+    CONTRACT,
     FINGERPRINT,
     Some(<Declared as private::Declared>::declaration),
 );
@@ -43,6 +51,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `shipping.track`
     Track,
@@ -50,7 +59,12 @@ pub enum Tool {
 
 impl Tool {
     /// Every tool, in declared order.
-    pub const ALL: &'static [Self] = &[Self::Track];
+    pub const ALL: &'static [Self] = &[
+        Self::Track,
+    ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -69,13 +83,11 @@ impl From<Tool> for ToolId {
     }
 }
 
-type Declared = <::live_design::Design as private::Link<2>>::To;
-
 /// The arguments of `shipping.track`.
-pub type TrackArgs = <Declared as private::Types<{ private::key("track") }>>::Args;
+pub type TrackArgs = live_design::Parcel;
 
 /// The result of `shipping.track`.
-pub type TrackResult = <Declared as private::Types<{ private::key("track") }>>::Result;
+pub type TrackResult = live_design::Whereabouts;
 
 /// The tools' code. Write each method as an `async fn`.
 pub trait Handler: Send + Sync + 'static {
@@ -83,11 +95,21 @@ pub trait Handler: Send + Sync + 'static {
     fn track(
         &self,
         cx: &Context,
-        args: TrackArgs,
-    ) -> impl Future<Output = Result<TrackResult, ToolError>> + Send;
+        args: live_design::Parcel,
+    ) -> impl Future<Output = Result<live_design::Whereabouts, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn track(
+        &self,
+        cx: &Context,
+        args: live_design::Parcel,
+    ) -> impl Future<Output = Result<live_design::Whereabouts, ToolError>> + Send {
+        H::track(self, cx, args)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -133,13 +155,14 @@ impl Client {
     pub async fn track(
         &self,
         cx: &Context,
-        args: &TrackArgs,
-    ) -> Result<TrackResult, CallError>
+        args: &live_design::Parcel,
+    ) -> Result<live_design::Whereabouts, CallError>
     where
-        for<'a> TrackArgs: Serialize,
-        for<'a> TrackResult: Deserialize<'a>,
+        for<'a> live_design::Parcel: Serialize,
+        for<'a> live_design::Whereabouts: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Track.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Track.spec(), arguments, cx).await
     }
 }
 
@@ -148,3 +171,12 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = live_design::Shipping;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "shipping 1.0.0 Company",
+
+    "track(Parcel) -> Whereabouts",
+]);

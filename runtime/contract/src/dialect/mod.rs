@@ -57,8 +57,7 @@ impl Form {
                 }
             }
         }
-        // The bytes sent must not depend on whether some crate turned on `preserve_order`.
-        form.strict.as_mut().unwrap_or(&mut form.plain).sort_all_objects();
+        crate::sort_keywords(form.strict.as_mut().unwrap_or(&mut form.plain));
         form
     }
 

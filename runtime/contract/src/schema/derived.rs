@@ -14,7 +14,7 @@ pub fn from_output_type(mut schema: Value) -> Value {
         root.remove("$schema");
     }
     walk_mut(&mut schema, &mut replace_width_with_bounds);
-    schema.sort_all_objects();
+    crate::sort_keywords(&mut schema);
     schema
 }
 
@@ -30,7 +30,7 @@ pub fn from_input_type(schema: Value) -> Value {
     {
         root.entry("properties").or_insert_with(|| Map::new().into());
     }
-    schema.sort_all_objects();
+    crate::sort_keywords(&mut schema);
     schema
 }
 

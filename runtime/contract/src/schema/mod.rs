@@ -2,6 +2,7 @@
 
 mod derived;
 mod sample;
+mod untagged;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -9,6 +10,7 @@ use serde_json::{Map, Value};
 
 pub use derived::{from_input_type, from_output_type};
 pub use sample::{Fields, sample};
+pub use untagged::shadowed;
 
 /// The most bytes of compact JSON in one schema.
 pub const MAX_BYTES: usize = 256 * 1024;

@@ -3,9 +3,13 @@
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum RegisterError {
-    /// A type has changed since the code was generated.
+    /// A design that no generator has checked has these mistakes, each with its file and line.
+    #[error("{}", .problems.join("\n"))]
+    #[non_exhaustive]
+    Design { problems: Vec<String> },
+    /// A type has changed since the code was generated, and no longer passes its checks.
     #[error(
-        "the types of toolset `{toolset}` have changed since its code was generated; run `cargo xtask gen`"
+        "the types of toolset `{toolset}` no longer pass the checks that its code was generated under; run `cargo xtask gen`, with the same Cargo features, to see why"
     )]
     #[non_exhaustive]
     Stale { toolset: String },

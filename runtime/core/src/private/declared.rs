@@ -1,31 +1,43 @@
 //! A design as the macros leave it: constants, and functions that run schemars on the real types.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use toolwright_contract::{listing::Listing, schema};
+use toolwright_contract::{Tool, ToolsetSpec, listing::Listing, schema};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a Toolwright declaration",
-    label = "name something that `toolset!`, `agent!`, `registry!` or `chain!` declares"
+    label = "name something that `toolset!`, `#[tools]`, `agent!`, `registry!` or `chain!` declares"
 )]
 pub trait Declared: 'static {
-    /// Of the declaration and of all that it names.
-    const HASH: u64;
+    /// All that its generated code depends on, a line for each tool or selection.
+    const SHAPE: &[Text];
+    /// Code from 0.1.0 asserts this, and so fails with its own advice to generate it again.
+    const HASH: u64 = 0;
     fn declaration() -> Declaration;
 }
 
-/// The way from the design to a declaration, wherever that is and however private its module.
+/// The way from the design to a declaration that generated code cannot name, by the hash of the
+/// path that was written for it.
 #[diagnostic::on_unimplemented(
     message = "the design has changed since this code was generated; run `cargo xtask gen`"
 )]
-pub trait Link<const POSITION: usize> {
+pub trait Link<const KEY: u64> {
     type To;
 }
 
-/// The types of the tool whose name has this hash.
+/// Names a type in an impl's bounds, where a private one may stand.
+pub trait Same {
+    type It;
+}
+
+impl<T> Same for T {
+    type It = T;
+}
+
+/// The types of the tool whose name has this hash. A named argument has `tool.argument`.
 #[diagnostic::on_unimplemented(
     message = "the design has changed since this code was generated; run `cargo xtask gen`"
 )]
@@ -38,22 +50,39 @@ pub trait Types<const KEY: u64> {
 #[derive(Clone, Copy)]
 pub struct Node {
     pub id: fn() -> TypeId,
-    pub hash: u64,
+    /// The path that was written for it.
+    pub key: Text,
+    pub type_name: fn() -> Text,
+    pub shape: &'static [Text],
     pub declaration: fn() -> Declaration,
 }
 
 impl Node {
-    pub const fn of<T: Declared>() -> Self {
-        Self { id: TypeId::of::<T>, hash: T::HASH, declaration: T::declaration }
+    pub const fn of<T: Declared>(key: Text) -> Self {
+        let (id, type_name) = (TypeId::of::<T>, type_name::<T>);
+        Self { id, key, type_name, shape: T::SHAPE, declaration: T::declaration }
     }
 }
 
-pub const fn combine(mut hash: u64, mut links: &[Node]) -> u64 {
-    while let [first, rest @ ..] = links {
-        hash = (hash.rotate_left(23) ^ first.hash).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        links = rest;
+/// Whether code that was generated for this shape still fits the declaration.
+pub const fn fits<T: Declared>(shape: &[Text]) -> bool {
+    let mut line = 0;
+    while line < shape.len() && line < T::SHAPE.len() && is_same(shape[line], T::SHAPE[line]) {
+        line += 1;
     }
-    hash
+    line == shape.len() && line == T::SHAPE.len()
+}
+
+/// Whether code that this version generated, and whose modules say this, can be used.
+pub const fn is_current(version: &str, mut modules: &[bool]) -> bool {
+    while let [true, rest @ ..] = modules {
+        modules = rest;
+    }
+    modules.is_empty() && is_same(version, env!("CARGO_PKG_VERSION"))
+}
+
+const fn is_same(first: &str, second: &str) -> bool {
+    toolwright_contract::names::hash(first) == toolwright_contract::names::hash(second)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,9 +104,7 @@ type Text = &'static str;
 #[derive(Clone, Copy)]
 pub enum Kind {
     /// Links to its roots.
-    Design {
-        module: Text,
-    },
+    Design(Origin),
     /// Links to the registry that it is published to, if any.
     Toolset(DeclaredToolset),
     Registry {
@@ -103,36 +130,73 @@ pub enum Kind {
 
 #[derive(Clone, Copy)]
 pub struct DeclaredToolset {
-    /// A `Listing` as JSON, without the schemas that come from `tools`.
+    pub name: Text,
+    /// A `Listing` as JSON, without `tools`.
     pub listing: Text,
     pub is_imported: bool,
+    /// Its own type runs its tools, as `#[tools]` declares it.
+    pub is_served: bool,
     pub tools: &'static [DeclaredTool],
 }
 
 impl DeclaredToolset {
     /// The contract, from the types as they are now.
-    pub fn listing(&self) -> serde_json::Result<Listing> {
-        let mut listing: Listing = serde_json::from_str(self.listing)?;
-        let no_arguments =
-            || json!({"additionalProperties": false, "properties": {}, "type": "object"});
-        for (tool, declared) in listing.toolset.tools.iter_mut().zip(self.tools) {
-            tool.input_schema = declared.input.unwrap_or(no_arguments)();
-            tool.output_schema = (declared.output)();
-            tool.server_data_schema = declared.server_data.map(|schema| schema());
+    pub fn listing(&self) -> Listing {
+        const OURS: &str = "the macro wrote this JSON";
+        let mut listing: Listing = serde_json::from_str(self.listing).expect(OURS);
+        for declared in self.tools {
+            let mut tool: Tool = serde_json::from_str(declared.contract).expect(OURS);
+            tool.input_schema = match declared.input {
+                Some(input) => schema::from_input_type((input.schema)()),
+                None => json!({"additionalProperties": false, "properties": {}, "type": "object"}),
+            };
+            tool.output_schema = (declared.output.schema)();
+            tool.server_data_schema = declared.server_data.map(|data| (data.schema)());
+            listing.toolset.tools.push(tool);
         }
-        Ok(listing)
+        listing
+    }
+
+    /// The same, taken as sound.
+    pub fn unchecked(&self) -> ToolsetSpec {
+        let spec = if self.is_imported { ToolsetSpec::accepted } else { ToolsetSpec::declared };
+        spec(self.listing().toolset)
     }
 }
+
+/// Where `design!` stands.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub module: Text,
+    pub file: Text,
+    /// Of its crate.
+    pub folder: Text,
+    /// It is in a program, and not in a library that another crate could name.
+    pub is_in_program: bool,
+}
+
+type TypeName = fn() -> Text;
 
 pub struct DeclaredTool {
     pub ident: Text,
     pub site: Site,
-    pub input: Option<fn() -> Value>,
-    pub output: fn() -> Value,
-    pub server_data: Option<fn() -> Value>,
+    /// A `Tool` as JSON, without its schemas.
+    pub contract: Text,
+    pub input: Option<Type>,
+    /// The name and the type of each named argument, which are the fields of `input`.
+    pub named: &'static [(Text, TypeName)],
+    pub output: Type,
+    pub server_data: Option<Type>,
     /// Its handler can add parts to its result.
     pub has_parts: bool,
     pub finds: &'static [(Text, Site)],
+}
+
+/// One of a user's types.
+#[derive(Clone, Copy)]
+pub struct Type {
+    pub name: fn() -> Text,
+    pub schema: fn() -> Value,
 }
 
 #[derive(Clone, Copy)]
@@ -141,14 +205,8 @@ pub struct DeclaredAgent {
     pub description: Text,
     pub instructions: Text,
     pub discovery: bool,
-    /// Fields of `Limits`.
-    pub limits: &'static [(Text, Limit)],
+    pub limits: fn(&mut crate::Limits),
     pub parts: &'static [(Site, Role)],
-}
-
-pub enum Limit {
-    Count(u64),
-    Millis(u64),
 }
 
 pub enum Role {
@@ -198,15 +256,22 @@ pub trait ToolOutput: JsonSchema + Serialize + Send {}
 #[diagnostic::do_not_recommend]
 impl<T: JsonSchema + Serialize + Send> ToolOutput for T {}
 
-pub fn input<T: ToolInput>() -> Value {
-    let generator = SchemaSettings::draft2020_12().for_deserialize().into_generator();
-    schema::from_input_type(generator.into_root_schema_for::<T>().to_value())
+/// Its schema is still open, as serde reads it.
+pub const fn input<T: ToolInput>() -> Type {
+    let schema = || {
+        let generator = SchemaSettings::draft2020_12().for_deserialize().into_generator();
+        generator.into_root_schema_for::<T>().to_value()
+    };
+    Type { name: type_name::<T>, schema }
 }
 
-pub fn output<T: ToolOutput>() -> Value {
-    if T::schema_id() == crate::Content::schema_id() {
-        return toolwright_contract::content_schema();
-    }
-    let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
-    schema::from_output_type(generator.into_root_schema_for::<T>().to_value())
+pub const fn output<T: ToolOutput>() -> Type {
+    let schema = || {
+        if T::schema_id() == crate::Content::schema_id() {
+            return toolwright_contract::content_schema();
+        }
+        let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
+        schema::from_output_type(generator.into_root_schema_for::<T>().to_value())
+    };
+    Type { name: type_name::<T>, schema }
 }

@@ -6,23 +6,23 @@ use std::{
 };
 
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
-use toolwright_contract::{Toolset, fingerprint, search::Terms};
 
-use super::{Declaration, Kind};
+use super::{Declaration, Kind, design};
 use crate::{
     BoxFuture, CallError, Context, Executor, Json, Output, RegisterError, Reply, Service,
     ToolError, ToolSpec, ToolsetSpec,
     call::{self, typed},
 };
 
-/// A generated toolset's contract, parsed on first use.
+/// A toolset's contract, made on first use.
 pub struct Compiled {
+    /// What the generator has checked; both are empty without one.
     json: &'static str,
     fingerprint: &'static str,
-    /// None for imported tools, whose schemas do not come from types.
+    /// Where there is one, the contract comes from it, and so from the types as they are now.
     declaration: Option<fn() -> Declaration>,
     spec: OnceLock<ToolsetSpec>,
-    is_fresh: OnceLock<bool>,
+    verdict: OnceLock<Result<(), RegisterError>>,
 }
 
 impl Compiled {
@@ -31,45 +31,29 @@ impl Compiled {
         fingerprint: &'static str,
         declaration: Option<fn() -> Declaration>,
     ) -> Self {
-        Self { json, fingerprint, declaration, spec: OnceLock::new(), is_fresh: OnceLock::new() }
+        Self { json, fingerprint, declaration, spec: OnceLock::new(), verdict: OnceLock::new() }
     }
 
-    /// # Panics
-    /// If the generated JSON file was damaged before it was compiled in.
     pub fn spec(&self) -> &ToolsetSpec {
-        #[derive(Deserialize)]
-        struct File {
-            contract: Toolset,
-            terms: Vec<Terms>,
-        }
-        self.spec.get_or_init(|| {
-            let File { contract, terms } =
-                serde_json::from_str(self.json).unwrap_or_else(|error| {
-                    panic!("a generated file is damaged ({error}); run `cargo xtask gen`")
-                });
-            let spec = if self.declaration.is_some() {
-                ToolsetSpec::declared
-            } else {
-                ToolsetSpec::accepted
-            };
-            spec(contract).with_terms(terms)
+        self.spec.get_or_init(|| match self.declaration.map(|declaration| declaration().kind) {
+            Some(Kind::Toolset(declared)) => declared.unchecked(),
+            _ => ToolsetSpec::accepted(
+                serde_json::from_str(self.json).expect("`contract!` has read it"),
+            ),
         })
     }
 
-    /// Runs schemars again, since no macro sees a type change.
+    /// Checks a contract that is not the one that the generator saw.
     pub fn verify(&self) -> Result<(), RegisterError> {
-        let is_fresh = self.is_fresh.get_or_init(|| {
-            let declared = match self.declaration.map(|declaration| declaration().kind) {
-                Some(Kind::Toolset(declared)) => declared.listing().ok().map(|now| now.toolset),
-                _ => Some(self.spec().to_contract()),
-            };
-            declared.is_some_and(|now| fingerprint::of_toolset(&now).toolset == self.fingerprint)
-        });
-        if *is_fresh {
-            Ok(())
-        } else {
-            Err(RegisterError::Stale { toolset: self.spec().name().into() })
-        }
+        let is_new = |_: &_| self.spec().fingerprints().toolset != self.fingerprint;
+        let check = || match self.declaration.filter(is_new).map(|it| design::verify_toolset(it()))
+        {
+            Some(Err(_)) if !self.json.is_empty() => {
+                Err(RegisterError::Stale { toolset: self.spec().name().into() })
+            }
+            verdict => verdict.unwrap_or(Ok(())),
+        };
+        self.verdict.get_or_init(check).clone()
     }
 
     pub fn serve<H: Send + Sync + 'static>(
@@ -84,7 +68,7 @@ impl Compiled {
     pub fn accept(&self, service: Service) -> Result<Service, RegisterError> {
         self.verify()?;
         let (ours, theirs) = (self.spec(), service.spec());
-        if ours.name() != theirs.name() || theirs.fingerprints().toolset != self.fingerprint {
+        if ours.name() != theirs.name() || theirs.fingerprints() != ours.fingerprints() {
             return Err(RegisterError::WrongService { toolset: ours.name().into() });
         }
         Ok(service)
@@ -92,7 +76,7 @@ impl Compiled {
 }
 
 pub type Pending<'a> = BoxFuture<'a, Result<Output, CallError>>;
-type Route<H> = for<'a> fn(&'a H, Call<'a>) -> Pending<'a>;
+pub type Route<H> = for<'a> fn(&'a H, Call<'a>) -> Pending<'a>;
 
 struct Routed<H> {
     handler: H,

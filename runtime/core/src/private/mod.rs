@@ -2,11 +2,15 @@
 //! version of Toolwright, and programs should not use it.
 
 mod declared;
+mod definition;
+pub mod design;
 mod generated;
 mod source;
 
 pub use declared::*;
+pub use definition::*;
 pub use generated::*;
+pub use schemars;
 pub use serde;
 pub use source::*;
 pub use toolwright_contract::names::hash as key;

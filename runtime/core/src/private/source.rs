@@ -5,7 +5,7 @@ use toolwright_contract::{names::hash, selection};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a toolset or a registry",
-    label = "name something that `toolset!` or `registry!` declares",
+    label = "name something that `toolset!`, `#[tools]` or `registry!` declares",
     note = "to call another agent, `use` a toolset that it exports"
 )]
 pub trait Source {
@@ -31,6 +31,9 @@ pub enum Line {
 }
 
 impl SourceInfo {
+    /// In the place of a `use` that a `#[cfg]` leaves out.
+    pub const ABSENT: Self = Self::compiled("", None);
+
     pub const fn compiled(name: &'static str, tools: Option<&'static [&'static str]>) -> Self {
         Self { name, registry: 0, toolset: hash(name), tools }
     }

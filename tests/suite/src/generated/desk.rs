@@ -4,11 +4,23 @@
 //!
 //! A service desk.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Reply,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "desk";
@@ -16,14 +28,10 @@ pub const NAME: &str = "desk";
 /// The declared version.
 pub const VERSION: Option<&str> = Some("1.0.0");
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "a47b1f68602c8c603d38cd0110807c25a8b7156bb57a2afbf86d6ce954605704";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "773ffd3d0fb21c33395afa441adde8baaff54e67ca6eb15d98fa302023b49003";
+include!("desk.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("desk.json"),
+    CONTRACT,
     FINGERPRINT,
     Some(<Declared as private::Declared>::declaration),
 );
@@ -40,6 +48,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `desk.refund`
     Refund,
@@ -59,6 +68,9 @@ impl Tool {
         Self::Chart,
         Self::Photo,
     ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -80,25 +92,23 @@ impl From<Tool> for ToolId {
     }
 }
 
-type Declared = <::test_design::Design as private::Link<8>>::To;
-
 /// The arguments of `desk.refund`.
-pub type RefundArgs = <Declared as private::Types<{ private::key("refund") }>>::Args;
+pub type RefundArgs = test_design::desk::Refund;
 
 /// The result of `desk.refund`.
-pub type RefundResult = <Declared as private::Types<{ private::key("refund") }>>::Result;
+pub type RefundResult = u128;
 
 /// The arguments of `desk.report`.
-pub type ReportArgs = <Declared as private::Types<{ private::key("report") }>>::Args;
+pub type ReportArgs = test_design::desk::Report;
 
 /// The result of `desk.report`.
-pub type ReportResult = <Declared as private::Types<{ private::key("report") }>>::Result;
+pub type ReportResult = String;
 
 /// The result of `desk.chart`.
-pub type ChartResult = <Declared as private::Types<{ private::key("chart") }>>::Result;
+pub type ChartResult = String;
 
 /// The result of `desk.photo`.
-pub type PhotoResult = <Declared as private::Types<{ private::key("photo") }>>::Result;
+pub type PhotoResult = toolwright::Content;
 
 /// The tools' code. Write each method as an `async fn`.
 pub trait Handler: Send + Sync + 'static {
@@ -106,27 +116,56 @@ pub trait Handler: Send + Sync + 'static {
     fn refund(
         &self,
         cx: &Context,
-        args: RefundArgs,
-    ) -> impl Future<Output = Result<RefundResult, ToolError>> + Send;
+        args: test_design::desk::Refund,
+    ) -> impl Future<Output = Result<u128, ToolError>> + Send;
     /// Report on a time, and give the call's id.
     fn report(
         &self,
         cx: &Context,
-        args: ReportArgs,
-    ) -> impl Future<Output = Result<ReportResult, ToolError>> + Send;
+        args: test_design::desk::Report,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send;
     /// Draw a chart, and give its title.
     fn chart(
         &self,
         cx: &Context,
-    ) -> impl Future<Output = Result<Reply<ChartResult>, ToolError>> + Send;
+    ) -> impl Future<Output = Result<Reply<String>, ToolError>> + Send;
     /// Take a photo.
     fn photo(
         &self,
         cx: &Context,
-    ) -> impl Future<Output = Result<PhotoResult, ToolError>> + Send;
+    ) -> impl Future<Output = Result<toolwright::Content, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn refund(
+        &self,
+        cx: &Context,
+        args: test_design::desk::Refund,
+    ) -> impl Future<Output = Result<u128, ToolError>> + Send {
+        H::refund(self, cx, args)
+    }
+    fn report(
+        &self,
+        cx: &Context,
+        args: test_design::desk::Report,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send {
+        H::report(self, cx, args)
+    }
+    fn chart(
+        &self,
+        cx: &Context,
+    ) -> impl Future<Output = Result<Reply<String>, ToolError>> + Send {
+        H::chart(self, cx)
+    }
+    fn photo(
+        &self,
+        cx: &Context,
+    ) -> impl Future<Output = Result<toolwright::Content, ToolError>> + Send {
+        H::photo(self, cx)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -175,46 +214,43 @@ impl Client {
     pub async fn refund(
         &self,
         cx: &Context,
-        args: &RefundArgs,
-    ) -> Result<RefundResult, CallError>
+        args: &test_design::desk::Refund,
+    ) -> Result<u128, CallError>
     where
-        for<'a> RefundArgs: Serialize,
-        for<'a> RefundResult: Deserialize<'a>,
+        for<'a> test_design::desk::Refund: Serialize,
+        for<'a> u128: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Refund.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Refund.spec(), arguments, cx).await
     }
     /// Report on a time, and give the call's id.
     pub async fn report(
         &self,
         cx: &Context,
-        args: &ReportArgs,
-    ) -> Result<ReportResult, CallError>
+        args: &test_design::desk::Report,
+    ) -> Result<String, CallError>
     where
-        for<'a> ReportArgs: Serialize,
-        for<'a> ReportResult: Deserialize<'a>,
+        for<'a> test_design::desk::Report: Serialize,
+        for<'a> String: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Report.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Report.spec(), arguments, cx).await
     }
     /// Draw a chart, and give its title.
-    pub async fn chart(&self, cx: &Context) -> Result<Reply<ChartResult>, CallError>
+    pub async fn chart(&self, cx: &Context) -> Result<Reply<String>, CallError>
     where
-        for<'a> ChartResult: Deserialize<'a>,
+        for<'a> String: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::Chart.spec(), Json::encode(&private::NoArgs {}), cx)
-            .await
+        let arguments = Json::encode(&private::NoArgs {});
+        private::call(&self.0, Tool::Chart.spec(), arguments, cx).await
     }
     /// Take a photo.
-    pub async fn photo(&self, cx: &Context) -> Result<PhotoResult, CallError>
+    pub async fn photo(&self, cx: &Context) -> Result<toolwright::Content, CallError>
     where
-        for<'a> PhotoResult: Deserialize<'a>,
+        for<'a> toolwright::Content: Deserialize<'a>,
     {
-        private::call_plain(
-                &self.0,
-                Tool::Photo.spec(),
-                Json::encode(&private::NoArgs {}),
-                cx,
-            )
-            .await
+        let arguments = Json::encode(&private::NoArgs {});
+        private::call_plain(&self.0, Tool::Photo.spec(), arguments, cx).await
     }
 }
 
@@ -223,3 +259,18 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = test_design::desk::Desk;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "desk 1.0.0",
+
+    "refund(Refund) -> u128",
+
+    "report(Report) -> String",
+
+    "chart() -> String in a reply",
+
+    "photo() -> toolwright::Content",
+]);

@@ -4,9 +4,14 @@
 //!
 //! Has a toolset of a registry.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
@@ -17,18 +22,7 @@ pub const DEFERRED: &[&str] = &[];
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Has a toolset of a registry.");
-    agent.instructions = String::from("");
-    agent = agent
-        .uses(
-            Use::registry(
-                    super::company::NAME,
-                    Wanted::Pin("orders".into(), "^1.2".into()),
-                )
-                .defer_all(),
-        );
-    agent
+    private::definition::<Declared>()
 }
 
 /// Adds the agent to a runtime that is being set up.
@@ -54,3 +48,14 @@ impl Client {
         self.0.run(NAME, message)
     }
 }
+
+type Declared = test_design::sources::Generalist;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "generalist",
+
+    "use Orders",
+
+    "Deferred()",
+]);

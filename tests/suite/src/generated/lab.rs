@@ -4,11 +4,23 @@
 //!
 //! Tools to test a runtime with.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Reply,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "lab";
@@ -16,14 +28,10 @@ pub const NAME: &str = "lab";
 /// The declared version.
 pub const VERSION: Option<&str> = Some("1.0.0");
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "1978679fd261e69192dfdc48adb78219efb83ae6eee8e32c9a46fca456cf3744";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "f87487845365210f3d8552365edad583254c024703072cf9627314b2eba99da1";
+include!("lab.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("lab.json"),
+    CONTRACT,
     FINGERPRINT,
     Some(<Declared as private::Declared>::declaration),
 );
@@ -40,6 +48,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `lab.add`
     Add,
@@ -89,6 +98,9 @@ impl Tool {
         Self::Finish,
         Self::Note,
     ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -120,89 +132,83 @@ impl From<Tool> for ToolId {
     }
 }
 
-type Declared = <<::test_design::Design as private::Link<
-    0,
->>::To as private::Link<0>>::To;
-
 /// The arguments of `lab.add`.
-pub type AddArgs = <Declared as private::Types<{ private::key("add") }>>::Args;
+pub type AddArgs = test_design::lab::Add;
 
 /// The result of `lab.add`.
-pub type AddResult = <Declared as private::Types<{ private::key("add") }>>::Result;
+pub type AddResult = u16;
 
 /// The result of `lab.now`.
-pub type NowResult = <Declared as private::Types<{ private::key("now") }>>::Result;
+pub type NowResult = String;
 
 /// The arguments of `lab.meet`.
-pub type MeetArgs = <Declared as private::Types<{ private::key("meet") }>>::Args;
+pub type MeetArgs = test_design::lab::Meeting;
 
 /// The result of `lab.meet`.
-pub type MeetResult = <Declared as private::Types<{ private::key("meet") }>>::Result;
+pub type MeetResult = bool;
 
 /// The arguments of `lab.act`.
-pub type ActArgs = <Declared as private::Types<{ private::key("act") }>>::Args;
+pub type ActArgs = test_design::lab::Act;
 
 /// The result of `lab.act`.
-pub type ActResult = <Declared as private::Types<{ private::key("act") }>>::Result;
+pub type ActResult = test_design::lab::Done;
 
 /// The arguments of `lab.look`.
-pub type LookArgs = <Declared as private::Types<{ private::key("look") }>>::Args;
+pub type LookArgs = test_design::lab::Act;
 
 /// The result of `lab.look`.
-pub type LookResult = <Declared as private::Types<{ private::key("look") }>>::Result;
+pub type LookResult = test_design::lab::Done;
 
 /// The result of `lab.stall`.
-pub type StallResult = <Declared as private::Types<{ private::key("stall") }>>::Result;
+pub type StallResult = bool;
 
 /// The arguments of `lab.delete`.
-pub type DeleteArgs = <Declared as private::Types<{ private::key("delete") }>>::Args;
+pub type DeleteArgs = test_design::lab::Delete;
 
 /// The result of `lab.delete`.
-pub type DeleteResult = <Declared as private::Types<{ private::key("delete") }>>::Result;
+pub type DeleteResult = test_design::lab::Deleted;
 
 /// The arguments of `lab.scan`.
-pub type ScanArgs = <Declared as private::Types<{ private::key("scan") }>>::Args;
+pub type ScanArgs = test_design::lab::Scan;
 
 /// The result of `lab.scan`.
-pub type ScanResult = <Declared as private::Types<{ private::key("scan") }>>::Result;
+pub type ScanResult = Vec<String>;
 
 /// The arguments of `lab.list`.
-pub type ListArgs = <Declared as private::Types<{ private::key("list") }>>::Args;
+pub type ListArgs = test_design::lab::Text;
 
 /// The result of `lab.list`.
-pub type ListResult = <Declared as private::Types<{ private::key("list") }>>::Result;
+pub type ListResult = Vec<String>;
 
 /// The arguments of `lab.more`.
-pub type MoreArgs = <Declared as private::Types<{ private::key("more") }>>::Args;
+pub type MoreArgs = test_design::lab::Scan;
 
 /// The result of `lab.more`.
-pub type MoreResult = <Declared as private::Types<{ private::key("more") }>>::Result;
+pub type MoreResult = Vec<String>;
 
 /// The result of `lab.top`.
-pub type TopResult = <Declared as private::Types<{ private::key("top") }>>::Result;
+pub type TopResult = Vec<String>;
 
 /// The arguments of `lab.account`.
-pub type AccountArgs = <Declared as private::Types<{ private::key("account") }>>::Args;
+pub type AccountArgs = test_design::lab::Account;
 
 /// The result of `lab.account`.
-pub type AccountResult = <Declared as private::Types<
-    { private::key("account") },
->>::Result;
+pub type AccountResult = String;
 
 /// The server-only data of `lab.account`.
-pub type AccountData = <Declared as private::Types<{ private::key("account") }>>::Data;
+pub type AccountData = test_design::lab::Audit;
 
 /// The arguments of `lab.finish`.
-pub type FinishArgs = <Declared as private::Types<{ private::key("finish") }>>::Args;
+pub type FinishArgs = test_design::lab::Text;
 
 /// The result of `lab.finish`.
-pub type FinishResult = <Declared as private::Types<{ private::key("finish") }>>::Result;
+pub type FinishResult = String;
 
 /// The arguments of `lab.note`.
-pub type NoteArgs = <Declared as private::Types<{ private::key("note") }>>::Args;
+pub type NoteArgs = test_design::lab::Text;
 
 /// The result of `lab.note`.
-pub type NoteResult = <Declared as private::Types<{ private::key("note") }>>::Result;
+pub type NoteResult = bool;
 
 /// The tools' code. Write each method as an `async fn`.
 pub trait Handler: Send + Sync + 'static {
@@ -210,88 +216,188 @@ pub trait Handler: Send + Sync + 'static {
     fn add(
         &self,
         cx: &Context,
-        args: AddArgs,
-    ) -> impl Future<Output = Result<AddResult, ToolError>> + Send;
+        args: test_design::lab::Add,
+    ) -> impl Future<Output = Result<u16, ToolError>> + Send;
     /// Tell the time.
     fn now(
         &self,
         cx: &Context,
-    ) -> impl Future<Output = Result<NowResult, ToolError>> + Send;
+    ) -> impl Future<Output = Result<String, ToolError>> + Send;
     /// Return once this many calls have been made.
     fn meet(
         &self,
         cx: &Context,
-        args: MeetArgs,
-    ) -> impl Future<Output = Result<MeetResult, ToolError>> + Send;
+        args: test_design::lab::Meeting,
+    ) -> impl Future<Output = Result<bool, ToolError>> + Send;
     /// Change something.
     fn act(
         &self,
         cx: &Context,
-        args: ActArgs,
-    ) -> impl Future<Output = Result<ActResult, ToolError>> + Send;
+        args: test_design::lab::Act,
+    ) -> impl Future<Output = Result<test_design::lab::Done, ToolError>> + Send;
     /// Change nothing.
     fn look(
         &self,
         cx: &Context,
-        args: LookArgs,
-    ) -> impl Future<Output = Result<LookResult, ToolError>> + Send;
+        args: test_design::lab::Act,
+    ) -> impl Future<Output = Result<test_design::lab::Done, ToolError>> + Send;
     /// Never return.
     fn stall(
         &self,
         cx: &Context,
-    ) -> impl Future<Output = Result<StallResult, ToolError>> + Send;
+    ) -> impl Future<Output = Result<bool, ToolError>> + Send;
     /// Delete a record.
     fn delete(
         &self,
         cx: &Context,
-        args: DeleteArgs,
-    ) -> impl Future<Output = Result<DeleteResult, ToolError>> + Send;
+        args: test_design::lab::Delete,
+    ) -> impl Future<Output = Result<test_design::lab::Deleted, ToolError>> + Send;
     /// Give three pages, each on a further call.
     fn scan(
         &self,
         cx: &Context,
-        args: ScanArgs,
-    ) -> impl Future<Output = Result<Reply<ScanResult>, ToolError>> + Send;
+        args: test_design::lab::Scan,
+    ) -> impl Future<Output = Result<Reply<Vec<String>>, ToolError>> + Send;
     /// Give the first of three pages.
     fn list(
         &self,
         cx: &Context,
-        args: ListArgs,
-    ) -> impl Future<Output = Result<Reply<ListResult>, ToolError>> + Send;
+        args: test_design::lab::Text,
+    ) -> impl Future<Output = Result<Reply<Vec<String>>, ToolError>> + Send;
     /// Give a later page.
     fn more(
         &self,
         cx: &Context,
-        args: MoreArgs,
-    ) -> impl Future<Output = Result<Reply<MoreResult>, ToolError>> + Send;
+        args: test_design::lab::Scan,
+    ) -> impl Future<Output = Result<Reply<Vec<String>>, ToolError>> + Send;
     /// Give a page that is cut short.
     fn top(
         &self,
         cx: &Context,
-    ) -> impl Future<Output = Result<Reply<TopResult>, ToolError>> + Send;
+    ) -> impl Future<Output = Result<Reply<Vec<String>>, ToolError>> + Send;
     /// Name the tenant and the region.
     fn account(
         &self,
         cx: &Context,
-        args: AccountArgs,
+        args: test_design::lab::Account,
     ) -> impl Future<
-        Output = Result<Reply<AccountResult, AccountData>, ToolError>,
+        Output = Result<Reply<String, test_design::lab::Audit>, ToolError>,
     > + Send;
     /// End the run.
     fn finish(
         &self,
         cx: &Context,
-        args: FinishArgs,
-    ) -> impl Future<Output = Result<FinishResult, ToolError>> + Send;
+        args: test_design::lab::Text,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send;
     /// Keep a note.
     fn note(
         &self,
         cx: &Context,
-        args: NoteArgs,
-    ) -> impl Future<Output = Result<NoteResult, ToolError>> + Send;
+        args: test_design::lab::Text,
+    ) -> impl Future<Output = Result<bool, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn add(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Add,
+    ) -> impl Future<Output = Result<u16, ToolError>> + Send {
+        H::add(self, cx, args)
+    }
+    fn now(
+        &self,
+        cx: &Context,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send {
+        H::now(self, cx)
+    }
+    fn meet(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Meeting,
+    ) -> impl Future<Output = Result<bool, ToolError>> + Send {
+        H::meet(self, cx, args)
+    }
+    fn act(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Act,
+    ) -> impl Future<Output = Result<test_design::lab::Done, ToolError>> + Send {
+        H::act(self, cx, args)
+    }
+    fn look(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Act,
+    ) -> impl Future<Output = Result<test_design::lab::Done, ToolError>> + Send {
+        H::look(self, cx, args)
+    }
+    fn stall(
+        &self,
+        cx: &Context,
+    ) -> impl Future<Output = Result<bool, ToolError>> + Send {
+        H::stall(self, cx)
+    }
+    fn delete(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Delete,
+    ) -> impl Future<Output = Result<test_design::lab::Deleted, ToolError>> + Send {
+        H::delete(self, cx, args)
+    }
+    fn scan(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Scan,
+    ) -> impl Future<Output = Result<Reply<Vec<String>>, ToolError>> + Send {
+        H::scan(self, cx, args)
+    }
+    fn list(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Text,
+    ) -> impl Future<Output = Result<Reply<Vec<String>>, ToolError>> + Send {
+        H::list(self, cx, args)
+    }
+    fn more(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Scan,
+    ) -> impl Future<Output = Result<Reply<Vec<String>>, ToolError>> + Send {
+        H::more(self, cx, args)
+    }
+    fn top(
+        &self,
+        cx: &Context,
+    ) -> impl Future<Output = Result<Reply<Vec<String>>, ToolError>> + Send {
+        H::top(self, cx)
+    }
+    fn account(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Account,
+    ) -> impl Future<
+        Output = Result<Reply<String, test_design::lab::Audit>, ToolError>,
+    > + Send {
+        H::account(self, cx, args)
+    }
+    fn finish(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Text,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send {
+        H::finish(self, cx, args)
+    }
+    fn note(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Text,
+    ) -> impl Future<Output = Result<bool, ToolError>> + Send {
+        H::note(self, cx, args)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -347,163 +453,172 @@ impl Client {
         Self(Arc::new(executor))
     }
     /// Add two numbers.
-    pub async fn add(&self, cx: &Context, args: &AddArgs) -> Result<AddResult, CallError>
+    pub async fn add(
+        &self,
+        cx: &Context,
+        args: &test_design::lab::Add,
+    ) -> Result<u16, CallError>
     where
-        for<'a> AddArgs: Serialize,
-        for<'a> AddResult: Deserialize<'a>,
+        for<'a> test_design::lab::Add: Serialize,
+        for<'a> u16: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Add.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Add.spec(), arguments, cx).await
     }
     /// Tell the time.
-    pub async fn now(&self, cx: &Context) -> Result<NowResult, CallError>
+    pub async fn now(&self, cx: &Context) -> Result<String, CallError>
     where
-        for<'a> NowResult: Deserialize<'a>,
+        for<'a> String: Deserialize<'a>,
     {
-        private::call_plain(
-                &self.0,
-                Tool::Now.spec(),
-                Json::encode(&private::NoArgs {}),
-                cx,
-            )
-            .await
+        let arguments = Json::encode(&private::NoArgs {});
+        private::call_plain(&self.0, Tool::Now.spec(), arguments, cx).await
     }
     /// Return once this many calls have been made.
     pub async fn meet(
         &self,
         cx: &Context,
-        args: &MeetArgs,
-    ) -> Result<MeetResult, CallError>
+        args: &test_design::lab::Meeting,
+    ) -> Result<bool, CallError>
     where
-        for<'a> MeetArgs: Serialize,
-        for<'a> MeetResult: Deserialize<'a>,
+        for<'a> test_design::lab::Meeting: Serialize,
+        for<'a> bool: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Meet.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Meet.spec(), arguments, cx).await
     }
     /// Change something.
-    pub async fn act(&self, cx: &Context, args: &ActArgs) -> Result<ActResult, CallError>
+    pub async fn act(
+        &self,
+        cx: &Context,
+        args: &test_design::lab::Act,
+    ) -> Result<test_design::lab::Done, CallError>
     where
-        for<'a> ActArgs: Serialize,
-        for<'a> ActResult: Deserialize<'a>,
+        for<'a> test_design::lab::Act: Serialize,
+        for<'a> test_design::lab::Done: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Act.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Act.spec(), arguments, cx).await
     }
     /// Change nothing.
     pub async fn look(
         &self,
         cx: &Context,
-        args: &LookArgs,
-    ) -> Result<LookResult, CallError>
+        args: &test_design::lab::Act,
+    ) -> Result<test_design::lab::Done, CallError>
     where
-        for<'a> LookArgs: Serialize,
-        for<'a> LookResult: Deserialize<'a>,
+        for<'a> test_design::lab::Act: Serialize,
+        for<'a> test_design::lab::Done: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Look.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Look.spec(), arguments, cx).await
     }
     /// Never return.
-    pub async fn stall(&self, cx: &Context) -> Result<StallResult, CallError>
+    pub async fn stall(&self, cx: &Context) -> Result<bool, CallError>
     where
-        for<'a> StallResult: Deserialize<'a>,
+        for<'a> bool: Deserialize<'a>,
     {
-        private::call_plain(
-                &self.0,
-                Tool::Stall.spec(),
-                Json::encode(&private::NoArgs {}),
-                cx,
-            )
-            .await
+        let arguments = Json::encode(&private::NoArgs {});
+        private::call_plain(&self.0, Tool::Stall.spec(), arguments, cx).await
     }
     /// Delete a record.
     pub async fn delete(
         &self,
         cx: &Context,
-        args: &DeleteArgs,
-    ) -> Result<DeleteResult, CallError>
+        args: &test_design::lab::Delete,
+    ) -> Result<test_design::lab::Deleted, CallError>
     where
-        for<'a> DeleteArgs: Serialize,
-        for<'a> DeleteResult: Deserialize<'a>,
+        for<'a> test_design::lab::Delete: Serialize,
+        for<'a> test_design::lab::Deleted: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Delete.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Delete.spec(), arguments, cx).await
     }
     /// Give three pages, each on a further call.
     pub async fn scan(
         &self,
         cx: &Context,
-        args: &ScanArgs,
-    ) -> Result<Reply<ScanResult>, CallError>
+        args: &test_design::lab::Scan,
+    ) -> Result<Reply<Vec<String>>, CallError>
     where
-        for<'a> ScanArgs: Serialize,
-        for<'a> ScanResult: Deserialize<'a>,
+        for<'a> test_design::lab::Scan: Serialize,
+        for<'a> Vec<String>: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::Scan.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call(&self.0, Tool::Scan.spec(), arguments, cx).await
     }
     /// Give the first of three pages.
     pub async fn list(
         &self,
         cx: &Context,
-        args: &ListArgs,
-    ) -> Result<Reply<ListResult>, CallError>
+        args: &test_design::lab::Text,
+    ) -> Result<Reply<Vec<String>>, CallError>
     where
-        for<'a> ListArgs: Serialize,
-        for<'a> ListResult: Deserialize<'a>,
+        for<'a> test_design::lab::Text: Serialize,
+        for<'a> Vec<String>: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::List.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call(&self.0, Tool::List.spec(), arguments, cx).await
     }
     /// Give a later page.
     pub async fn more(
         &self,
         cx: &Context,
-        args: &MoreArgs,
-    ) -> Result<Reply<MoreResult>, CallError>
+        args: &test_design::lab::Scan,
+    ) -> Result<Reply<Vec<String>>, CallError>
     where
-        for<'a> MoreArgs: Serialize,
-        for<'a> MoreResult: Deserialize<'a>,
+        for<'a> test_design::lab::Scan: Serialize,
+        for<'a> Vec<String>: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::More.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call(&self.0, Tool::More.spec(), arguments, cx).await
     }
     /// Give a page that is cut short.
-    pub async fn top(&self, cx: &Context) -> Result<Reply<TopResult>, CallError>
+    pub async fn top(&self, cx: &Context) -> Result<Reply<Vec<String>>, CallError>
     where
-        for<'a> TopResult: Deserialize<'a>,
+        for<'a> Vec<String>: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::Top.spec(), Json::encode(&private::NoArgs {}), cx)
-            .await
+        let arguments = Json::encode(&private::NoArgs {});
+        private::call(&self.0, Tool::Top.spec(), arguments, cx).await
     }
     /// Name the tenant and the region.
     pub async fn account(
         &self,
         cx: &Context,
-        args: &AccountArgs,
-    ) -> Result<Reply<AccountResult, AccountData>, CallError>
+        args: &test_design::lab::Account,
+    ) -> Result<Reply<String, test_design::lab::Audit>, CallError>
     where
-        for<'a> AccountArgs: Serialize,
-        for<'a> AccountResult: Deserialize<'a>,
-        for<'a> AccountData: Deserialize<'a>,
+        for<'a> test_design::lab::Account: Serialize,
+        for<'a> String: Deserialize<'a>,
+        for<'a> test_design::lab::Audit: Deserialize<'a>,
     {
-        private::call(&self.0, Tool::Account.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call(&self.0, Tool::Account.spec(), arguments, cx).await
     }
     /// End the run.
     pub async fn finish(
         &self,
         cx: &Context,
-        args: &FinishArgs,
-    ) -> Result<FinishResult, CallError>
+        args: &test_design::lab::Text,
+    ) -> Result<String, CallError>
     where
-        for<'a> FinishArgs: Serialize,
-        for<'a> FinishResult: Deserialize<'a>,
+        for<'a> test_design::lab::Text: Serialize,
+        for<'a> String: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Finish.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Finish.spec(), arguments, cx).await
     }
     /// Keep a note.
     pub async fn note(
         &self,
         cx: &Context,
-        args: &NoteArgs,
-    ) -> Result<NoteResult, CallError>
+        args: &test_design::lab::Text,
+    ) -> Result<bool, CallError>
     where
-        for<'a> NoteArgs: Serialize,
-        for<'a> NoteResult: Deserialize<'a>,
+        for<'a> test_design::lab::Text: Serialize,
+        for<'a> bool: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Note.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Note.spec(), arguments, cx).await
     }
 }
 
@@ -512,3 +627,38 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = test_design::lab::Lab;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "lab 1.0.0",
+
+    "add(Add) -> u16",
+
+    "now() -> String",
+
+    "meet(Meeting) -> bool",
+
+    "act(Act) -> Done",
+
+    "look(Act) -> Done",
+
+    "stall() -> bool",
+
+    "delete(Delete) -> Deleted",
+
+    "scan(Scan) -> Vec<String> in a reply",
+
+    "list(Text) -> Vec<String> in a reply",
+
+    "more(Scan) -> Vec<String> in a reply, continued",
+
+    "top() -> Vec<String> in a reply",
+
+    "account(Account) -> String in a reply with Audit",
+
+    "finish(Text) -> String",
+
+    "note(Text) -> bool",
+]);

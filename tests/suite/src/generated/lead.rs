@@ -4,30 +4,27 @@
 //!
 //! Delegates.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
 pub const NAME: &str = "lead";
 
 /// The ids of the compiled tools that the model finds through search.
-pub const DEFERRED: &[&str] = &["research.investigate"];
+pub const DEFERRED: &[&str] = &[
+    "research.investigate",
+];
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Delegates.");
-    agent.instructions = String::from("");
-    agent = agent.uses(Use::toolset(super::research::NAME).defer(["investigate"]));
-    agent = agent
-        .uses(
-            Use::toolset(super::lab::NAME)
-                .only(["add", "list"])
-                .confirm("add", Confirmation::new(Some("Add {{ first }}?"), None)),
-        );
-    agent
+    private::definition::<Declared>()
 }
 
 /// A handler or a service for each toolset that it uses and no agent answers.
@@ -60,3 +57,20 @@ impl Client {
         self.0.run(NAME, message)
     }
 }
+
+type Declared = test_design::lab::Lead;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "lead",
+
+    "use Research",
+
+    "Deferred(investigate)",
+
+    "use Lab",
+
+    "Only(add)",
+
+    "Only(list)",
+]);

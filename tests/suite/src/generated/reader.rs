@@ -4,25 +4,28 @@
 //!
 //! Has two tools called `find`.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
 pub const NAME: &str = "reader";
 
 /// The ids of the compiled tools that the model finds through search.
-pub const DEFERRED: &[&str] = &["wiki.get-item", "tickets.find"];
+pub const DEFERRED: &[&str] = &[
+    "wiki.get-item",
+    "tickets.find",
+];
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Has two tools called `find`.");
-    agent.instructions = String::from("");
-    agent = agent.uses(Use::toolset(super::wiki::NAME).defer(["get-item"]));
-    agent = agent.uses(Use::toolset(super::tickets::NAME).defer(["find"]));
-    agent
+    private::definition::<Declared>()
 }
 
 /// A handler or a service for each toolset that it uses and no agent answers.
@@ -66,3 +69,18 @@ impl Client {
         self.0.run(NAME, message)
     }
 }
+
+type Declared = test_design::sources::Reader;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "reader",
+
+    "use Wiki",
+
+    "Deferred(get-item)",
+
+    "use Tickets",
+
+    "Deferred()",
+]);

@@ -2,11 +2,22 @@
 
 //! The toolset `records`.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "records";
@@ -14,14 +25,10 @@ pub const NAME: &str = "records";
 /// The declared version.
 pub const VERSION: Option<&str> = None;
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "dfa0afc398f0d560f0c56efa9f53b16183a19299a62f4c48b8d1561d20eba5f0";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "c5d2fc1e8b0f1410bba8dd0ccc4044db21b4fc736e8af6fd72a996334f0bc472";
+include!("records.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("records.json"),
+    CONTRACT,
     FINGERPRINT,
     Some(<Declared as private::Declared>::declaration),
 );
@@ -38,6 +45,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `records.search`
     Search,
@@ -45,7 +53,12 @@ pub enum Tool {
 
 impl Tool {
     /// Every tool, in declared order.
-    pub const ALL: &'static [Self] = &[Self::Search];
+    pub const ALL: &'static [Self] = &[
+        Self::Search,
+    ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -64,13 +77,11 @@ impl From<Tool> for ToolId {
     }
 }
 
-type Declared = <::test_design::Design as private::Link<7>>::To;
-
 /// The arguments of `records.search`.
-pub type SearchArgs = <Declared as private::Types<{ private::key("search") }>>::Args;
+pub type SearchArgs = test_design::typical::Search;
 
 /// The result of `records.search`.
-pub type SearchResult = <Declared as private::Types<{ private::key("search") }>>::Result;
+pub type SearchResult = test_design::typical::Hits;
 
 /// The tools' code. Write each method as an `async fn`.
 pub trait Handler: Send + Sync + 'static {
@@ -78,11 +89,21 @@ pub trait Handler: Send + Sync + 'static {
     fn search(
         &self,
         cx: &Context,
-        args: SearchArgs,
-    ) -> impl Future<Output = Result<SearchResult, ToolError>> + Send;
+        args: test_design::typical::Search,
+    ) -> impl Future<Output = Result<test_design::typical::Hits, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn search(
+        &self,
+        cx: &Context,
+        args: test_design::typical::Search,
+    ) -> impl Future<Output = Result<test_design::typical::Hits, ToolError>> + Send {
+        H::search(self, cx, args)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -128,13 +149,14 @@ impl Client {
     pub async fn search(
         &self,
         cx: &Context,
-        args: &SearchArgs,
-    ) -> Result<SearchResult, CallError>
+        args: &test_design::typical::Search,
+    ) -> Result<test_design::typical::Hits, CallError>
     where
-        for<'a> SearchArgs: Serialize,
-        for<'a> SearchResult: Deserialize<'a>,
+        for<'a> test_design::typical::Search: Serialize,
+        for<'a> test_design::typical::Hits: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Search.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Search.spec(), arguments, cx).await
     }
 }
 
@@ -143,3 +165,12 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = test_design::typical::Records;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "records",
+
+    "search(Search) -> Hits",
+]);

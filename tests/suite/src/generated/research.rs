@@ -4,11 +4,22 @@
 //!
 //! What the researcher answers.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "research";
@@ -16,14 +27,10 @@ pub const NAME: &str = "research";
 /// The declared version.
 pub const VERSION: Option<&str> = None;
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "245e88db2c536dd74c9c959d862b67f78eb72696a3f3ac1bb446dc4c8fe26caa";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "278446d3da813fd916ae42aa566a091f5f2c97a381e203d252f155f768f8489b";
+include!("research.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("research.json"),
+    CONTRACT,
     FINGERPRINT,
     Some(<Declared as private::Declared>::declaration),
 );
@@ -40,6 +47,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `research.investigate`
     Investigate,
@@ -47,7 +55,12 @@ pub enum Tool {
 
 impl Tool {
     /// Every tool, in declared order.
-    pub const ALL: &'static [Self] = &[Self::Investigate];
+    pub const ALL: &'static [Self] = &[
+        Self::Investigate,
+    ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -66,19 +79,11 @@ impl From<Tool> for ToolId {
     }
 }
 
-type Declared = <<::test_design::Design as private::Link<
-    1,
->>::To as private::Link<0>>::To;
-
 /// The arguments of `research.investigate`.
-pub type InvestigateArgs = <Declared as private::Types<
-    { private::key("investigate") },
->>::Args;
+pub type InvestigateArgs = test_design::lab::Text;
 
 /// The result of `research.investigate`.
-pub type InvestigateResult = <Declared as private::Types<
-    { private::key("investigate") },
->>::Result;
+pub type InvestigateResult = test_design::lab::Done;
 
 /// The tools' code. Write each method as an `async fn`.
 pub trait Handler: Send + Sync + 'static {
@@ -86,11 +91,21 @@ pub trait Handler: Send + Sync + 'static {
     fn investigate(
         &self,
         cx: &Context,
-        args: InvestigateArgs,
-    ) -> impl Future<Output = Result<InvestigateResult, ToolError>> + Send;
+        args: test_design::lab::Text,
+    ) -> impl Future<Output = Result<test_design::lab::Done, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn investigate(
+        &self,
+        cx: &Context,
+        args: test_design::lab::Text,
+    ) -> impl Future<Output = Result<test_design::lab::Done, ToolError>> + Send {
+        H::investigate(self, cx, args)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -136,14 +151,14 @@ impl Client {
     pub async fn investigate(
         &self,
         cx: &Context,
-        args: &InvestigateArgs,
-    ) -> Result<InvestigateResult, CallError>
+        args: &test_design::lab::Text,
+    ) -> Result<test_design::lab::Done, CallError>
     where
-        for<'a> InvestigateArgs: Serialize,
-        for<'a> InvestigateResult: Deserialize<'a>,
+        for<'a> test_design::lab::Text: Serialize,
+        for<'a> test_design::lab::Done: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Investigate.spec(), Json::encode(args), cx)
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Investigate.spec(), arguments, cx).await
     }
 }
 
@@ -152,3 +167,12 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = test_design::lab::Research;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "research",
+
+    "investigate(Text) -> Done",
+]);

@@ -4,9 +4,14 @@
 //!
 //! Answers for others.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
@@ -17,17 +22,7 @@ pub const DEFERRED: &[&str] = &[];
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Answers for others.");
-    agent.instructions = String::from("");
-    agent.limits.max_tool_calls = 2;
-    agent = agent
-        .uses(
-            Use::toolset(super::lab::NAME)
-                .only(["add", "act", "look", "delete", "account"]),
-        );
-    agent = agent.exports(super::research::spec().clone());
-    agent
+    private::definition::<Declared>()
 }
 
 /// A handler or a service for each toolset that it uses and no agent answers.
@@ -65,3 +60,24 @@ impl Client {
         super::research::Client::new(self.0.exported(NAME))
     }
 }
+
+type Declared = test_design::lab::Researcher;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "researcher",
+
+    "use Lab",
+
+    "Only(add)",
+
+    "Only(act)",
+
+    "Only(look)",
+
+    "Only(delete)",
+
+    "Only(account)",
+
+    "export Research",
+]);

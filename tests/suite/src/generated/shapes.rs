@@ -4,11 +4,22 @@
 //!
 //! Awkward tools. A description may hold */, "quotes", `ticks`, {braces} and \<tags>.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "shapes";
@@ -16,14 +27,10 @@ pub const NAME: &str = "shapes";
 /// The declared version.
 pub const VERSION: Option<&str> = None;
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "6635a797fd4c7a2d9494ecef1a805e5d0911d18303f77f3dd70e2b5f7f8365b3";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "e959d2d6b1e945c32e4ac1d8448d769650821840c315d98417fc9d41ce0660bc";
+include!("shapes.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("shapes.json"),
+    CONTRACT,
     FINGERPRINT,
     Some(<Declared as private::Declared>::declaration),
 );
@@ -40,6 +47,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `shapes.count`
     Count,
@@ -74,6 +82,9 @@ impl Tool {
         Self::GetItem,
         Self::New,
     ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -100,56 +111,52 @@ impl From<Tool> for ToolId {
     }
 }
 
-type Declared = <::test_design::Design as private::Link<3>>::To;
-
 /// The arguments of `shapes.count`.
-pub type CountArgs = <Declared as private::Types<{ private::key("count") }>>::Args;
+pub type CountArgs = test_design::shapes::Folder;
 
 /// The result of `shapes.count`.
-pub type CountResult = <Declared as private::Types<{ private::key("count") }>>::Result;
+pub type CountResult = usize;
 
 /// The arguments of `shapes.find`.
-pub type FindArgs = <Declared as private::Types<{ private::key("find") }>>::Args;
+pub type FindArgs = test_design::shapes::Find;
 
 /// The result of `shapes.find`.
-pub type FindResult = <Declared as private::Types<{ private::key("find") }>>::Result;
+pub type FindResult = String;
 
 /// The arguments of `shapes.ship`.
-pub type ShipArgs = <Declared as private::Types<{ private::key("ship") }>>::Args;
+pub type ShipArgs = test_design::shapes::Ship;
 
 /// The result of `shapes.ship`.
-pub type ShipResult = <Declared as private::Types<{ private::key("ship") }>>::Result;
+pub type ShipResult = test_design::shapes::Shipment;
 
 /// The arguments of `shapes.track`.
-pub type TrackArgs = <Declared as private::Types<{ private::key("track") }>>::Args;
+pub type TrackArgs = test_design::shapes::Track;
 
 /// The result of `shapes.track`.
-pub type TrackResult = <Declared as private::Types<{ private::key("track") }>>::Result;
+pub type TrackResult = String;
 
 /// The arguments of `shapes.open`.
-pub type OpenArgs = <Declared as private::Types<{ private::key("open") }>>::Args;
+pub type OpenArgs = test_design::shapes::Open;
 
 /// The result of `shapes.open`.
-pub type OpenResult = <Declared as private::Types<{ private::key("open") }>>::Result;
+pub type OpenResult = std::collections::HashMap<String, u8>;
 
 /// The arguments of `shapes.type`.
-pub type TypeArgs = <Declared as private::Types<{ private::key("type") }>>::Args;
+pub type TypeArgs = <Declared as private::Types<
+    { private::key("type") + super::CURRENT },
+>>::Args;
 
 /// The result of `shapes.type`.
-pub type TypeResult = <Declared as private::Types<{ private::key("type") }>>::Result;
+pub type TypeResult = u8;
 
 /// The result of `shapes.get-item`.
-pub type GetItemHyphenResult = <Declared as private::Types<
-    { private::key("get-item") },
->>::Result;
+pub type GetItemHyphenResult = String;
 
 /// The result of `shapes.get_item`.
-pub type GetItemResult = <Declared as private::Types<
-    { private::key("get_item") },
->>::Result;
+pub type GetItemResult = String;
 
 /// The result of `shapes.new`.
-pub type NewResult = <Declared as private::Types<{ private::key("new") }>>::Result;
+pub type NewResult = String;
 
 /// The tools' code. Write each method as an `async fn`.
 pub trait Handler: Send + Sync + 'static {
@@ -157,56 +164,123 @@ pub trait Handler: Send + Sync + 'static {
     fn count(
         &self,
         cx: &Context,
-        args: CountArgs,
-    ) -> impl Future<Output = Result<CountResult, ToolError>> + Send;
+        args: test_design::shapes::Folder,
+    ) -> impl Future<Output = Result<usize, ToolError>> + Send;
     /// Find a person.
     fn find(
         &self,
         cx: &Context,
-        args: FindArgs,
-    ) -> impl Future<Output = Result<FindResult, ToolError>> + Send;
+        args: test_design::shapes::Find,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send;
     /// Send a parcel.
     fn ship(
         &self,
         cx: &Context,
-        args: ShipArgs,
-    ) -> impl Future<Output = Result<ShipResult, ToolError>> + Send;
+        args: test_design::shapes::Ship,
+    ) -> impl Future<Output = Result<test_design::shapes::Shipment, ToolError>> + Send;
     /// Track a parcel.
     fn track(
         &self,
         cx: &Context,
-        args: TrackArgs,
-    ) -> impl Future<Output = Result<TrackResult, ToolError>> + Send;
+        args: test_design::shapes::Track,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send;
     /// Take any small numbers.
     fn open(
         &self,
         cx: &Context,
-        args: OpenArgs,
-    ) -> impl Future<Output = Result<OpenResult, ToolError>> + Send;
+        args: test_design::shapes::Open,
+    ) -> impl Future<
+        Output = Result<std::collections::HashMap<String, u8>, ToolError>,
+    > + Send;
     /// A keyword.
     fn type_(
         &self,
         cx: &Context,
         args: TypeArgs,
-    ) -> impl Future<Output = Result<TypeResult, ToolError>> + Send;
+    ) -> impl Future<Output = Result<u8, ToolError>> + Send;
     /// A hyphen.
     fn get_item_hyphen(
         &self,
         cx: &Context,
-    ) -> impl Future<Output = Result<GetItemHyphenResult, ToolError>> + Send;
+    ) -> impl Future<Output = Result<String, ToolError>> + Send;
     /// An underscore.
     fn get_item(
         &self,
         cx: &Context,
-    ) -> impl Future<Output = Result<GetItemResult, ToolError>> + Send;
+    ) -> impl Future<Output = Result<String, ToolError>> + Send;
     /// A name that the client has too.
     fn new_(
         &self,
         cx: &Context,
-    ) -> impl Future<Output = Result<NewResult, ToolError>> + Send;
+    ) -> impl Future<Output = Result<String, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn count(
+        &self,
+        cx: &Context,
+        args: test_design::shapes::Folder,
+    ) -> impl Future<Output = Result<usize, ToolError>> + Send {
+        H::count(self, cx, args)
+    }
+    fn find(
+        &self,
+        cx: &Context,
+        args: test_design::shapes::Find,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send {
+        H::find(self, cx, args)
+    }
+    fn ship(
+        &self,
+        cx: &Context,
+        args: test_design::shapes::Ship,
+    ) -> impl Future<Output = Result<test_design::shapes::Shipment, ToolError>> + Send {
+        H::ship(self, cx, args)
+    }
+    fn track(
+        &self,
+        cx: &Context,
+        args: test_design::shapes::Track,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send {
+        H::track(self, cx, args)
+    }
+    fn open(
+        &self,
+        cx: &Context,
+        args: test_design::shapes::Open,
+    ) -> impl Future<
+        Output = Result<std::collections::HashMap<String, u8>, ToolError>,
+    > + Send {
+        H::open(self, cx, args)
+    }
+    fn type_(
+        &self,
+        cx: &Context,
+        args: TypeArgs,
+    ) -> impl Future<Output = Result<u8, ToolError>> + Send {
+        H::type_(self, cx, args)
+    }
+    fn get_item_hyphen(
+        &self,
+        cx: &Context,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send {
+        H::get_item_hyphen(self, cx)
+    }
+    fn get_item(
+        &self,
+        cx: &Context,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send {
+        H::get_item(self, cx)
+    }
+    fn new_(
+        &self,
+        cx: &Context,
+    ) -> impl Future<Output = Result<String, ToolError>> + Send {
+        H::new_(self, cx)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -264,115 +338,99 @@ impl Client {
     pub async fn count(
         &self,
         cx: &Context,
-        args: &CountArgs,
-    ) -> Result<CountResult, CallError>
+        args: &test_design::shapes::Folder,
+    ) -> Result<usize, CallError>
     where
-        for<'a> CountArgs: Serialize,
-        for<'a> CountResult: Deserialize<'a>,
+        for<'a> test_design::shapes::Folder: Serialize,
+        for<'a> usize: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Count.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Count.spec(), arguments, cx).await
     }
     /// Find a person.
     pub async fn find(
         &self,
         cx: &Context,
-        args: &FindArgs,
-    ) -> Result<FindResult, CallError>
+        args: &test_design::shapes::Find,
+    ) -> Result<String, CallError>
     where
-        for<'a> FindArgs: Serialize,
-        for<'a> FindResult: Deserialize<'a>,
+        for<'a> test_design::shapes::Find: Serialize,
+        for<'a> String: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Find.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Find.spec(), arguments, cx).await
     }
     /// Send a parcel.
     pub async fn ship(
         &self,
         cx: &Context,
-        args: &ShipArgs,
-    ) -> Result<ShipResult, CallError>
+        args: &test_design::shapes::Ship,
+    ) -> Result<test_design::shapes::Shipment, CallError>
     where
-        for<'a> ShipArgs: Serialize,
-        for<'a> ShipResult: Deserialize<'a>,
+        for<'a> test_design::shapes::Ship: Serialize,
+        for<'a> test_design::shapes::Shipment: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Ship.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Ship.spec(), arguments, cx).await
     }
     /// Track a parcel.
     pub async fn track(
         &self,
         cx: &Context,
-        args: &TrackArgs,
-    ) -> Result<TrackResult, CallError>
+        args: &test_design::shapes::Track,
+    ) -> Result<String, CallError>
     where
-        for<'a> TrackArgs: Serialize,
-        for<'a> TrackResult: Deserialize<'a>,
+        for<'a> test_design::shapes::Track: Serialize,
+        for<'a> String: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Track.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Track.spec(), arguments, cx).await
     }
     /// Take any small numbers.
     pub async fn open(
         &self,
         cx: &Context,
-        args: &OpenArgs,
-    ) -> Result<OpenResult, CallError>
+        args: &test_design::shapes::Open,
+    ) -> Result<std::collections::HashMap<String, u8>, CallError>
     where
-        for<'a> OpenArgs: Serialize,
-        for<'a> OpenResult: Deserialize<'a>,
+        for<'a> test_design::shapes::Open: Serialize,
+        for<'a> std::collections::HashMap<String, u8>: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Open.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Open.spec(), arguments, cx).await
     }
     /// A keyword.
-    pub async fn type_(
-        &self,
-        cx: &Context,
-        args: &TypeArgs,
-    ) -> Result<TypeResult, CallError>
+    pub async fn type_(&self, cx: &Context, args: &TypeArgs) -> Result<u8, CallError>
     where
         for<'a> TypeArgs: Serialize,
-        for<'a> TypeResult: Deserialize<'a>,
+        for<'a> u8: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Type.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Type.spec(), arguments, cx).await
     }
     /// A hyphen.
-    pub async fn get_item_hyphen(
-        &self,
-        cx: &Context,
-    ) -> Result<GetItemHyphenResult, CallError>
+    pub async fn get_item_hyphen(&self, cx: &Context) -> Result<String, CallError>
     where
-        for<'a> GetItemHyphenResult: Deserialize<'a>,
+        for<'a> String: Deserialize<'a>,
     {
-        private::call_plain(
-                &self.0,
-                Tool::GetItemHyphen.spec(),
-                Json::encode(&private::NoArgs {}),
-                cx,
-            )
-            .await
+        let arguments = Json::encode(&private::NoArgs {});
+        private::call_plain(&self.0, Tool::GetItemHyphen.spec(), arguments, cx).await
     }
     /// An underscore.
-    pub async fn get_item(&self, cx: &Context) -> Result<GetItemResult, CallError>
+    pub async fn get_item(&self, cx: &Context) -> Result<String, CallError>
     where
-        for<'a> GetItemResult: Deserialize<'a>,
+        for<'a> String: Deserialize<'a>,
     {
-        private::call_plain(
-                &self.0,
-                Tool::GetItem.spec(),
-                Json::encode(&private::NoArgs {}),
-                cx,
-            )
-            .await
+        let arguments = Json::encode(&private::NoArgs {});
+        private::call_plain(&self.0, Tool::GetItem.spec(), arguments, cx).await
     }
     /// A name that the client has too.
-    pub async fn new_(&self, cx: &Context) -> Result<NewResult, CallError>
+    pub async fn new_(&self, cx: &Context) -> Result<String, CallError>
     where
-        for<'a> NewResult: Deserialize<'a>,
+        for<'a> String: Deserialize<'a>,
     {
-        private::call_plain(
-                &self.0,
-                Tool::New.spec(),
-                Json::encode(&private::NoArgs {}),
-                cx,
-            )
-            .await
+        let arguments = Json::encode(&private::NoArgs {});
+        private::call_plain(&self.0, Tool::New.spec(), arguments, cx).await
     }
 }
 
@@ -381,3 +439,28 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = test_design::shapes::Shapes;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "shapes",
+
+    "count(Folder) -> usize",
+
+    "find(Find) -> String",
+
+    "ship(Ship) -> Shipment",
+
+    "track(Track) -> String",
+
+    "open(Open) -> HashMap<String,u8>",
+
+    "type(hidden::Served) -> u8",
+
+    "get_item_hyphen() -> String as get-item",
+
+    "get_item() -> String",
+
+    "new() -> String",
+]);

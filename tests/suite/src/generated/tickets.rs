@@ -2,11 +2,23 @@
 
 //! The toolset `tickets`.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Content,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "tickets";
@@ -14,14 +26,10 @@ pub const NAME: &str = "tickets";
 /// The declared version.
 pub const VERSION: Option<&str> = None;
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "2e31093590833c1498912ddbc8e1e9e1d9104bd9875cd4ef932bbef495dab4b8";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "631c8555554e74255ea064680f3f6e156b6d90acc4c9be479a8a5d10d24c5caa";
+include!("tickets.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("tickets.json"),
+    CONTRACT,
     FINGERPRINT,
     None,
 );
@@ -38,6 +46,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `tickets.find`
     Find,
@@ -45,7 +54,12 @@ pub enum Tool {
 
 impl Tool {
     /// Every tool, in declared order.
-    pub const ALL: &'static [Self] = &[Self::Find];
+    pub const ALL: &'static [Self] = &[
+        Self::Find,
+    ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -66,14 +80,14 @@ impl From<Tool> for ToolId {
 
 /// The arguments of `tickets.find`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
 pub struct FindArgs {
     /// The field "number".
     pub number: i64,
 }
 
 impl FindArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(number: i64) -> Self {
         Self { number }
     }
@@ -92,7 +106,17 @@ pub trait Handler: Send + Sync + 'static {
     ) -> impl Future<Output = Result<FindResult, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn find(
+        &self,
+        cx: &Context,
+        args: FindArgs,
+    ) -> impl Future<Output = Result<FindResult, ToolError>> + Send {
+        H::find(self, cx, args)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -140,7 +164,8 @@ impl Client {
         cx: &Context,
         args: &FindArgs,
     ) -> Result<FindResult, CallError> {
-        private::call_plain(&self.0, Tool::Find.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Find.spec(), arguments, cx).await
     }
 }
 
@@ -149,3 +174,12 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = test_design::sources::Tickets;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "tickets",
+
+    "find db351ba8076f8540",
+]);

@@ -5,8 +5,14 @@
 //! Ships a parcel, then tracks it.
 
 use std::sync::Arc;
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::{Chain, ChainError, Context, Executor, Json, Reply};
+use toolwright::{
+    Chain,
+    ChainError,
+    Context,
+    Executor,
+    Json,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The chain's name.
 pub const NAME: &str = "tracking";
@@ -24,7 +30,7 @@ impl Client {
                 .then_wired(
                     super::shapes::Tool::Track.spec(),
                     shapes.clone(),
-                    &[("city", &["city"]), ("number", &["parcel", "id"])],
+                    &[("number", &["parcel.id"])],
                 ),
         )
     }
@@ -44,3 +50,14 @@ impl Client {
             .map(|reply| reply.value)
     }
 }
+
+type Declared = test_design::shapes::Tracking;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "tracking",
+
+    "Shapes.ship",
+
+    "Shapes.track number: parcel.id",
+]);

@@ -2,11 +2,24 @@
 
 //! The toolset `wiki`.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Content,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
+use toolwright::serde_json::{Map, Value};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "wiki";
@@ -14,14 +27,10 @@ pub const NAME: &str = "wiki";
 /// The declared version.
 pub const VERSION: Option<&str> = None;
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "79be19d42f14fa4c70312618fb7a8f644ee1e14f8a243d8b168aee173a389afb";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "7a9bef3ecfe6f246d4e459845492c5ce6316df00456ce10df9b6c6e11c924bdd";
+include!("wiki.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("wiki.json"),
+    CONTRACT,
     FINGERPRINT,
     None,
 );
@@ -38,6 +47,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `wiki.find`
     Find,
@@ -54,6 +64,9 @@ impl Tool {
         Self::GetItemX45dcbb6d,
         Self::GetItem,
     ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -78,65 +91,39 @@ impl From<Tool> for ToolId {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct FindArgs {
-    /// The field "either".
-    #[serde(
-        default,
-        skip_serializing_if = "Option::is_none",
-        deserialize_with = "private::present"
-    )]
-    pub either: Option<Value>,
+    /// The field "pageTitle".
+    #[serde(rename = "pageTitle")]
+    pub page_title: String,
+    /// The field "type".
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    pub type_: Option<FindType>,
     /// The field "limit".
     #[serde(
         default,
         skip_serializing_if = "Option::is_none",
-        deserialize_with = "private::present"
+        deserialize_with = "toolwright::__private::present"
     )]
     pub limit: Option<Option<i64>>,
-    /// The field "pageTitle".
-    #[serde(rename = "pageTitle")]
-    pub page_title: String,
+    /// The field "either".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub either: Option<FindEither>,
     /// The field "tree".
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tree: Option<FindNode>,
-    /// The field "type".
-    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
-    pub type_: Option<FindType>,
+    pub tree: Option<Node>,
     /// Fields that the schema allows and does not name.
     #[serde(flatten)]
     pub other: Map<String, Value>,
 }
 
 impl FindArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(page_title: impl Into<String>) -> Self {
         Self {
-            either: None,
-            limit: None,
             page_title: page_title.into(),
-            tree: None,
             type_: None,
-            other: Map::new(),
-        }
-    }
-}
-
-/// An object in a tool's schema.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
-pub struct FindNode {
-    /// The field "next".
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub next: Option<Box<FindNode>>,
-    /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
-    pub other: Map<String, Value>,
-}
-
-impl FindNode {
-    /// A value with only the required fields.
-    pub fn new() -> Self {
-        Self {
-            next: None,
+            limit: None,
+            either: None,
+            tree: None,
             other: Map::new(),
         }
     }
@@ -157,6 +144,38 @@ pub enum FindType {
     N1,
 }
 
+/// One of several forms.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(crate = "toolwright::__private::serde", untagged)]
+pub enum FindEither {
+    /// The form `String`.
+    String(String),
+    /// The form `Array`.
+    Array(Vec<Value>),
+}
+
+/// An object in a tool's schema.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(crate = "toolwright::__private::serde")]
+pub struct Node {
+    /// The field "next".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next: Option<Box<Node>>,
+    /// Fields that the schema allows and does not name.
+    #[serde(flatten)]
+    pub other: Map<String, Value>,
+}
+
+impl Node {
+    /// A value with only the required fields, in the order of their names.
+    pub fn new() -> Self {
+        Self {
+            next: None,
+            other: Map::new(),
+        }
+    }
+}
+
 /// The result of `wiki.find`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
@@ -169,14 +188,14 @@ pub struct FindResult {
 }
 
 impl FindResult {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new(echo: Value) -> Self {
         Self { echo, other: Map::new() }
     }
 }
 
 /// The arguments of `wiki.get-item`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct GetItemX45dcbb6dArgs {
     /// Fields that the schema allows and does not name.
@@ -185,7 +204,7 @@ pub struct GetItemX45dcbb6dArgs {
 }
 
 impl GetItemX45dcbb6dArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new() -> Self {
         Self { other: Map::new() }
     }
@@ -195,7 +214,7 @@ impl GetItemX45dcbb6dArgs {
 pub type GetItemX45dcbb6dResult = Content;
 
 /// The arguments of `wiki.get_item`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "toolwright::__private::serde")]
 pub struct GetItemArgs {
     /// The field "id".
@@ -207,7 +226,7 @@ pub struct GetItemArgs {
 }
 
 impl GetItemArgs {
-    /// A value with only the required fields.
+    /// A value with only the required fields, in the order of their names.
     pub fn new() -> Self {
         Self {
             id: None,
@@ -246,7 +265,31 @@ pub trait Handler: Send + Sync + 'static {
     ) -> impl Future<Output = Result<GetItemResult, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn find(
+        &self,
+        cx: &Context,
+        args: FindArgs,
+    ) -> impl Future<Output = Result<FindResult, ToolError>> + Send {
+        H::find(self, cx, args)
+    }
+    fn get_item_x45dcbb6d(
+        &self,
+        cx: &Context,
+        args: GetItemX45dcbb6dArgs,
+    ) -> impl Future<Output = Result<GetItemX45dcbb6dResult, ToolError>> + Send {
+        H::get_item_x45dcbb6d(self, cx, args)
+    }
+    fn get_item(
+        &self,
+        cx: &Context,
+        args: GetItemArgs,
+    ) -> impl Future<Output = Result<GetItemResult, ToolError>> + Send {
+        H::get_item(self, cx, args)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -303,7 +346,8 @@ impl Client {
         cx: &Context,
         args: &FindArgs,
     ) -> Result<FindResult, CallError> {
-        private::call_plain(&self.0, Tool::Find.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Find.spec(), arguments, cx).await
     }
     /// The tool `get-item`.
     pub async fn get_item_x45dcbb6d(
@@ -311,13 +355,8 @@ impl Client {
         cx: &Context,
         args: &GetItemX45dcbb6dArgs,
     ) -> Result<GetItemX45dcbb6dResult, CallError> {
-        private::call_plain(
-                &self.0,
-                Tool::GetItemX45dcbb6d.spec(),
-                Json::encode(args),
-                cx,
-            )
-            .await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::GetItemX45dcbb6d.spec(), arguments, cx).await
     }
     /// A bare map.
     pub async fn get_item(
@@ -325,7 +364,8 @@ impl Client {
         cx: &Context,
         args: &GetItemArgs,
     ) -> Result<GetItemResult, CallError> {
-        private::call_plain(&self.0, Tool::GetItem.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::GetItem.spec(), arguments, cx).await
     }
 }
 
@@ -334,3 +374,16 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = test_design::sources::Wiki;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "wiki",
+
+    "find 258edee88d7ebf70",
+
+    "get-item 35250818217371fc",
+
+    "get_item ea0900780afb3186",
+]);

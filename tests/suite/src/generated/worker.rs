@@ -4,24 +4,27 @@
 //!
 //! Has every tool.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
 pub const NAME: &str = "worker";
 
 /// The ids of the compiled tools that the model finds through search.
-pub const DEFERRED: &[&str] = &["lab.now"];
+pub const DEFERRED: &[&str] = &[
+    "lab.now",
+];
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Has every tool.");
-    agent.instructions = String::from("Work.");
-    agent = agent.uses(Use::toolset(super::lab::NAME).defer(["now"]));
-    agent
+    private::definition::<Declared>()
 }
 
 /// A handler or a service for each toolset that it uses and no agent answers.
@@ -54,3 +57,16 @@ impl Client {
         self.0.run(NAME, message)
     }
 }
+
+type Declared = test_design::lab::Worker;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "worker",
+
+    "use Lab",
+
+    "Deferred(now)",
+
+    "Deferred(more)",
+]);

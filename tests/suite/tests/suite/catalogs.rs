@@ -1,7 +1,8 @@
 //! Real MCP catalogs through `from_schemas`, the generator and rustc.
 
-use std::{fmt::Write, path::PathBuf};
+use std::{collections::HashSet, fmt::Write, path::PathBuf};
 
+use quote::ToTokens;
 use serde_json::Value;
 use test_suite::Project;
 use toolwright_contract::{ToolsetSpec, Verdict, listing, schema};
@@ -42,39 +43,85 @@ fn module(project: &Project, at: usize) -> Vec<syn::Item> {
     syn::parse_file(&project.read(&format!("app/src/generated/t{at}.rs"))).unwrap().items
 }
 
-/// The entries of every `properties` that `at` leads to, each once.
-fn declared_fields<'a>(root: &'a Value, at: &'a Value, seen: &mut Vec<&'a Value>) -> usize {
-    if seen.iter().any(|known| std::ptr::eq(*known, at)) {
-        return 0;
-    }
-    seen.push(at);
-    let inside =
-        schema::children(at).into_iter().filter(|(key, _)| !["$defs", "definitions"].contains(key));
-    let reached: Vec<_> = inside.map(|(_, child)| child).chain(schema::target(root, at)).collect();
-    let own = at.get("properties").and_then(Value::as_object).map_or(0, |fields| fields.len());
-    own + reached.into_iter().map(|next| declared_fields(root, next, seen)).sum::<usize>()
+/// Whether a schema, or any part that applies in its place, says something of its value's type.
+fn says_a_type(root: &Value, field: &Value) -> bool {
+    let telling = ["type", "enum", "const", "properties", "items"];
+    schema::in_place(root, field)
+        .iter()
+        .any(|part| telling.iter().any(|key| part.get(key).is_some()))
 }
 
-/// The named fields of the module's structs whose type is more than a JSON value.
-fn typed_fields(module: &[syn::Item]) -> usize {
-    fn is_value(of: &syn::Type) -> bool {
-        let syn::Type::Path(path) = of else { return false };
-        let last = path.path.segments.last().unwrap();
-        match &last.arguments {
-            syn::PathArguments::AngleBracketed(inside) if last.ident == "Option" => {
-                matches!(inside.args.first(), Some(syn::GenericArgument::Type(of)) if is_value(of))
+/// The name of each field that `at` leads to and whose schema says something of its type.
+fn declared_fields<'a>(
+    root: &'a Value,
+    at: &'a Value,
+    seen: &mut Vec<&'a Value>,
+    found: &mut Vec<&'a str>,
+) {
+    if seen.iter().any(|known| std::ptr::eq(*known, at)) {
+        return;
+    }
+    seen.push(at);
+    let own = at["properties"].as_object().into_iter().flatten();
+    found.extend(own.filter(|(_, field)| says_a_type(root, field)).map(|(name, _)| &**name));
+    let inside =
+        schema::children(at).into_iter().filter(|(key, _)| !["$defs", "definitions"].contains(key));
+    for next in inside.map(|(_, child)| child).chain(schema::target(root, at)) {
+        declared_fields(root, next, seen, found);
+    }
+}
+
+fn words(tokens: &impl ToTokens) -> Vec<String> {
+    let text = tokens.to_token_stream().to_string();
+    text.split(|it: char| !it.is_alphanumeric() && it != '_')
+        .filter(|it| !it.is_empty())
+        .map(String::from)
+        .collect()
+}
+
+/// The JSON name of each field that the type `root` leads to, and that is more than a `Value`.
+fn typed_fields(module: &[syn::Item], root: String) -> Vec<String> {
+    let (mut waiting, mut seen, mut found) = (vec![root], HashSet::new(), Vec::new());
+    while let Some(name) = waiting.pop() {
+        let mut fields = Vec::new();
+        for item in module.iter().filter(|_| !seen.contains(&name)) {
+            match item {
+                syn::Item::Struct(it) if it.ident == name => fields.extend(&it.fields),
+                syn::Item::Enum(it) if it.ident == name => {
+                    fields.extend(it.variants.iter().flat_map(|it| &it.fields))
+                }
+                syn::Item::Type(it) if it.ident == name => waiting.extend(words(&it.ty)),
+                _ => {}
             }
-            _ => last.ident == "Value",
+        }
+        seen.insert(name);
+        for field in fields {
+            let mut key = field.ident.as_ref().map(ToString::to_string);
+            let serde = field.attrs.iter().find(|it| it.path().is_ident("serde"));
+            let options = serde.map(|it| it.parse_args_with(Options::parse_terminated).unwrap());
+            for option in options.into_iter().flatten() {
+                if option.path().is_ident("rename") {
+                    let value = option.require_name_value().unwrap().value.to_token_stream();
+                    key = Some(syn::parse2::<syn::LitStr>(value).unwrap().value());
+                }
+                key.take_if(|_| option.path().is_ident("flatten"));
+            }
+            let of = words(&field.ty);
+            found.extend(key.filter(|_| of.iter().any(|word| word != "Option" && word != "Value")));
+            waiting.extend(of);
         }
     }
-    let structs = module.iter().filter_map(|item| match item {
-        syn::Item::Struct(found) => Some(found),
+    found
+}
+
+type Options = syn::punctuated::Punctuated<syn::Meta, syn::Token![,]>;
+
+fn variants(module: &[syn::Item]) -> Vec<String> {
+    let tools = module.iter().find_map(|item| match item {
+        syn::Item::Enum(it) if it.ident == "Tool" => Some(&it.variants),
         _ => None,
     });
-    let is_typed = |field: &&syn::Field| {
-        field.ident.as_ref().is_some_and(|name| name != "other") && !is_value(&field.ty)
-    };
-    structs.flat_map(|found| &found.fields).filter(is_typed).count()
+    tools.unwrap().iter().map(|it| it.ident.to_string().trim_end_matches('_').into()).collect()
 }
 
 #[test]
@@ -84,16 +131,29 @@ fn the_untidy_catalogs_generate_typed_code_that_compiles() {
     for name in ["mcpm", "livemcp"] {
         let project = Project::new(name);
         let (toolsets, left_out) = generate(&project, name);
-        project.write("app/src/main.rs", "#![deny(warnings)]\nmod generated;\nfn main() {}\n");
+        project.write(
+            "app/src/main.rs",
+            "#![deny(warnings, unreachable_pub)]\nmod generated;\nfn main() {}\n",
+        );
         project.ok("app", "check");
         refused += left_out;
         for (at, toolset) in toolsets.iter().enumerate() {
-            typed += typed_fields(&module(&project, at));
-            for tool in toolset.tools().iter().map(|tool| tool.contract()) {
-                let output = Some(&tool.output_schema).filter(|_| !tool.returns_content());
-                let schemas = output.into_iter().chain([&tool.input_schema]);
-                declared +=
-                    schemas.map(|root| declared_fields(root, root, &mut Vec::new())).sum::<usize>();
+            let module = module(&project, at);
+            for (tool, name) in
+                toolset.tools().iter().map(|tool| tool.contract()).zip(variants(&module))
+            {
+                let output =
+                    Some(("Result", &tool.output_schema)).filter(|_| !tool.returns_content());
+                for (suffix, root) in output.into_iter().chain([("Args", &tool.input_schema)]) {
+                    let (mut wanted, mut found) =
+                        (Vec::new(), typed_fields(&module, format!("{name}{suffix}")));
+                    declared_fields(root, root, &mut Vec::new(), &mut wanted);
+                    declared += wanted.len();
+                    for field in wanted {
+                        let place = found.iter().position(|it| it == field);
+                        typed += usize::from(place.map(|at| found.swap_remove(at)).is_some());
+                    }
+                }
                 tools += 1;
             }
         }
@@ -102,7 +162,7 @@ fn the_untidy_catalogs_generate_typed_code_that_compiles() {
         "{tools} tools accepted, {refused} refused; {typed} of {declared} declared fields typed"
     );
     assert_eq!(tools + refused, 2612);
-    assert!(refused * 100 <= 2612 && typed * 100 >= declared * 95 && typed <= declared);
+    assert!(refused * 100 <= 2612 && typed * 100 >= declared * 99);
 }
 
 /// Calls each stub with a sample of its schema, and checks that the service gets that very value.

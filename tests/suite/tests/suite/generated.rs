@@ -151,16 +151,17 @@ async fn imported_types_carry_all_that_their_schema_allows() {
     let (client, cx) = (wiki::Client::new(echo(wiki::spec())), Context::new());
     let mut find = wiki::FindArgs::new("Bees");
     find.limit = Some(None);
-    find.either = Some(json!(["a"]));
+    find.either = Some(wiki::FindEither::Array(vec!["a".into()]));
     find.type_ = Some(wiki::FindType::AB);
-    let leaf = Box::new(wiki::FindNode::new());
-    find.tree = Some(wiki::FindNode { next: Some(leaf), ..wiki::FindNode::new() });
+    let leaf = Box::new(wiki::Node::new());
+    find.tree = Some(wiki::Node { next: Some(leaf), ..wiki::Node::new() });
     find.other.insert("extra".into(), true.into());
     let sent = json!({"pageTitle": "Bees", "limit": null, "either": ["a"], "type": "a_b", "tree": {"next": {}}, "extra": true});
     assert_eq!(client.find(&cx, &find).await.unwrap().echo, sent);
     assert_eq!(serde_json::from_value::<wiki::FindArgs>(sent).unwrap(), find);
 
-    find.either = Some(json!(7));
+    find.other.insert("either".into(), 7.into());
+    find.either = None;
     assert_eq!(client.find(&cx, &find).await.unwrap_err().violations[0].path, "/either");
     let bare = wiki::GetItemArgs { id: Some(1), ..wiki::GetItemArgs::new() };
     assert_eq!(client.get_item(&cx, &bare).await.unwrap().text(), "wiki.get_item");

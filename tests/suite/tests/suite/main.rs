@@ -2,6 +2,7 @@
 
 mod catalogs;
 mod checkpoints;
+mod declared;
 mod doubt;
 mod generated;
 mod generator;

@@ -4,24 +4,27 @@
 //!
 //! Measures texts.
 
-use toolwright::registry::Wanted;
 use toolwright::{
-    Agent, Confirmation, Planner, RegisterError, Run, Runtime, RuntimeBuilder, Use,
+    Agent,
+    Planner,
+    RegisterError,
+    Run,
+    Runtime,
+    RuntimeBuilder,
+    __private as private,
 };
 
 /// Its name in a runtime.
 pub const NAME: &str = "editor";
 
 /// The ids of the compiled tools that the model finds through search.
-pub const DEFERRED: &[&str] = &["words.count"];
+pub const DEFERRED: &[&str] = &[
+    "words.count",
+];
 
 /// What it is told, and which tools it has.
 pub fn definition() -> Agent {
-    let mut agent = Agent::new(NAME);
-    agent.description = String::from("Measures texts.");
-    agent.instructions = String::from("Measure texts with your tools.");
-    agent = agent.uses(Use::toolset(super::words::NAME).defer(["count"]));
-    agent
+    private::definition::<Declared>()
 }
 
 /// A handler or a service for each toolset that it uses and no agent answers.
@@ -54,3 +57,14 @@ impl Client {
         self.0.run(NAME, message)
     }
 }
+
+type Declared = design::Editor;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "editor",
+
+    "use Words",
+
+    "Deferred(count)",
+]);

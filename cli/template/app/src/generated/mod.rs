@@ -1,15 +1,21 @@
 // @generated as mod.rs by `cargo xtask gen` from `design`. Do not edit.
 
 #[rustfmt::skip]
-#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
+#[allow(dead_code, unreachable_pub)]
 pub mod editor;
 
 #[rustfmt::skip]
-#[allow(unused, clippy::all, clippy::pedantic, rustdoc::bare_urls)]
+#[allow(dead_code, unreachable_pub)]
 pub mod words;
 
+/// Types that depend on this are not looked for once it fails, so stale code is one error.
 #[rustfmt::skip]
-const _: () = assert!(
-    <::design::Design as toolwright::__private::Declared>::HASH == 0xbe01f6812b477caf,
-    "the design or Toolwright has changed since this code was generated; run `cargo xtask gen`"
-);
+const CURRENT: u64 = {
+    let is_current = toolwright::__private::is_current("0.2.0", &[
+        editor::FITS,
+        words::FITS,
+    ]);
+    assert!(is_current, "this code is stale, or was generated with other Cargo features of the design; run `cargo xtask gen`");
+    0
+};
+const _: u64 = CURRENT;

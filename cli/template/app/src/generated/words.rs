@@ -4,11 +4,22 @@
 //!
 //! Facts about text.
 
-use std::{collections::BTreeMap, future::Future, sync::Arc};
-use toolwright::__private::{self as private, serde::{Deserialize, Serialize}};
-use toolwright::serde_json::{Map, Number, Value};
-use toolwright::{CallError, Content, Context, Executor, Json, RegisterError, Reply};
-use toolwright::{Service, ToolError, ToolId, ToolSpec, ToolsetSpec};
+use std::future::Future;
+use std::sync::Arc;
+use toolwright::{
+    CallError,
+    Context,
+    Executor,
+    Json,
+    RegisterError,
+    Service,
+    ToolError,
+    ToolId,
+    ToolSpec,
+    ToolsetSpec,
+    __private as private,
+};
+use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "words";
@@ -16,14 +27,10 @@ pub const NAME: &str = "words";
 /// The declared version.
 pub const VERSION: Option<&str> = Some("1.0.0");
 
-/// The fingerprint of the tools alone.
-pub const TOOLS_FINGERPRINT: &str = "2a48b4fb76e3c16a423c7db945f355344051cbbf40f4e382d634fe59e8d74f95";
-
-/// The fingerprint of the tools with the toolset's description and tags.
-pub const FINGERPRINT: &str = "af712d243a9223d63262467226fca73de4f2898d1200734fc31b7e516a76a88c";
+include!("words.contract.rs");
 
 pub(super) static COMPILED: private::Compiled = private::Compiled::new(
-    include_str!("words.json"),
+    CONTRACT,
     FINGERPRINT,
     Some(<Declared as private::Declared>::declaration),
 );
@@ -40,6 +47,7 @@ pub fn contract() -> toolwright::contract::Toolset {
 
 /// The tools' ids. Each converts into a [`ToolId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::enum_variant_names)]
 pub enum Tool {
     /// `words.count`
     Count,
@@ -47,7 +55,12 @@ pub enum Tool {
 
 impl Tool {
     /// Every tool, in declared order.
-    pub const ALL: &'static [Self] = &[Self::Count];
+    pub const ALL: &'static [Self] = &[
+        Self::Count,
+    ];
+}
+
+impl Tool {
     /// Its local name.
     pub const fn name(self) -> &'static str {
         match self {
@@ -66,13 +79,11 @@ impl From<Tool> for ToolId {
     }
 }
 
-type Declared = <<::design::Design as private::Link<0>>::To as private::Link<0>>::To;
-
 /// The arguments of `words.count`.
-pub type CountArgs = <Declared as private::Types<{ private::key("count") }>>::Args;
+pub type CountArgs = design::Text;
 
 /// The result of `words.count`.
-pub type CountResult = <Declared as private::Types<{ private::key("count") }>>::Result;
+pub type CountResult = usize;
 
 /// The tools' code. Write each method as an `async fn`.
 pub trait Handler: Send + Sync + 'static {
@@ -80,11 +91,21 @@ pub trait Handler: Send + Sync + 'static {
     fn count(
         &self,
         cx: &Context,
-        args: CountArgs,
-    ) -> impl Future<Output = Result<CountResult, ToolError>> + Send;
+        args: design::Text,
+    ) -> impl Future<Output = Result<usize, ToolError>> + Send;
 }
 
-/// Joins a handler to the contract. It fails if a type has changed since generation.
+impl<H: Handler> Handler for Arc<H> {
+    fn count(
+        &self,
+        cx: &Context,
+        args: design::Text,
+    ) -> impl Future<Output = Result<usize, ToolError>> + Send {
+        H::count(self, cx, args)
+    }
+}
+
+/// Joins a handler to the contract.
 pub fn service<H: Handler>(handler: H) -> Result<Service, RegisterError> {
     COMPILED
         .serve(
@@ -130,13 +151,14 @@ impl Client {
     pub async fn count(
         &self,
         cx: &Context,
-        args: &CountArgs,
-    ) -> Result<CountResult, CallError>
+        args: &design::Text,
+    ) -> Result<usize, CallError>
     where
-        for<'a> CountArgs: Serialize,
-        for<'a> CountResult: Deserialize<'a>,
+        for<'a> design::Text: Serialize,
+        for<'a> usize: Deserialize<'a>,
     {
-        private::call_plain(&self.0, Tool::Count.spec(), Json::encode(args), cx).await
+        let arguments = Json::encode(args);
+        private::call_plain(&self.0, Tool::Count.spec(), arguments, cx).await
     }
 }
 
@@ -145,3 +167,12 @@ impl std::fmt::Debug for Client {
         f.debug_struct("Client").field("toolset", &NAME).finish_non_exhaustive()
     }
 }
+
+type Declared = design::Words;
+
+/// Whether the declaration is still what this module was made from.
+pub(super) const FITS: bool = toolwright::__private::fits::<Declared>(&[
+    "words 1.0.0",
+
+    "count(Text) -> usize",
+]);

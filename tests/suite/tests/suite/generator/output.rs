@@ -71,7 +71,7 @@ fn check_names_leftovers_and_writes_nothing_and_gen_removes_only_its_own() {
     let kept = [
         "contracts/a.json",
         "contracts/b-1.0.json",
-        "rust/a.json",
+        "rust/a.contract.rs",
         "rust/a.rs",
         "rust/mod.rs",
         "rust/notes.rs",
@@ -157,4 +157,22 @@ fn contract_files_cannot_replace_the_modules_own() {
     let folder = tempfile::tempdir().unwrap();
     let generator = Generator::new(tools::Design, folder.path()).contracts(folder.path());
     assert!(matches!(generator.write(), Err(Error::SharedFolder)));
+}
+
+design! { neighbour: A; use super::tools::A; }
+
+#[test]
+fn two_designs_share_a_toolset_and_its_contract_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let other = Generator::new(neighbour::Design, folder.path().join("other"));
+    let generators = [both(folder.path()), other.contracts(folder.path().join("contracts"))];
+    generators.iter().for_each(|generator| drop(generator.write().unwrap()));
+    generators.iter().for_each(|generator| drop(generator.check().unwrap()));
+    assert!(folder.path().join("contracts/b.json").exists());
+}
+
+#[test]
+fn code_names_the_users_own_types() {
+    let module = include_str!("../../../src/generated/shapes.rs");
+    assert!(module.contains("args: test_design::shapes::Ship,") && !module.contains("Link<"));
 }

@@ -1,5 +1,9 @@
 //! A user's project from declaration to run, built by real Cargo.
 
+mod imported;
+mod single;
+mod teamwork;
+
 use test_suite::Project;
 
 const DESIGN: &str = r#"#[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -18,7 +22,7 @@ toolwright::agent! { pub Host = "host" { use Greeter; } }
 toolwright::design! { Host }
 "#;
 
-const APP: &str = r##"#![deny(warnings)]
+const APP: &str = r##"#![deny(warnings, unreachable_pub)]
 mod generated;
 
 use generated::{greeter, host};
@@ -53,8 +57,19 @@ fn project(name: &str) -> Project {
     project
 }
 
+/// The one error that stops a build.
+#[track_caller]
+fn only_error(project: &Project) -> String {
+    let printed = project.cargo("app", "build --message-format short").unwrap_err();
+    let is_cause = |line: &&str| line.contains("error") && !line.contains("could not compile");
+    match Vec::from_iter(printed.lines().filter(is_cause))[..] {
+        [only] => only.into(),
+        _ => panic!("{printed}"),
+    }
+}
+
 #[test]
-fn stale_output_never_runs() {
+fn an_edit_without_gen_works_or_is_one_error() {
     let project = project("stale");
     let fails_with = |command, words| {
         let printed = project.cargo("app", command).unwrap_err();
@@ -63,18 +78,37 @@ fn stale_output_never_runs() {
     project.ok("xtask", "run -- gen");
     assert!(project.ok("app", "run").contains("Hello, world"));
     project.ok("app", "fmt");
+    project.edit("design/src/lib.rs", "use Greeter;", "instructions: \"Be kind.\", use Greeter;");
     project.ok("xtask", "run -- gen --check");
 
-    project.edit(
-        "design/src/lib.rs",
-        "pub name: String,",
-        "#[schemars(length(min = 1))] pub name: String,",
-    );
-    fails_with("run", REMEDY);
+    // A type's change takes effect at once, and so does a feature that only the app turns on.
+    let fields =
+        "#[schemars(length(min = 9))] pub name: String, #[cfg(feature = \"k8s\")] pub pod: u8,";
+    project.edit("design/src/lib.rs", "pub name: String,", fields);
+    project.edit("design/Cargo.toml", "[lib]", "[features]\nk8s = []\n[lib]");
+    assert!(project.ok("app", "run").contains("/name"));
     assert!(project.cargo("xtask", "run -- gen --check").unwrap_err().contains("greeter.json"));
+    project.edit("design/src/lib.rs", "#[schemars(length(min = 9))]", "");
+    project.edit(
+        "app/Cargo.toml",
+        "design.workspace = true\ntoolwright.",
+        "design = { workspace = true, features = ['k8s'] }\ntoolwright.",
+    );
+    assert!(project.ok("app", "run").contains("/pod"));
+    project.edit("app/src/main.rs", "\"name\":", "\"pod\": 1, \"name\":");
+    assert!(project.ok("app", "run").contains("Hello, world"));
 
-    project.edit("design/src/lib.rs", "use Greeter;", "use Greeter { Deferred() }");
-    fails_with("build", REMEDY);
+    let changes = [
+        ("tool greet", "tool welcome"),
+        ("use Greeter;", "use Greeter { Deferred() }"),
+        ("-> String;", "-> String; #[doc = \"List pods.\"] #[cfg(feature = \"k8s\")] tool pods();"),
+    ];
+    for (old, new) in changes {
+        project.edit("design/src/lib.rs", old, new);
+        let error = only_error(&project);
+        assert!(error.contains(REMEDY) && error.contains("Cargo features"), "{error}");
+        project.edit("design/src/lib.rs", new, old);
+    }
 
     std::fs::remove_dir_all(project.path("app/src/generated")).unwrap();
     project.ok("xtask", "run -- gen");
@@ -96,7 +130,7 @@ fn a_changed_schema_file_is_a_compile_error() {
     project.ok("xtask", "run -- gen");
     project.ok("app", "build");
     project.edit("design/tools.json", "{}", r#"{"required": ["x"]}"#);
-    assert!(project.cargo("app", "build").unwrap_err().contains(REMEDY));
+    assert!(only_error(&project).contains(REMEDY));
 }
 
 #[test]

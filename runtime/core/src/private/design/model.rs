@@ -1,21 +1,18 @@
-//! The design as the generator sees it: every declaration once, and each toolset judged.
+//! The design as its checks and the generator see it: every declaration once, and each toolset judged.
 
 use std::{
     any::TypeId,
     collections::{HashMap, VecDeque},
 };
 
-use toolwright::__private::{
+use crate::__private::{
     Declaration, DeclaredAgent, DeclaredTool, DeclaredToolset, Kind, Node, Role, Selection, Site,
 };
-use toolwright_contract::{ToolSpec, ToolsetSpec, Verdict};
+use toolwright_contract::{ToolSpec, ToolsetSpec, Verdict, dialect, schema};
 
-use crate::{Error, error::Findings, names, parallel};
+use super::{findings::Findings, parallel};
 
 pub struct Model {
-    /// Where `design!` is.
-    pub module: &'static str,
-    pub hash: u64,
     pub items: Vec<Item>,
     positions: HashMap<TypeId, usize>,
     /// For each exported toolset, the agents that export it.
@@ -25,10 +22,9 @@ pub struct Model {
 pub struct Item {
     pub id: TypeId,
     pub declaration: Declaration,
-    /// The name of its generated module.
-    pub module: String,
-    /// The links to follow from the design to reach it.
-    pub route: Vec<usize>,
+    pub node: Node,
+    /// The keys of the links that lead to it from the design.
+    pub route: Vec<&'static str>,
     pub toolset: Option<Toolset>,
 }
 
@@ -41,6 +37,49 @@ pub struct Toolset {
 }
 
 impl Toolset {
+    pub(super) fn judge(declared: DeclaredToolset, site: Site) -> (Self, Findings) {
+        let (listing, mut findings) = (declared.listing(), Findings::default());
+        let names = listing.toolset.tools.iter().map(|tool| tool.name.clone());
+        let by_name = names.zip(declared.tools).collect();
+        let Verdict { accepted: spec, problems, warnings, .. } = Verdict::of(listing);
+        let toolset = Self { declared, spec, site, by_name };
+        for problem in problems {
+            let skip = problem.tool.as_ref().filter(|_| declared.is_imported);
+            let skip = skip.map(|name| format!(", or leave it out with `skip: [{name:?}]`"));
+            findings.error(
+                toolset.site(problem.tool.as_deref()),
+                format!("{problem}{}", skip.unwrap_or_default()),
+            );
+        }
+        warnings.iter().for_each(|warning| findings.warning(site, warning));
+        toolset.spec.tools().iter().for_each(|tool| toolset.check_arguments(tool, &mut findings));
+        (toolset, findings)
+    }
+
+    /// The author of a type can fix it. An imported schema is sent with the loss that is named.
+    fn check_arguments(&self, tool: &ToolSpec, findings: &mut Findings) {
+        let (id, site) = (tool.id(), self.site(Some(tool.id().name())));
+        let report = if self.declared.is_imported { Findings::warning } else { Findings::error };
+        for refusal in dialect::refusals(tool.model_schema()) {
+            let what = match refusal.field.as_str() {
+                "" => "the arguments".into(),
+                field => format!("the field `{field}`"),
+            };
+            report(
+                findings,
+                site,
+                format!(
+                    "tool `{id}`: {} would refuse {what}: {}",
+                    refusal.provider, refusal.message
+                ),
+            );
+        }
+        let input = self.line(id.name()).and_then(|line| line.input);
+        for variant in input.iter().flat_map(|input| schema::shadowed(&(input.schema)())) {
+            findings.error(site, format!("tool `{id}`: {variant}"));
+        }
+    }
+
     /// The `tool` line of this name. An imported tool has none.
     pub fn line(&self, name: &str) -> Option<&'static DeclaredTool> {
         self.by_name.get(name).copied()
@@ -70,25 +109,32 @@ pub struct Part<'a> {
 }
 
 impl Model {
-    pub fn collect(design: Node, findings: &mut Findings) -> Result<Self, Error> {
-        let root = (design.declaration)();
-        let Kind::Design { module } = root.kind else { return Err(Error::NotADesign) };
+    pub(super) fn collect(roots: &[Node], findings: &mut Findings) -> Self {
         let (items, positions, exporters) = Default::default();
-        let mut model = Self { module, hash: design.hash, items, positions, exporters };
-        let mut waiting = VecDeque::from([(root, Vec::new())]);
-        while let Some((parent, way)) = waiting.pop_front() {
-            for (link, node) in parent.links.iter().enumerate() {
+        let mut model = Self { items, positions, exporters };
+        let mut waiting = VecDeque::from([(roots, Vec::new())]);
+        while let Some((links, way)) = waiting.pop_front() {
+            // Sorted, so that the order in which they are written changes no output.
+            let mut links = links.to_vec();
+            links.sort_by_key(|node| node.key);
+            for node in links {
                 let id = (node.id)();
                 if !model.positions.contains_key(&id) {
-                    let (declaration, route) = ((node.declaration)(), [&way[..], &[link]].concat());
-                    waiting.push_back((declaration, route.clone()));
+                    let (declaration, route) =
+                        ((node.declaration)(), [&way[..], &[node.key]].concat());
+                    waiting.push_back((declaration.links, route.clone()));
                     model.positions.insert(id, model.items.len());
-                    let module = names::module(declaration.ident);
-                    model.items.push(Item { id, declaration, module, route, toolset: None });
+                    model.items.push(Item { id, declaration, node, route, toolset: None });
                 }
             }
         }
-        model.judge_toolsets(findings)?;
+        let judged = parallel::map(&model.items, |item| match item.declaration.kind {
+            Kind::Toolset(declared) => Some(Toolset::judge(declared, item.declaration.site)),
+            _ => None,
+        });
+        for (item, judged) in model.items.iter_mut().zip(judged) {
+            item.toolset = judged.map(|(toolset, found)| (toolset, findings.add(found)).0);
+        }
         for (position, item) in model.items.iter().enumerate() {
             let Kind::Agent(agent) = item.declaration.kind else { continue };
             for (node, _) in item
@@ -101,34 +147,7 @@ impl Model {
                 model.exporters.entry((node.id)()).or_default().push(position);
             }
         }
-        Ok(model)
-    }
-
-    fn judge_toolsets(&mut self, findings: &mut Findings) -> Result<(), Error> {
-        let judged = parallel::map(&self.items, |item| {
-            let Kind::Toolset(declared) = item.declaration.kind else { return None };
-            Some(declared.listing().map(|listing| {
-                let names = listing.toolset.tools.iter().map(|tool| tool.name.clone());
-                (declared, names.zip(declared.tools).collect(), Verdict::of(listing))
-            }))
-        });
-        for (item, judged) in self.items.iter_mut().zip(judged) {
-            let Some((declared, by_name, verdict)) = judged.transpose().map_err(Error::internal)?
-            else {
-                continue;
-            };
-            let toolset =
-                Toolset { declared, spec: verdict.accepted, site: item.declaration.site, by_name };
-            for problem in verdict.problems {
-                let skip = problem.tool.as_ref().filter(|_| declared.is_imported);
-                let skip = skip.map(|name| format!(", or leave it out with `skip: [{name:?}]`"));
-                let message = format!("{problem}{}", skip.unwrap_or_default());
-                findings.error(toolset.site(problem.tool.as_deref()), message);
-            }
-            verdict.warnings.iter().for_each(|warning| findings.warning(toolset.site, warning));
-            item.toolset = Some(toolset);
-        }
-        Ok(())
+        model
     }
 
     /// The declarations that `item` names, in its order.
@@ -175,12 +194,17 @@ impl Item {
             (Kind::Registry { name, .. }, _) => ("registry", name),
             (Kind::Chain { name, .. }, _) => ("chain", name),
             (Kind::Remote { name, .. }, _) => ("reference", name),
-            (Kind::Design { .. } | Kind::Toolset(_), _) => ("design", self.declaration.ident),
+            (Kind::Design(_) | Kind::Toolset(_), _) => ("design", self.declaration.ident),
         }
+    }
+
+    pub fn place(&self) -> String {
+        let site = self.declaration.site;
+        format!("`{}` at {}:{}", self.declaration.ident, site.file, site.line)
     }
 
     /// A reference into a registry is written into the agents that use it.
     pub fn has_module(&self) -> bool {
-        !matches!(self.declaration.kind, Kind::Remote { .. } | Kind::Design { .. })
+        !matches!(self.declaration.kind, Kind::Remote { .. } | Kind::Design(_))
     }
 }

@@ -1,16 +1,16 @@
 //! The rules that need the whole design, or a schema, and so cannot be a macro's.
 
-use std::collections::{BTreeMap, HashMap, HashSet, hash_map::Entry};
+use std::collections::{HashMap, HashSet, hash_map::Entry};
 
-use toolwright::{
-    __private::{DeclaredStep, Kind},
-    chain,
-};
 use toolwright_contract::{Confirmation, ToolSpec, selection, template};
 
-use crate::{
-    error::Findings,
+use super::{
+    findings::Findings,
     model::{Item, Model},
+};
+use crate::{
+    __private::{DeclaredStep, Kind},
+    chain,
 };
 
 pub fn design(model: &Model, findings: &mut Findings) {
@@ -24,26 +24,16 @@ pub fn design(model: &Model, findings: &mut Findings) {
     }
 }
 
-fn place(item: &Item) -> String {
-    let site = item.declaration.site;
-    format!("`{}` at {}:{}", item.declaration.ident, site.file, site.line)
-}
-
 fn names_are_unique(model: &Model, findings: &mut Findings) {
-    let (mut names, mut modules) = (HashMap::new(), HashMap::new());
+    let mut names = HashMap::new();
     for item in model.items.iter().filter(|item| item.has_module()) {
         let ((kind, name), site) = (item.name(), item.declaration.site);
         // Contract files are named after toolsets, and some file systems ignore case.
         if let Some(first) = names.insert((kind, name.to_lowercase()), item) {
             findings.error(
                 site,
-                format!("the {kind} name `{name}` is taken by {}; rename one", place(first)),
+                format!("the {kind} name `{name}` is taken by {}; rename one", first.place()),
             );
-        } else if let Some(first) = modules.insert(&item.module, item) {
-            let (ident, module) = (item.declaration.ident, &item.module);
-            let clash =
-                format!("`{ident}` and {} would both be the module `{module}`", place(first));
-            findings.error(site, format!("{clash}; rename one of the two Rust names"));
         }
     }
 }
@@ -77,7 +67,7 @@ fn exports_can_be_answered(model: &Model, findings: &mut Findings) {
                 let name = part.source.name().1;
                 findings.error(
                     part.site,
-                    format!("`{name}` is already exported by {}; keep one", place(first)),
+                    format!("`{name}` is already exported by {}; keep one", first.place()),
                 );
             }
         }
@@ -147,11 +137,10 @@ fn selections_can_be_used(model: &Model, findings: &mut Findings) {
     }
 }
 
-/// One step of a chain, wired to the step before it.
+/// One step of a chain.
 pub struct Wired<'a> {
     pub toolset: &'a Item,
     pub tool: &'a ToolSpec,
-    pub feeds: BTreeMap<String, Vec<String>>,
 }
 
 /// The steps of `item`, if it is a chain, as far as they are sound.
@@ -164,18 +153,17 @@ pub fn chain<'a>(model: &'a Model, item: &Item, findings: &mut Findings) -> Vec<
         if let Err(refusal) = chain::check_step(tool) {
             findings.error(*site, refusal.to_string());
         }
-        let feeds = wired.last().map(|last| {
-            chain::wire(last.tool, tool, overrides).unwrap_or_else(|error| {
-                for misfit in &error.misfits {
-                    findings.error(
-                        *site,
-                        format!("{} cannot follow {}: {misfit}", tool.id(), last.tool.id()),
-                    );
-                }
-                BTreeMap::new()
-            })
-        });
-        wired.push(Wired { toolset, tool, feeds: feeds.unwrap_or_default() });
+        if let Some(last) = wired.last() {
+            for misfit in
+                chain::wire(last.tool, tool, overrides).err().iter().flat_map(|it| &it.misfits)
+            {
+                findings.error(
+                    *site,
+                    format!("{} cannot follow {}: {misfit}", tool.id(), last.tool.id()),
+                );
+            }
+        }
+        wired.push(Wired { toolset, tool });
     }
     wired
 }

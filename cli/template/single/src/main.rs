@@ -1,0 +1,36 @@
+use toolwright::serde_json::json;
+use toolwright::{Failure, ScriptedPlanner, ToolError, agent};
+
+pub struct Words;
+
+/// Facts about text.
+#[toolwright::tools("words", version = "1.0.0")]
+impl Words {
+    /// Count the words of a text.
+    #[idempotent]
+    async fn count(&self, text: String) -> Result<usize, ToolError> {
+        Ok(text.split_whitespace().count())
+    }
+}
+
+agent! {
+    pub Editor = "editor" {
+        instructions: "Measure texts with your tools.",
+        use Words { Deferred("count") }
+    }
+}
+
+#[tokio::main]
+async fn main() -> Result<(), Failure> {
+    // This script stands in for a model.
+    let planner = ScriptedPlanner::new()
+        .search_and_call("count words", json!({"text": "to be or not"}))
+        .answer("Done.");
+    let editor = Editor::start(planner, Words)?;
+    let outcome = editor.run("Count the words: to be or not").await?;
+    for result in outcome.messages.iter().filter_map(|it| it.as_result()) {
+        println!("{} gave {:?}", result.tool, result.outcome);
+    }
+    println!("{}", outcome.answer().unwrap_or_default());
+    Ok(())
+}

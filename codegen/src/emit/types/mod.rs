@@ -1,0 +1,297 @@
+//! Rust types for someone else's schemas. The schema stays the contract and validates every value,
+//! so a type may be wider than it, but never loses what it allows.
+
+mod structs;
+mod unions;
+mod view;
+
+use std::collections::{HashMap, HashSet};
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use serde_json::Value;
+use toolwright_contract::{fingerprint, schema};
+use view::View;
+
+use super::docs;
+use crate::names;
+
+/// Names that the module or the prelude already has.
+const RESERVED: &str = "Arc BTreeMap Box CallError Client Clone Content Context Copy Debug Declared \
+    Default Deserialize Eq Err Executor From Future H Handler Hash Into Json Map None Number Ok Option \
+    PartialEq Provider RegisterError Reply Result Self Send Serialize Service Settings Some String Sync Tool \
+    ToolError ToolId ToolSpec ToolsetSpec Value Vec";
+
+/// Past this, references that lead from one to the next are left untyped.
+const MAX_DEPTH: usize = 60;
+
+type Address = *const Value;
+
+pub struct Types<'a> {
+    items: Vec<TokenStream>,
+    taken: HashSet<String>,
+    /// The types of definitions, by what they and all that they refer to say.
+    shared: HashMap<String, Typed>,
+    untyped: Vec<String>,
+    root: &'a Value,
+    /// The start of the names of the types inside `root`.
+    prefix: String,
+    /// The schema that is to have the root's own name, that name, and what it is.
+    own: Option<(Address, Ident, String)>,
+    named: HashMap<Address, Typed>,
+    /// The schemas that the one at hand is inside of.
+    open: Vec<Address>,
+    budget: usize,
+}
+
+/// A type, and whether null is allowed beside it.
+#[derive(Clone)]
+struct Typed {
+    of: TokenStream,
+    nullable: bool,
+}
+
+impl Typed {
+    fn untyped() -> Self {
+        Self { of: quote!(Value), nullable: false }
+    }
+
+    fn is_untyped(&self) -> bool {
+        self.of.to_string() == "Value"
+    }
+
+    fn or_null(self, allows_null: bool) -> Self {
+        Self { nullable: (self.nullable || allows_null) && !self.is_untyped(), ..self }
+    }
+
+    fn whole(&self) -> TokenStream {
+        let of = &self.of;
+        if self.nullable { quote!(Option<#of>) } else { of.clone() }
+    }
+
+    /// For a place that is an indirection already.
+    fn unboxed(self) -> Self {
+        match &Vec::from_iter(self.of.clone())[..] {
+            [outer, _, inner, _] if outer.to_string() == "Box" => {
+                Self { of: quote!(#inner), ..self }
+            }
+            _ => self,
+        }
+    }
+}
+
+impl<'a> Types<'a> {
+    pub fn new(roots: impl Iterator<Item = String>) -> Self {
+        let taken = RESERVED.split(' ').map(String::from).chain(roots).collect();
+        let (items, shared, untyped, prefix, own, named, open) = Default::default();
+        Self {
+            items,
+            taken,
+            shared,
+            untyped,
+            root: &Value::Null,
+            prefix,
+            own,
+            named,
+            open,
+            budget: 0,
+        }
+    }
+
+    pub fn finish(self, untyped: &mut Vec<String>) -> TokenStream {
+        untyped.extend(self.untyped);
+        self.items.into_iter().collect()
+    }
+
+    pub fn alias(&mut self, name: &Ident, about: &str, of: &TokenStream) {
+        let docs = docs::attributes(about);
+        self.items.push(quote!(#docs pub type #name = #of;));
+    }
+
+    /// Defines `name` as the type of a whole schema. Arguments are a struct, or an enum of structs.
+    pub fn root(&mut self, name: &Ident, about: &str, root: &'a Value, is_arguments: bool) {
+        let (full, view) = (name.to_string(), View::of(root, root));
+        self.prefix = full.strip_suffix("Args").filter(|_| is_arguments).unwrap_or(&full).into();
+        (self.root, self.named, self.budget) = (root, HashMap::new(), 50_000);
+        let is_object = view.kinds() == ["object"] && !view.allows_null();
+        let is_union = view.fields(root).is_empty() && view.options().len() > 1;
+        let hint = if is_object || is_union { self.prefix.clone() } else { format!("{full}Value") };
+        self.own =
+            (!view.allows_null()).then(|| (std::ptr::from_ref(root), name.clone(), about.into()));
+        let mut typed = Typed::untyped();
+        if !is_arguments || is_union {
+            typed = self.of(root, &hint);
+        }
+        if is_arguments
+            && (typed.is_untyped() || !is_union || typed.of.to_string().starts_with("Map"))
+        {
+            self.own = Some((root, name.clone(), about.into()));
+            self.open.push(root);
+            typed = self.define_struct(root, &view, &hint);
+            self.open.pop();
+        }
+        if typed.of.to_string() != full {
+            self.alias(name, about, &typed.whole());
+        }
+    }
+
+    /// The type of `at`. A type that it needs is called `hint`, or something close.
+    fn of(&mut self, at: &'a Value, hint: &str) -> Typed {
+        let address = std::ptr::from_ref(at);
+        let is_recursive = self.open.contains(&address);
+        if let Some(Typed { of, nullable }) = self.named.get(&address) {
+            return Typed {
+                of: if is_recursive { quote!(Box<#of>) } else { of.clone() },
+                nullable: *nullable,
+            };
+        }
+        if is_recursive || self.open.len() >= MAX_DEPTH || self.budget == 0 {
+            return Typed::untyped();
+        }
+        self.budget -= 1;
+        self.open.push(address);
+        let typed = match view::forwards(self.root, at) {
+            Some(target) => {
+                self.referred(at, target, hint).or_null(schema::types(at).contains(&"null"))
+            }
+            None => self.of_new(at, hint),
+        };
+        self.open.pop();
+        typed
+    }
+
+    /// A definition has its own name, and one type for all tools that have the same one.
+    fn referred(&mut self, at: &Value, target: &'a Value, hint: &str) -> Typed {
+        let path = at["$ref"].as_str().unwrap_or_default();
+        let name = ["#/$defs/", "#/definitions/"].iter().find_map(|start| path.strip_prefix(start));
+        let address = std::ptr::from_ref(target);
+        let Some(name) =
+            name.filter(|name| !name.contains('/') && !self.named.contains_key(&address))
+        else {
+            return self.of(target, hint);
+        };
+        let (identity, name) = (self.identity(name, target), names::camel(name));
+        if let Some(known) = self.shared.get(&identity) {
+            return known.clone();
+        }
+        let is_free = !self.taken.contains(&name);
+        let typed = self.of(target, &if is_free { name } else { format!("{}{name}", self.prefix) });
+        if !self.open.contains(&address) {
+            self.shared.insert(identity, typed.clone());
+        }
+        typed
+    }
+
+    fn identity(&self, name: &str, definition: &'a Value) -> String {
+        let (mut reached, mut seen) =
+            (vec![definition], HashSet::from([std::ptr::from_ref(definition)]));
+        let mut next = 0;
+        while let Some(&part) = reached.get(next) {
+            next += 1;
+            schema::walk(part, &mut |at| {
+                reached.extend(schema::target(self.root, at).filter(|it| seen.insert(*it)))
+            });
+        }
+        name.to_owned() + &fingerprint::of_json(&reached.into_iter().cloned().collect())
+    }
+
+    fn of_new(&mut self, at: &'a Value, hint: &str) -> Typed {
+        let view = View::of(self.root, at);
+        let (kinds, options) = (view.kinds(), view.options());
+        let has_shape = !view.fields(self.root).is_empty()
+            || view.get("items").is_some()
+            || !view.words().is_empty();
+        let leaves_it_open =
+            kinds.is_empty() || (!has_shape && ["object", "array"].contains(&kinds[0]));
+        let union =
+            (leaves_it_open && !options.is_empty()).then(|| self.of_union(at, &options, hint));
+        let typed = match (union.filter(|it| !it.is_untyped()), &kinds[..]) {
+            (Some(union), _) => union,
+            (_, []) if view.allows_null() && options.is_empty() => {
+                return Typed { of: quote!(()), nullable: false };
+            }
+            (_, []) => Typed::untyped(),
+            (_, [kind]) => self.of_kind(at, &view, kind, hint),
+            _ => self.of_kinds(at, &view, hint),
+        };
+        typed.or_null(view.allows_null())
+    }
+
+    fn of_kind(&mut self, at: &'a Value, view: &View<'a>, kind: &str, hint: &str) -> Typed {
+        let bound = |keyword| view.get(keyword).and_then(Value::as_f64);
+        let is_unsigned =
+            bound("minimum").or(bound("exclusiveMinimum")).is_some_and(|least| least >= 0.0);
+        let of = match kind {
+            "string" if !view.words().is_empty() => {
+                return self.define_words(at, hint, &view.words(), view.allows_null());
+            }
+            "string" => quote!(String),
+            "boolean" => quote!(bool),
+            "integer" if bound("maximum").is_some_and(|most| most > u64::MAX as f64) => {
+                quote!(Number)
+            }
+            "integer"
+                if is_unsigned && bound("maximum").is_none_or(|most| most > i64::MAX as f64) =>
+            {
+                quote!(u64)
+            }
+            "integer" if bound("maximum").is_none_or(|most| most <= i64::MAX as f64) => quote!(i64),
+            "integer" | "number" => quote!(Number),
+            "array" => {
+                let items = view
+                    .get("items")
+                    .filter(|it| it.is_object() && view.get("prefixItems").is_none());
+                let item = items
+                    .map_or_else(Typed::untyped, |it| self.of(it, &format!("{hint}Item")))
+                    .unboxed()
+                    .whole();
+                quote!(Vec<#item>)
+            }
+            "object" if !view.fields(self.root).is_empty() => {
+                return self.define_struct(at, view, hint);
+            }
+            "object" => {
+                let values = view
+                    .get("additionalProperties")
+                    .filter(|it| it.is_object() && view.get("patternProperties").is_none());
+                match values
+                    .map(|it| self.of(it, &format!("{hint}Value")).unboxed())
+                    .filter(|it| !it.is_untyped())
+                {
+                    Some(value) => {
+                        let value = value.whole();
+                        quote!(BTreeMap<String, #value>)
+                    }
+                    None => quote!(Map<String, Value>),
+                }
+            }
+            _ => quote!(Value),
+        };
+        Typed { of, nullable: false }
+    }
+
+    /// A name for the type of `at`, and its doc comment. The first to want a name keeps it.
+    fn reserve(
+        &mut self,
+        at: &Value,
+        hint: &str,
+        nullable: bool,
+        otherwise: &str,
+    ) -> (Ident, TokenStream) {
+        let address = std::ptr::from_ref(at);
+        let own = self.own.take_if(|(own, ..)| *own == address && !nullable);
+        let (name, docs) = match own {
+            Some((_, name, about)) => (name, docs::attributes(&about)),
+            None => {
+                let mut names = [hint.to_owned()]
+                    .into_iter()
+                    .chain((2..).map(|number| format!("{hint}{number}")));
+                let free = names.find(|name| self.taken.insert(name.clone())).unwrap_or_default();
+                (names::ident(&free), docs::or(at["description"].as_str(), otherwise))
+            }
+        };
+        // A schema of several kinds has the name of its enum, and not of one kind's type.
+        self.named.entry(address).or_insert(Typed { of: quote!(#name), nullable });
+        (name, docs)
+    }
+}

@@ -1,0 +1,79 @@
+//! Objects as structs.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use serde_json::Value;
+
+use super::{Typed, Types, View, docs, names};
+
+impl<'a> Types<'a> {
+    pub(super) fn define_struct(&mut self, at: &'a Value, view: &View<'a>, hint: &str) -> Typed {
+        let (name, docs) =
+            self.reserve(at, hint, view.allows_null(), "An object in a tool's schema.");
+        let (position, declared, required) =
+            (self.items.len(), view.fields(self.root), view.required());
+        let (mut fields, mut parameters, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        for ((key, field), rust) in
+            declared.iter().zip(names::distinct(declared.iter().map(|it| it.0)))
+        {
+            let typed = self.of(field, &format!("{hint}{}", rust.camel));
+            let (ident, whole) = (rust.member(&["other"]), typed.whole());
+            self.untyped.extend(typed.is_untyped().then(|| format!("{name}.{ident}")));
+            let docs = docs::or(field["description"].as_str(), &format!("The field {key:?}."));
+            let mut options = Vec::from_iter((ident != key).then(|| quote!(rename = #key)));
+            let mut of = whole.clone();
+            if !required.contains(key) {
+                of = optional(field, &typed, &mut options);
+                values.push(quote!(#ident: None));
+            } else if whole.to_string() == "String" {
+                parameters.push((key, quote!(#ident: impl Into<String>)));
+                values.push(quote!(#ident: #ident.into()));
+            } else {
+                parameters.push((key, quote!(#ident: #whole)));
+                values.push(quote!(#ident));
+            }
+            let options = (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)]));
+            fields.push(quote!(#docs #options pub #ident: #of));
+        }
+        // In a union, a closed variant must not take another's value and drop the rest of it.
+        let closed = view.is_closed().then(|| quote!(, deny_unknown_fields));
+        if closed.is_none() {
+            fields.push(quote! {
+                #[doc = " Fields that the schema allows and does not name."]
+                #[serde(flatten)]
+                pub other: Map<String, Value>
+            });
+            values.push(quote!(other: Map::new()));
+        }
+        // Sorted, so that a server that reorders its fields cannot swap two arguments of one type.
+        parameters.sort_by_key(|(key, _)| *key);
+        let default = parameters.is_empty().then(|| quote!(Default,));
+        let many = (parameters.len() > 7).then(|| quote!(#[allow(clippy::too_many_arguments)]));
+        let parameters = parameters.iter().map(|(_, parameter)| parameter);
+        let definition = quote! {
+            #docs
+            #[derive(Clone, Debug, #default PartialEq, Serialize, Deserialize)]
+            #[serde(crate = "toolwright::__private::serde" #closed)]
+            pub struct #name { #(#fields),* }
+
+            impl #name {
+                #[doc = " A value with only the required fields, in the order of their names."]
+                #many
+                pub fn new(#(#parameters),*) -> Self { Self { #(#values),* } }
+            }
+        };
+        self.items.insert(position, definition);
+        Typed { of: quote!(#name), nullable: false }
+    }
+}
+
+/// Unless null is the default, sending it may mean something else than leaving the field out.
+fn optional(field: &Value, typed: &Typed, options: &mut Vec<TokenStream>) -> TokenStream {
+    options.push(quote!(default, skip_serializing_if = "Option::is_none"));
+    let null_differs = field.get("default") != Some(&Value::Null);
+    if null_differs && (typed.nullable || typed.is_untyped() || typed.of.to_string() == "()") {
+        options.push(quote!(deserialize_with = "toolwright::__private::present"));
+    }
+    let inner = if null_differs { typed.whole() } else { typed.of.clone() };
+    quote!(Option<#inner>)
+}

@@ -1,0 +1,142 @@
+//! Fixed words and unions as enums.
+
+use std::{cmp::Reverse, collections::HashSet};
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use serde_json::Value;
+use toolwright_contract::schema;
+
+use super::{Typed, Types, View, docs, names};
+
+const UNION: &str = "One of several forms.";
+
+impl<'a> Types<'a> {
+    pub(super) fn define_words(
+        &mut self,
+        at: &Value,
+        hint: &str,
+        words: &[&str],
+        nullable: bool,
+    ) -> Typed {
+        let (name, docs) = self.reserve(at, hint, nullable, "One of a fixed set of words.");
+        let variants =
+            names::distinct(words.iter().copied()).into_iter().zip(words).map(|(variant, word)| {
+                let (docs, variant) =
+                    (docs::attributes(&format!("{word:?}")), variant.with_suffix(""));
+                quote!(#docs #[serde(rename = #word)] #variant)
+            });
+        self.items.push(quote! {
+            #docs
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+            #[serde(crate = "toolwright::__private::serde")]
+            pub enum #name { #(#variants),* }
+        });
+        Typed { of: quote!(#name), nullable }
+    }
+
+    /// For `"type": ["string", "array"]` and its like.
+    pub(super) fn of_kinds(&mut self, at: &'a Value, view: &View<'a>, hint: &str) -> Typed {
+        let ((name, docs), mut kinds) =
+            (self.reserve(at, hint, view.allows_null(), UNION), view.kinds());
+        kinds.sort_by_key(|kind| *kind == "object");
+        let variant = |kind| {
+            (
+                names::camel(kind),
+                self.of_kind(at, view, kind, &format!("{hint}{}", names::camel(kind))),
+            )
+        };
+        let variants = kinds.into_iter().map(variant).collect();
+        self.define_union(&name, &docs, variants)
+    }
+
+    pub(super) fn of_union(&mut self, at: &'a Value, options: &[&'a Value], hint: &str) -> Typed {
+        let root = self.root;
+        let views = options.iter().map(|option| (*option, View::of(root, option)));
+        let is_null = |(_, it): &(_, View)| {
+            it.allows_null() && it.kinds().is_empty() && it.options().is_empty()
+        };
+        let (nulls, mut rest): (Vec<_>, Vec<_>) = views.partition(is_null);
+        let nullable = !nulls.is_empty() || rest.iter().any(|(_, view)| view.allows_null());
+        // A union that has itself as an option would be decoded for ever.
+        let loops = |option| schema::in_place(root, option).iter().any(|it| std::ptr::eq(*it, at));
+        if rest.is_empty() || rest.iter().any(|(option, view)| view.is_silent() || loops(option)) {
+            return Typed::untyped();
+        }
+        let is_only = |view: &View, kinds: &[&str]| {
+            view.kinds().len() == 1 && kinds.contains(&view.kinds()[0])
+        };
+        let all = |kinds: &[&str]| rest.iter().all(|(_, view)| is_only(view, kinds));
+        let plain = |of: TokenStream| Typed { of, nullable };
+        match &rest[..] {
+            [(only, _)] => return self.of(only, hint).or_null(nullable),
+            _ if all(&["string"]) && rest.iter().all(|(_, view)| !view.words().is_empty()) => {
+                let mut seen = HashSet::new();
+                let words = Vec::from_iter(
+                    rest.iter().flat_map(|it| it.1.words()).filter(|it| seen.insert(*it)),
+                );
+                return self.define_words(at, hint, &words, nullable);
+            }
+            _ if all(&["string"]) => return plain(quote!(String)),
+            _ if all(&["integer", "number"]) => return plain(quote!(Number)),
+            _ => {}
+        }
+        let (name, docs) = self.reserve(at, hint, nullable, UNION);
+        // serde takes the first that fits, and reads a struct from a list too.
+        rest.sort_by_key(|(_, view)| {
+            (view.kinds() == ["object"], view.kinds() == ["number"], Reverse(view.required().len()))
+        });
+        let mut variants = Vec::new();
+        for (option, view) in &rest {
+            let label = label(root, option, view);
+            variants.push((label.clone(), self.of(option, &format!("{hint}{label}"))));
+        }
+        let nullable = nullable || variants.iter().any(|(_, typed)| typed.nullable);
+        self.define_union(&name, &docs, variants).or_null(nullable)
+    }
+
+    fn define_union(
+        &mut self,
+        name: &Ident,
+        docs: &TokenStream,
+        variants: Vec<(String, Typed)>,
+    ) -> Typed {
+        let (mut labels, mut types) = (HashSet::new(), HashSet::new());
+        let distinct = variants.into_iter().filter(|(_, typed)| types.insert(typed.of.to_string()));
+        let variants = distinct.map(|(label, Typed { of, .. })| {
+            let mut names =
+                [label.clone()].into_iter().chain((2..).map(|number| format!("{label}{number}")));
+            let variant =
+                names::ident(&names.find(|name| labels.insert(name.clone())).unwrap_or_default());
+            let docs = docs::attributes(&format!("The form `{label}`."));
+            quote!(#docs #variant(#of))
+        });
+        self.items.push(quote! {
+            #docs
+            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+            #[serde(crate = "toolwright::__private::serde", untagged)]
+            pub enum #name { #(#variants),* }
+        });
+        Typed { of: quote!(#name), nullable: false }
+    }
+}
+
+/// What to call an option, by what it alone says: its definition, its title, its tag or its type.
+fn label(root: &Value, option: &Value, view: &View) -> String {
+    let definition = option["$ref"].as_str().filter(|path| !path.contains("/properties/"));
+    let fields = View::of(root, option).fields(root);
+    let tag = || {
+        fields.iter().find_map(|(_, field)| match View::of(root, field).words()[..] {
+            [only] => Some(only),
+            _ => None,
+        })
+    };
+    let first = || fields.iter().map(|it| it.0).find(|name| view.required().contains(name));
+    let named = definition
+        .and_then(|path| path.rsplit_once('/'))
+        .map(|it| it.1)
+        .or(option["title"].as_str());
+    names::camel(
+        named.or_else(tag).or_else(first).or(view.kinds().first().copied()).unwrap_or("other"),
+    )
+}
