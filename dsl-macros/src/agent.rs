@@ -1,15 +1,16 @@
 //! `agent!`
 
 use proc_macro2::{Group, TokenStream};
-use quote::{format_ident, quote};
-use syn::{Expr, Ident, LitBool, LitInt, LitStr, Path, spanned::Spanned};
+use quote::{format_ident, quote, quote_spanned};
+use syn::{Expr, Ident, LitBool, LitInt, LitStr, Path, Type, spanned::Spanned};
 use toolwright_contract::names;
 
 use crate::{
     errors::Errors,
-    expansion::{Expansion, Link, refuse_if, site, source_info, spelled},
+    expansion::{Expansion, Link, optional, refuse_if, site, source_info, spelled},
     items::{Head, Item, cfg_of, condition_of, distinct},
     selection::Selection,
+    tool::shown_types,
 };
 
 pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansion> {
@@ -18,8 +19,10 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
     let (mut instructions, mut limits, mut discovery) = (quote!(""), Vec::new(), false);
     let (mut links, mut parts, mut checks) = (Vec::new(), Vec::new(), TokenStream::new());
     let (mut shape, mut sources, mut used) = (vec![quote!(#name)], Vec::new(), Vec::new());
+    let mut answer = None;
     for (word, item) in distinct(items, errors) {
         match word.as_str() {
+            "answer" => answer = item.value::<Type>("TheType", errors),
             "instructions" => {
                 instructions =
                     item.value::<Expr>("\"…\"", errors).map_or(instructions, |text| quote!(#text))
@@ -61,12 +64,21 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
             }
             _ => item.unexpected(
                 "an agent",
-                &["instructions", "use", "export", "policy", "discovery"],
+                &["instructions", "answer", "use", "export", "policy", "discovery"],
                 errors,
             ),
         }
     }
-    let set_up = set_up(&ident, &name, &used);
+    shape.extend(
+        answer.iter().map(|it| format!("answer {}", spelled(it))).map(|line| quote!(#line)),
+    );
+    checks.extend(
+        answer
+            .iter()
+            .map(|it| shown_types(&ident, "answer", [quote!(()), quote!(#it), quote!(())])),
+    );
+    let set_up = set_up(&ident, &name, &used, answer.as_ref());
+    let answer = optional(answer.map(|it| quote_spanned!(it.span()=> __tw::answer::<#it>())));
     let items = quote! {
         #set_up
         const __SOURCES: &[__tw::SourceInfo] = &[#(#sources),*];
@@ -78,6 +90,7 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
             description: #description,
             instructions: #instructions,
             discovery: #discovery,
+            answer: #answer,
             limits: |_limits| { #(#limits)* },
             parts: const { &[#(#parts),*] },
         })
@@ -86,7 +99,8 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
 }
 
 /// What runs the agent with no generated code. It takes a handler for each `use`, in their order.
-fn set_up(ident: &Ident, name: &str, used: &[Link]) -> TokenStream {
+fn set_up(ident: &Ident, name: &str, used: &[Link], answer: Option<&Type>) -> TokenStream {
+    let typed = answer.map(|_| quote!(.typed()));
     let handlers = Vec::from_iter((0..used.len()).map(|at| format_ident!("handler{at}")));
     let (paths, cfgs): (Vec<_>, Vec<_>) = used.iter().map(|Link(path, cfg)| (path, cfg)).unzip();
     let parameters = quote!(planner: impl __toolwright::Planner, #(#cfgs #handlers: impl __tw::Provides<#paths>),*);
@@ -104,12 +118,12 @@ fn set_up(ident: &Ident, name: &str, used: &[Link]) -> TokenStream {
             }
 
             /// A client for a runtime that the agent is registered in.
-            pub fn client(runtime: &__toolwright::Runtime) -> __toolwright::AgentClient {
-                __toolwright::AgentClient::new(runtime, #name)
+            pub fn client(runtime: &__toolwright::Runtime) -> __toolwright::AgentClient<#answer> {
+                __toolwright::AgentClient::new(runtime, #name) #typed
             }
 
             /// A client for a new runtime that has this agent alone.
-            pub fn start(#parameters) -> ::core::result::Result<__toolwright::AgentClient, __toolwright::RegisterError> {
+            pub fn start(#parameters) -> ::core::result::Result<__toolwright::AgentClient<#answer>, __toolwright::RegisterError> {
                 let mut builder = __toolwright::Runtime::builder();
                 Self::register(&mut builder, planner, #(#cfgs #handlers),*)?;
                 ::core::result::Result::Ok(Self::client(&builder.build()?))
@@ -128,7 +142,13 @@ fn source(item: &Item, errors: &mut Errors) -> Option<(Path, Vec<Item>)> {
 }
 
 fn policy(block: &Item, errors: &mut Errors) -> Vec<TokenStream> {
-    const COUNTS: [&str; 3] = ["max_tool_calls", "max_control_calls", "max_consecutive_failures"];
+    const COUNTS: [&str; 5] = [
+        "max_tool_calls",
+        "max_control_calls",
+        "max_consecutive_failures",
+        "max_result",
+        "max_tokens",
+    ];
     const TIMES: [&str; 2] = ["time_budget", "tool_timeout"];
     let mut limits = Vec::new();
     for (word, item) in distinct(block.block(errors), errors) {
@@ -138,7 +158,9 @@ fn policy(block: &Item, errors: &mut Errors) -> Vec<TokenStream> {
                 count
                     .ok_or_else(|| syn::Error::new(number.span(), "write a whole number from 1 up"))
             });
-            count.and_then(|count| errors.keep(count)).map(|count| quote!(#count))
+            count
+                .and_then(|count| errors.keep(count))
+                .map(|count| quote!(::core::convert::From::from(#count)))
         } else if TIMES.contains(&word.as_str()) {
             item.millis(errors).map(|millis| quote!(::core::time::Duration::from_millis(#millis)))
         } else {

@@ -63,7 +63,7 @@ impl Expansion {
         quote! {
             #marker
 
-            #[allow(dead_code, non_camel_case_types, private_bounds, private_interfaces, unreachable_pub)]
+            #[allow(dead_code, non_camel_case_types, private_bounds, private_interfaces, unreachable_pub, unused_imports)]
             const _: () = {
                 use #library::{self as __toolwright, __private as __tw};
 

@@ -26,6 +26,7 @@ pub fn declare(settings: TokenStream, block: TokenStream, errors: &mut Errors) -
         );
         return block;
     };
+    block.items.iter_mut().for_each(give_a_body);
     let methods = block.items.iter_mut().filter_map(|item| match item {
         ImplItem::Fn(method) => read(method, errors),
         _ => None,
@@ -55,6 +56,19 @@ pub fn declare(settings: TokenStream, block: TokenStream, errors: &mut Errors) -
     let expansion = Expansion { marker: TokenStream::new(), ..expansion };
     output.extend(expansion.emit(&library.unwrap_or_else(|| parse_quote!(::toolwright))));
     output
+}
+
+/// An external tool needs none: a run never calls its method.
+fn give_a_body(item: &mut ImplItem) {
+    let ImplItem::Verbatim(tokens) = item else { return };
+    let Ok(syn::TraitItemFn { attrs, sig, .. }) = syn::parse2(tokens.clone()) else { return };
+    if attrs.iter().any(|it| it.path().is_ident("external")) {
+        *item = parse_quote! {
+            #(#attrs)*
+            #[allow(unused_variables)]
+            #sig { ::core::result::Result::Err(ToolError::shown("only a run can ask for this tool's result")) }
+        };
+    }
 }
 
 fn owner(block: &ItemImpl, errors: &mut Errors) -> Option<Ident> {

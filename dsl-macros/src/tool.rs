@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// Each attribute, and how it is written.
-pub const ATTRIBUTES: [(&str, &str); 20] = [
+pub const ATTRIBUTES: [(&str, &str); 23] = [
     ("name", r#"("web-search")"#),
     ("title", r#"("A name for people")"#),
     ("capability", r#"("order.query.status")"#),
@@ -30,7 +30,10 @@ pub const ATTRIBUTES: [(&str, &str); 20] = [
     ("finds", r#"("a query", …)"#),
     ("depends_on", r#"("audit.create.entry", …)"#),
     ("idempotent", ""),
-    ("confirm", r#"("Prompt with {{ field }}?", denied = "JSON template")"#),
+    ("confirm", r#"("Prompt with {{ field }}?", when = "condition", denied = "JSON template")"#),
+    ("external", ""),
+    ("secret", r#"("argument", …)"#),
+    ("hint", r#"("Looking up {{ field }}")"#),
     ("paged", r#"], #[paged(cursor = "argument")] or #[paged(next = "partner")"#),
     ("continuation", r#"(cursor = "argument")"#),
     ("labels", r#"("tenant", …)"#),
@@ -43,8 +46,8 @@ pub const ATTRIBUTES: [(&str, &str); 20] = [
     ("ends_run", ""),
     ("bookkeeping", ""),
 ];
-const REPEATABLE: [&str; 7] =
-    ["keywords", "tags", "finds", "depends_on", "labels", "inject", "example"];
+const REPEATABLE: [&str; 8] =
+    ["keywords", "tags", "finds", "depends_on", "labels", "inject", "example", "secret"];
 
 pub struct DeclaredTool {
     pub ident: Ident,
@@ -204,10 +207,23 @@ impl DeclaredTool {
             ("idempotent", [], []) => {
                 drop(tool.annotations.insert("idempotentHint".into(), true.into()))
             }
-            ("confirm", [] | [_], [] | [("denied", _)]) => {
-                let (prompt, denied) = (texts.next(), keyed.first().map(|(_, text)| text.value()));
-                tool.confirmation = Some(Confirmation::new(prompt.as_deref(), denied.as_deref()));
+            (
+                "confirm",
+                [] | [_],
+                []
+                | [("denied" | "when", _)]
+                | [("denied", _), ("when", _)]
+                | [("when", _), ("denied", _)],
+            ) => {
+                let given = |key| keyed.iter().find(|it| it.0 == key).map(|it| it.1.value());
+                let mut asking =
+                    Confirmation::new(texts.next().as_deref(), given("denied").as_deref());
+                asking.when = given("when");
+                tool.confirmation = Some(asking);
             }
+            ("external", [], []) => tool.is_external = true,
+            ("secret", [_, ..], []) => tool.secrets.extend(texts),
+            ("hint", [words], []) => tool.hint = Some(words.value()),
             ("paged", [], []) => tool.paging = Some(Paging::Bounded),
             ("paged", [], [("cursor", name)]) => tool.paging = Some(Paging::cursor(name.value())),
             ("paged", [], [("next", name)]) => tool.paging = Some(Paging::partner(name.value())),
@@ -232,6 +248,7 @@ impl DeclaredTool {
         let (ident, name, cfg) = (self.ident.unraw(), &self.contract.name, &self.cfg);
         let mut line = format!("{ident}{}", self.signature.as_ref()?.shape());
         line.extend((ident != name).then(|| format!(" as {name}")));
+        line.extend(self.contract.is_external.then_some(", external"));
         line.extend(self.replies().then_some(" in a reply"));
         line.extend(self.contract.is_continuation().then_some(", continued"));
         line.extend(self.server_data.as_ref().map(|data| format!(" with {}", spelled(data))));
@@ -243,17 +260,9 @@ impl DeclaredTool {
         let (Some(signature), cfg) = (&self.signature, &self.cfg) else {
             return TokenStream::new();
         };
-        let shown = |key: &str, arguments: TokenStream, result: TokenStream, data: TokenStream| {
-            let key = names::hash(key);
-            quote! {
-                #cfg
-                impl<__A, __R, __D> __tw::Types<#key> for #toolset
-                where (#arguments, #result, #data): __tw::Same<It = (__A, __R, __D)> {
-                    type Args = __A;
-                    type Result = __R;
-                    type Data = __D;
-                }
-            }
+        let shown = |key: &str, arguments, result, data| {
+            let types = shown_types(toolset, key, [arguments, result, data]);
+            quote!(#cfg #types)
         };
         let (name, result, unit) = (&self.contract.name, &signature.result, || quote!(()));
         let data = self.server_data.as_ref().map_or_else(unit, |data| quote!(#data));
@@ -280,6 +289,7 @@ impl DeclaredTool {
             let (name, of) = (named.ident.to_string(), &named.of);
             quote!((#name, ::core::any::type_name::<#of>))
         });
+        let returned = &signature.result;
         let sites = finds.iter().map(|query| site(query.span()));
         Some(quote! {
             #cfg
@@ -290,11 +300,29 @@ impl DeclaredTool {
                 input: #input,
                 named: &[#(#named),*],
                 output: #result,
+                decoder: || { use __tw::{Decodes as _, Opaque as _}; (&__tw::Probe::<#returned>::NEW).decoder() },
                 server_data: #data,
                 has_parts: #has_parts,
                 finds: &[#((#finds, #sites)),*],
             }
         })
+    }
+}
+
+/// Lets generated code reach three types through `owner` and `key`.
+pub fn shown_types(
+    owner: &Ident,
+    key: &str,
+    [arguments, result, data]: [TokenStream; 3],
+) -> TokenStream {
+    let key = names::hash(key);
+    quote! {
+        impl<__A, __R, __D> __tw::Types<#key> for #owner
+        where (#arguments, #result, #data): __tw::Same<It = (__A, __R, __D)> {
+            type Args = __A;
+            type Result = __R;
+            type Data = __D;
+        }
     }
 }
 

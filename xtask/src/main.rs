@@ -10,7 +10,7 @@ use std::{
 
 use toolwright_codegen::Generator;
 
-const USAGE: &str = "usage: cargo xtask demo [live]
+const USAGE: &str = "usage: cargo xtask demo [live | support [--model NAME]]
        cargo xtask test [TEST_ARGUMENTS]
        cargo xtask probe MODEL_NAME
        cargo xtask bench [NAME]
@@ -36,6 +36,9 @@ fn main() -> ExitCode {
         ["demo"] => demo(root, &generator),
         ["demo", "live"] => {
             run(&mut cargo(root, &["run", "--package", "example-live", "--bin", "live"]))
+        }
+        ["demo", "support", ref rest @ ..] => {
+            run(cargo(root, &["run", "--quiet", "--package", "example-support", "--"]).args(rest))
         }
         ["probe", ref rest @ ..] => run(cargo(
             root,

@@ -40,6 +40,8 @@ fn cpu_seconds() -> Result<f64, BoxError> {
 /// The CPU time that it took.
 fn cargo(folder: &Path, arguments: &[&str]) -> Result<f64, BoxError> {
     let (before, mut cargo) = (cpu_seconds()?, Command::new(env!("CARGO")));
+    // Cargo builds a dependency incrementally only if it is given by path, as ours are here.
+    cargo.env("CARGO_INCREMENTAL", "0");
     let ran = cargo.args(arguments).current_dir(folder).env_remove("CARGO_TARGET_DIR").output()?;
     match ran.status.success() {
         true => Ok(cpu_seconds()? - before),

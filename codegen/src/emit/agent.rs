@@ -2,12 +2,15 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use toolwright::__private::design::{Item, Model};
+use toolwright::__private::{
+    DeclaredAgent, Kind,
+    design::{Item, Model},
+};
 
-use super::{docs, layout};
+use super::{Paths, docs, layout};
 use crate::names;
 
-pub fn emit(model: &Model, item: &Item) -> TokenStream {
+pub fn emit(model: &Model, item: &Item, paths: &Paths) -> TokenStream {
     let (mut deferred, mut handled, mut exported) = (vec![], vec![], vec![]);
     for part in model.parts(item) {
         let (Some(selection), toolset) = (part.selection, &part.source.toolset) else {
@@ -27,8 +30,20 @@ pub fn emit(model: &Model, item: &Item) -> TokenStream {
          pub const DEFERRED: &[&str] = &[{}];",
         layout::lines(deferred, "", ""),
     ));
+    let answer = match item.declaration.kind {
+        Kind::Agent(DeclaredAgent { answer: Some((answer, _)), .. }) => {
+            Some(paths.spell((answer.name)()).unwrap_or_else(|| {
+                quote!(
+                            <Declared as private::Types<
+                                { private::key("answer") + super::CURRENT },
+                            >>::Result
+                        )
+            }))
+        }
+        _ => None,
+    };
     let (name, register, client) =
-        (item.name().1, register(&handled, &exported), client(&exported));
+        (item.name().1, register(&handled, &exported), client(&exported, answer));
     quote! {
         #[doc = " Its name in a runtime."]
         pub const NAME: &str = #name;
@@ -77,7 +92,8 @@ fn register(handled: &[&Item], exported: &[&Item]) -> TokenStream {
     }
 }
 
-fn client(exported: &[&Item]) -> TokenStream {
+fn client(exported: &[&Item], answer: Option<TokenStream>) -> TokenStream {
+    let (typed, answer) = answer.map(|it| (quote!(.typed()), quote!(<#it>))).unzip();
     let exports = exported.iter().map(|item| {
         let module = names::module_of(item);
         let suffix = if ["new", "run"].iter().any(|taken| module == taken) { "_" } else { "" };
@@ -89,23 +105,29 @@ fn client(exported: &[&Item]) -> TokenStream {
         quote! {
             #docs
             pub fn #method(&self) -> super::#module::Client {
-                super::#module::Client::new(self.0.exported(NAME))
+                super::#module::Client::new(self.0.runtime().exported(NAME))
             }
         }
     });
     quote! {
-        #[doc = " Starts runs of this agent."]
+        #[doc = " Starts runs and sessions of this agent."]
         #[derive(Clone, Debug)]
-        pub struct Client(Runtime);
+        pub struct Client(toolwright::AgentClient #answer);
 
         impl Client {
             #[doc = " A client for a runtime that the agent is registered in."]
-            pub fn new(runtime: &Runtime) -> Self { Self(runtime.clone()) }
+            pub fn new(runtime: &Runtime) -> Self { Self(toolwright::AgentClient::new(runtime, NAME) #typed) }
 
             #[doc = " A run on a user's message. Await it to run it."]
-            pub fn run(&self, message: impl Into<String>) -> Run { self.0.run(NAME, message) }
+            pub fn run(&self, message: impl Into<String>) -> Run #answer { self.0.run(message) }
 
             #(#exports)*
+        }
+
+        impl std::ops::Deref for Client {
+            type Target = toolwright::AgentClient #answer;
+
+            fn deref(&self) -> &Self::Target { &self.0 }
         }
     }
 }

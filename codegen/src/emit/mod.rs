@@ -97,7 +97,9 @@ fn module(model: &Model, item: &Item, paths: &Paths) -> Result<(Vec<File>, Vec<S
             files.push(File { name, body: embedded(&contract)? });
             (contract.description, tokens)
         }
-        (Kind::Agent(declared), _) => (declared.description.into(), agent::emit(model, item)),
+        (Kind::Agent(declared), _) => {
+            (declared.description.into(), agent::emit(model, item, paths))
+        }
         (Kind::Chain { description, .. }, _) => (description.into(), chain::emit(model, item)),
         (Kind::Registry { url, cache_ms, .. }, _) => (String::new(), registry(name, url, cache_ms)),
         _ => return Ok((files, untyped)),

@@ -173,6 +173,8 @@ fn parameters(method: &Method) -> (Vec<TokenStream>, TokenStream) {
 }
 
 fn handler(toolset: &str, methods: &[Method]) -> TokenStream {
+    let (external, methods): (Vec<_>, Vec<_>) =
+        methods.iter().partition(|it| it.spec.contract().is_external);
     let signature = |method: &Method| {
         let (ident, (_, list), [.., returned]) =
             (method.ident(), parameters(method), method.returns(&quote!()));
@@ -197,9 +199,22 @@ fn handler(toolset: &str, methods: &[Method]) -> TokenStream {
             _ => quote!(#name => call.#how(|cx, args: #arguments| H::#ident(handler, cx #(, args.#fields)*)),),
         }
     });
-    let route = match methods.is_empty() {
+    let external = external.iter().map(|method| {
+        let arguments = if method.takes_arguments() {
+            method.type_of(Role::Args, &quote!())
+        } else {
+            quote!(private::NoArgs)
+        };
+        let name = method.spec.id().name();
+        quote!(#name => call.external::<#arguments>(),)
+    });
+    let (routes, handler) = (
+        Vec::from_iter(routes.chain(external)),
+        if methods.is_empty() { quote!(_) } else { quote!(handler) },
+    );
+    let route = match routes.is_empty() {
         true => quote!(|_, call| call.unknown()),
-        false => quote!(|handler, call| match call.name() { #(#routes)* _ => call.unknown(), }),
+        false => quote!(|#handler, call| match call.name() { #(#routes)* _ => call.unknown(), }),
     };
     let toolset = toolset.replace('{', "{{").replace('}', "}}");
     let missing =

@@ -273,6 +273,18 @@ pub(crate) fn tool(spec: &ToolSpec, compiled: &mut Compiled) -> Rule {
     check_takes_an_object(&tool.input_schema)?;
     check_hidden_arguments(spec)?;
     check_examples(spec)?;
+    template::check_hint(tool)?;
+    for name in &tool.secrets {
+        let known = schema::properties(&tool.input_schema, &tool.input_schema);
+        rule(known.contains_key(name.as_str()), || {
+            let hint = suggestion(known.keys().copied(), name);
+            format!("the secret `{name}` must be the JSON name of a top-level argument{hint}")
+        })?;
+    }
+    rule(
+        !tool.is_external || (tool.paging.is_none() && tool.server_data_schema.is_none()),
+        || "an external tool gives its result alone; remove its paging or server-only data".into(),
+    )?;
     if let Some(confirmation) = &tool.confirmation {
         template::check(confirmation, spec)?;
         let is_answerable = confirmation.denied.is_none() || tool.control.is_none();

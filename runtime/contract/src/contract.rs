@@ -112,6 +112,15 @@ pub struct Tool {
     /// Set if the tool steers the run itself. Only compiled tools may.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub control: Option<Control>,
+    /// Arguments that are masked wherever a call is shown or logged.
+    #[serde(rename = "secretArguments", default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<String>,
+    /// A template for what to tell a person while a call runs.
+    #[serde(rename = "callHint", default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    /// A person or a browser gives the result, and the run waits for that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_external: bool,
 }
 
 impl Tool {
@@ -131,6 +140,13 @@ impl Tool {
         ["idempotentHint", "readOnlyHint"]
             .iter()
             .any(|hint| self.annotations.get(*hint) == Some(&Value::Bool(true)))
+    }
+
+    /// Whether release 0.1.0 reads all of it.
+    #[doc(hidden)]
+    pub fn suits_first_release(&self) -> bool {
+        let has_condition = self.confirmation.as_ref().is_some_and(|it| it.when.is_some());
+        !has_condition && self.secrets.is_empty() && self.hint.is_none() && !self.is_external
     }
 
     /// Whether the result is MCP content, as it is for a tool listed without an output schema.
@@ -176,12 +192,15 @@ pub struct Confirmation {
     /// A template for the JSON result of a denied call. Without one, a denial is a failed call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub denied: Option<String>,
+    /// An expression over the arguments. Nobody is asked if it is false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub when: Option<String>,
 }
 
 impl Confirmation {
     /// A confirmation from its two templates.
     pub fn new(prompt: Option<&str>, denied: Option<&str>) -> Self {
-        Self { prompt: prompt.map(Into::into), denied: denied.map(Into::into) }
+        Self { prompt: prompt.map(Into::into), denied: denied.map(Into::into), when: None }
     }
 }
 

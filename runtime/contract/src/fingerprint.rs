@@ -107,6 +107,7 @@ fn tool_json(tool: &Tool) -> Value {
         ("tags", &tool.tags),
         ("dependsOn", &tool.depends_on),
         ("requiredLabels", &tool.required_labels),
+        ("secretArguments", &tool.secrets),
     ];
     for (key, members) in sets.into_iter().filter(|(_, members)| !members.is_empty()) {
         value[key] = as_set(members);

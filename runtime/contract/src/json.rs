@@ -1,13 +1,16 @@
 //! JSON kept as text.
 
 use std::{
+    collections::BTreeMap,
     fmt,
     hash::{Hash, Hasher},
     sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
+
+const MASK: &str = "***";
 
 /// Arguments or a result as JSON text. Numbers keep every digit, and a clone is cheap.
 ///
@@ -42,6 +45,33 @@ impl Json {
     /// The text.
     pub fn as_str(&self) -> &str {
         &self.text
+    }
+
+    /// These arguments without the values of the fields that are named.
+    #[must_use]
+    pub fn masked(&self, secrets: &[String]) -> Self {
+        if secrets.is_empty() {
+            return self.clone();
+        }
+        let mask = RawValue::from_string(format!("\"{MASK}\"")).unwrap_or_default();
+        let Ok(mut fields) = self.decode::<BTreeMap<String, &RawValue>>() else {
+            return Self::from_text(mask.get());
+        };
+        fields.iter_mut().filter(|it| secrets.contains(it.0)).for_each(|it| *it.1 = &mask);
+        Self::encode(&fields).unwrap_or_default()
+    }
+
+    /// Masks these arguments' secret values where `text` repeats them.
+    #[doc(hidden)]
+    pub fn scrub(&self, secrets: &[String], text: &mut String) {
+        let fields = self.decode::<BTreeMap<String, &RawValue>>().unwrap_or_default();
+        for raw in secrets.iter().filter_map(|name| fields.get(name)) {
+            let plain = serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().to_owned());
+            for value in [raw.get().trim_matches('"'), &plain].into_iter().filter(|it| it.len() > 4)
+            {
+                *text = text.replace(value, MASK);
+            }
+        }
     }
 
     /// Models call a tool without arguments with blank text, which means `{}`.

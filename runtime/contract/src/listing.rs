@@ -237,7 +237,7 @@ impl Reader<'_> {
 }
 
 /// Keys of a tool that are read, and after them keys that are known and mean nothing to us.
-const TOOL_KEYS: [&str; 23] = [
+const TOOL_KEYS: [&str; 26] = [
     "name",
     "title",
     "description",
@@ -257,6 +257,9 @@ const TOOL_KEYS: [&str; 23] = [
     "timeout",
     "deprecated",
     "control",
+    "secretArguments",
+    "callHint",
+    "isExternal",
     "toolset",
     "_meta",
     "icons",

@@ -47,7 +47,7 @@ pub fn check(kind: &'static str, lines: &[Vec<String>]) -> Vec<(usize, Option<us
 
 /// Checks that an agent can answer calls to this tool.
 pub fn check_exported(tool: &crate::Tool) -> Result<(), Fault> {
-    let is_plain = tool.paging.is_none() && tool.server_data_schema.is_none();
+    let is_plain = tool.paging.is_none() && tool.server_data_schema.is_none() && !tool.is_external;
     if is_plain { Ok(()) } else { Err(Fault::NotExportable(tool.name.clone())) }
 }
 

@@ -33,9 +33,13 @@ struct Inner {
     terms: OnceLock<Terms>,
     /// Its schemas come from Rust types, so the `format`s of its arguments are meant.
     is_declared: bool,
+    decoder: OnceLock<Decoder>,
     /// One for each [`Part`].
     compiled: [OnceLock<Box<Compiled>>; 3],
 }
+
+/// Says whether valid JSON is also a value of some Rust type.
+type Decoder = fn(&Json) -> Result<(), Violation>;
 
 /// One of the values that a contract has a schema for.
 #[doc(hidden)]
@@ -69,6 +73,7 @@ impl ToolSpec {
             model_schema: OnceLock::new(),
             terms: OnceLock::new(),
             is_declared,
+            decoder: OnceLock::new(),
             compiled: Default::default(),
         }))
     }
@@ -163,6 +168,19 @@ impl ToolSpec {
     /// Validates a result.
     pub fn check_result(&self, result: &Json) -> Result<(), Violations> {
         self.check_fully(Part::Result, &mut result.clone())
+    }
+
+    /// Names the Rust type of its result, by a function that tries to read one.
+    #[doc(hidden)]
+    pub fn set_decoder(&self, decoder: Decoder) {
+        self.0.decoder.get_or_init(|| decoder);
+    }
+
+    /// Validates a result that a model or a person wrote. Its type can be stricter than its schema.
+    #[doc(hidden)]
+    pub fn check_written_result(&self, result: &Json) -> Result<(), Violations> {
+        self.check_result(result)?;
+        Ok(self.0.decoder.get().map_or(Ok(()), |decodes| decodes(result))?)
     }
 
     /// Validates server-only data, which a tool that declares none may not send.

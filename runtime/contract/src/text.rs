@@ -101,6 +101,9 @@ pub fn depth(text: &str) -> usize {
 /// Whether an object has a key twice. A validator reads the last, and a provider or a caller may
 /// read the first, which nobody has checked.
 pub fn has_repeated_key(text: &str) -> bool {
+    if has_only_unlike_keys(text) {
+        return false;
+    }
     // The keys of the open objects, with `None` before each object's own.
     let mut keys: Vec<Option<Cow<'_, str>>> = Vec::with_capacity(16);
     for (token, span) in tokens(text) {
@@ -123,6 +126,22 @@ pub fn has_repeated_key(text: &str) -> bool {
         }
     }
     false
+}
+
+/// A quick proof for most small values: no two keys anywhere have one length and the same ends.
+fn has_only_unlike_keys(text: &str) -> bool {
+    let mut seen = [0_u64; 4];
+    let mut is_new = |before: &[u8]| {
+        let Some(key) = before.trim_ascii_end().strip_suffix(b"\"") else { return true };
+        let key = key.rsplit(|byte| *byte == b'"').next().unwrap_or_default();
+        let [first, last] = [key.first(), key.last()].map(|it| usize::from(*it.unwrap_or(&0)));
+        let mark = (key.len() * 41 + first * 7 + last) % 256;
+        let known = seen[mark / 64];
+        seen[mark / 64] |= 1 << (mark % 64);
+        known != seen[mark / 64]
+    };
+    let bytes = text.as_bytes();
+    memchr::memchr2_iter(b':', b'\\', bytes).all(|at| bytes[at] == b':' && is_new(&bytes[..at]))
 }
 
 fn unescaped(quoted: &str) -> Cow<'_, str> {

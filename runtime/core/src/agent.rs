@@ -25,6 +25,8 @@ pub struct Agent {
     pub discovery: bool,
     pub(crate) uses: Vec<Use>,
     pub(crate) exports: Vec<ToolsetSpec>,
+    /// Its result is the agent's answer.
+    pub(crate) answer: Option<ToolSpec>,
 }
 
 impl Agent {
@@ -47,6 +49,20 @@ impl Agent {
         self
     }
 
+    /// Has it answer with JSON that fits this schema. Another answer goes back for correction.
+    #[must_use]
+    pub fn answer(self, schema: serde_json::Value) -> Self {
+        let tool = crate::contract::Tool::new("answer", "", serde_json::json!({}), schema);
+        Self { answer: Some(ToolSpec::accepted("toolwright", tool)), ..self }
+    }
+
+    /// What a run's answer must fit: the exported tool that it is called for, or else its own type.
+    pub(crate) fn answer_to<'a>(&'a self, called: Option<&'a ToolSpec>) -> Option<&'a ToolSpec> {
+        let Some(called) = called else { return self.answer.as_ref() };
+        let own = self.exports.iter().find(|toolset| toolset.has(called));
+        own.and_then(|toolset| toolset.tool(called.id().name())).or(Some(called))
+    }
+
     pub(crate) fn answers(&self, tool: &ToolSpec) -> bool {
         self.exports.iter().any(|toolset| toolset.has(tool))
     }
@@ -67,6 +83,11 @@ pub struct Limits {
     pub time_budget: Duration,
     /// Time for one call whose contract sets none, 60 seconds by default.
     pub tool_timeout: Duration,
+    /// The bytes of one result that a model is shown, 32,000 by default and at least 1,000. It gets
+    /// an excerpt of a larger one, and a tool to read the rest.
+    pub max_result: u32,
+    /// Tokens read and written, by its child runs too. There is no limit by default.
+    pub max_tokens: Option<u32>,
 }
 
 impl Default for Limits {
@@ -77,6 +98,8 @@ impl Default for Limits {
             max_consecutive_failures: 3,
             time_budget: Duration::from_secs(600),
             tool_timeout: Duration::from_secs(60),
+            max_result: 32_000,
+            max_tokens: None,
         }
     }
 }

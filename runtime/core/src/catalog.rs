@@ -37,6 +37,8 @@ pub(crate) enum Route {
     },
     /// Nobody: the step's own catalog has the answer.
     Discovery,
+    /// The run itself, with a tool that no policy can take away.
+    Run,
 }
 
 /// Who handed a call to the executor of a published agent, and under which configuration.
@@ -62,9 +64,14 @@ pub(crate) struct Offer {
 }
 
 impl Offer {
+    fn plain(spec: ToolSpec, route: Route, deferred: bool) -> Self {
+        Self { spec, route, tags: Vec::new(), confirmation: None, continues: Vec::new(), deferred }
+    }
+
     /// Whether an interrupted call may be sent again under its id.
     pub(crate) fn may_repeat(&self) -> bool {
         self.spec.contract().is_idempotent()
+            || self.spec.contract().is_external
             || matches!(self.route, Route::Registry { runs_once: true, .. })
     }
 
@@ -72,7 +79,7 @@ impl Offer {
     pub(crate) fn is_permitted(&self, policy: &Policy) -> bool {
         let id = self.spec.id();
         match self.continues.is_empty() {
-            true => policy.permits(id, &self.tags),
+            true => matches!(self.route, Route::Run) || policy.permits(id, &self.tags),
             false => {
                 !policy.denies(id, &self.tags)
                     && self.continues.iter().any(|(source, tags)| policy.permits(source, tags))
@@ -127,6 +134,8 @@ pub struct Catalog {
     pub(crate) ranker: Option<Arc<dyn Ranker>>,
     pub(crate) open_partners: Vec<ToolId>,
     pub(crate) control_only: bool,
+    /// Built-in tools that only this step has.
+    pub(crate) added: Vec<Offer>,
 }
 
 impl Catalog {
@@ -139,19 +148,30 @@ impl Catalog {
         let tools =
             eager.into_iter().map(|t| (t, false)).chain(deferred.into_iter().map(|t| (t, true)));
         let mut seen = std::collections::HashSet::new();
-        let offers =
-            tools.filter(|(spec, _)| seen.insert(spec.id().clone())).map(|(spec, deferred)| {
-                let (tags, continues) = (Vec::new(), Vec::new());
-                Offer { spec, route: Route::Service, tags, confirmation: None, continues, deferred }
-            });
+        let offers = tools
+            .filter(|(spec, _)| seen.insert(spec.id().clone()))
+            .map(|(spec, deferred)| Offer::plain(spec, Route::Service, deferred));
         let snapshot = Snapshot::new(offers.collect()).unwrap_or_default();
         Self { snapshot: Arc::new(snapshot), ..Self::default() }
+    }
+
+    /// For planners: the same with one more eager tool, whose calls they answer themselves.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with(mut self, tool: ToolSpec) -> Self {
+        self.added.push(Offer::plain(tool, Route::Run, false));
+        self
+    }
+
+    pub(crate) fn offer(&self, id: &ToolId) -> Option<&Offer> {
+        self.added.iter().find(|it| it.spec.id() == id).or_else(|| self.snapshot.get(id))
     }
 
     /// The tools to show the model at once, in a stable order.
     pub fn eager(&self) -> impl Iterator<Item = &ToolSpec> {
         self.among(&self.snapshot.eager)
             .chain(self.open_partners.iter().filter_map(|id| self.get(id)))
+            .chain(self.added.iter().map(|it| &it.spec))
     }
 
     /// The tools that the model finds through search, in a stable order.
@@ -161,7 +181,7 @@ impl Catalog {
 
     /// The tool of this id, eager or deferred.
     pub fn get(&self, id: &ToolId) -> Option<&ToolSpec> {
-        self.snapshot.get(id).filter(|offer| self.shows(offer)).map(|offer| &offer.spec)
+        self.offer(id).filter(|offer| self.shows(offer)).map(|offer| &offer.spec)
     }
 
     /// Whether the tool of this id is among [`deferred`](Self::deferred).
@@ -178,7 +198,9 @@ impl Catalog {
         let table = self.snapshot.wire_names.get_or_init(|| {
             offers.iter().enumerate().map(|(at, o)| (dialect::wire_name(o.spec.id()), at)).collect()
         });
-        self.get(offers[*table.get(name)?].spec.id())
+        let added =
+            self.added.iter().map(|it| &it.spec).find(|it| dialect::wire_name(it.id()) == name);
+        added.or_else(|| self.get(offers[*table.get(name)?].spec.id()))
     }
 
     /// The deferred tools that best match a query, by the runtime's [`Ranker`] if it has one.
@@ -208,7 +230,9 @@ impl Catalog {
     pub(crate) fn shows(&self, offer: &Offer) -> bool {
         let contract = offer.spec.contract();
         offer.is_permitted(&self.policy)
-            && (!self.control_only || contract.control.is_some())
+            && (!self.control_only
+                || contract.control.is_some()
+                || matches!(offer.route, Route::Run))
             && (!contract.is_continuation() || self.open_partners.contains(offer.spec.id()))
     }
 }

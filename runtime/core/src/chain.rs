@@ -120,7 +120,11 @@ impl Chain {
 /// Refuses a tool that only a run can call.
 pub fn check_step(tool: &ToolSpec) -> Result<(), WiringError> {
     let contract = tool.contract();
-    if contract.confirmation.is_some() || contract.is_continuation() || contract.control.is_some() {
+    if contract.confirmation.is_some()
+        || contract.is_external
+        || contract.is_continuation()
+        || contract.control.is_some()
+    {
         let why = "needs a run to confirm it, continue a query or be controlled";
         return Err(WiringError::of(format!("{} {why}; call it from an agent instead", tool.id())));
     }

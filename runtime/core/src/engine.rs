@@ -14,6 +14,7 @@ pub use crate::run::{
 };
 use crate::{
     CallError, Cancellation, ErrorCode, Event, Limits, Output, RunErrorKind, Runtime,
+    checkpoint::{self, CheckpointError, Store},
     runtime::local::Local,
 };
 
@@ -31,7 +32,7 @@ pub async fn plan(
 ) -> (Result<Planned, RunErrorKind>, Vec<Event>) {
     let reported = Arc::new(Mutex::new(Vec::new()));
     let (keep, mut engine) = (reported.clone(), Local::new(runtime, stop));
-    engine.listener = Some(Arc::new(move |event: Event| {
+    engine.tell(Arc::new(move |event: Event| {
         let mut events = keep.lock().unwrap_or_else(PoisonError::into_inner);
         if !events.last_mut().is_some_and(|last: &mut Event| last.absorb(&event)) {
             events.push(event);
@@ -46,8 +47,23 @@ pub async fn call(
     runtime: &Runtime,
     call: Dispatch,
     stop: Cancellation,
+    progress: Listener,
 ) -> Result<Output, CallError> {
-    Local::new(runtime, stop).call(call).await
+    let mut engine = Local::new(runtime, stop);
+    engine.tell(progress);
+    engine.call(call).await
+}
+
+/// Who hears every event. [`plan`] and [`call`] tell it their own.
+pub fn listener(runtime: &Runtime) -> Option<Listener> {
+    runtime.0.listener.clone()
+}
+
+/// Saves a copy of a session's run, which outlasts the engine's own.
+pub async fn keep(store: &dyn Store, mut run: RunState) -> Result<(), RunErrorKind> {
+    let kept = store.load(&run.id).await.map_err(CheckpointError::from)?;
+    run.revision = kept.map_or(0, |it| it.revision);
+    Ok(checkpoint::save(store, &mut run).await?)
 }
 
 /// A call that was cut off, and may have run.

@@ -16,6 +16,7 @@ mod dsl;
 pub mod engine;
 mod error;
 mod event;
+mod excerpt;
 mod history;
 mod message;
 mod outcome;
@@ -51,10 +52,10 @@ pub use part::{Media, Part};
 pub use planner::{Planner, Step};
 pub use policy::Policy;
 pub use run::MAX_NESTING;
-pub use runtime::{Run, Runtime, RuntimeBuilder};
+pub use runtime::{AgentClient, Run, Runtime, RuntimeBuilder, Session};
 pub use scripted::ScriptedPlanner;
 pub use serde_json;
-pub use served::{AgentClient, Exported, Failure, Tools};
+pub use served::{Exported, Failure, Tools};
 pub use toolwright_contract::{
     Confirmation, ContractError, Json, ToolId, ToolSpec, ToolsetSpec, Violation,
 };

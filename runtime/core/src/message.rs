@@ -1,11 +1,11 @@
 //! A conversation's history: plain data that can be saved as JSON and given to a later run.
 
-use std::{collections::BTreeMap, ops::AddAssign};
+use std::{collections::BTreeMap, fmt, ops::AddAssign};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{CallError, Json, Page, Part, ToolId, call::Sorted};
+use crate::{CallError, Json, Page, Part, ToolId, call::Sorted, excerpt};
 
 /// One entry of a history. Each [`Turn`] with calls is followed by their results, in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ impl Message {
 }
 
 /// A planner's decision: calls to make or, with none, the answer.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Turn {
     /// Text for the user.
@@ -86,8 +86,20 @@ impl Turn {
     }
 }
 
+/// Leaves out the adapters' records, which repeat secret arguments.
+impl fmt::Debug for Turn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { text, calls, usage, .. } = self;
+        f.debug_struct("Turn")
+            .field("text", text)
+            .field("calls", calls)
+            .field("usage", usage)
+            .finish_non_exhaustive()
+    }
+}
+
 /// A call that a planner asks for. Nothing about it has been checked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ToolCall {
     /// Pairs the call with its result in the history.
@@ -96,12 +108,30 @@ pub struct ToolCall {
     pub tool: ToolId,
     /// The arguments, as the model wrote them.
     pub arguments: Json,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) secrets: Vec<String>,
+}
+
+impl fmt::Debug for ToolCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self { id, tool, .. }, arguments) = (self, self.arguments.masked(&self.secrets));
+        f.debug_struct("ToolCall")
+            .field("id", id)
+            .field("tool", tool)
+            .field("arguments", &arguments)
+            .finish()
+    }
 }
 
 impl ToolCall {
     /// A call with a fresh id.
     pub fn new(tool: impl Into<ToolId>, arguments: impl Into<Json>) -> Self {
-        Self { id: crate::call::new_id(), tool: tool.into(), arguments: arguments.into() }
+        Self {
+            id: crate::call::new_id(),
+            tool: tool.into(),
+            arguments: arguments.into(),
+            secrets: Vec::new(),
+        }
     }
 
     /// Uses the id that a model gave the call.
@@ -129,6 +159,16 @@ pub struct ToolResult {
     pub parts: Vec<Part>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) query: Option<Query>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cut: Option<Cut>,
+}
+
+/// Marks a result of which a model is shown only an excerpt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Cut {
+    /// What the model calls it.
+    pub number: u32,
+    pub bytes: u32,
 }
 
 /// Where a query stands after one of its pages.
@@ -155,6 +195,7 @@ impl ToolResult {
             page: None,
             parts: Vec::new(),
             query: None,
+            cut: None,
         }
     }
 
@@ -171,7 +212,16 @@ impl ToolResult {
     }
 
     /// The text to show a model, and the images and documents in the result or beside it.
+    /// Past the run's `max_result`, the text is a marked excerpt.
     pub fn with_files(&self, name_of: impl Fn(&ToolId) -> String) -> (String, Vec<Part>) {
+        let (text, files) = self.whole(&name_of);
+        match self.cut.filter(|cut| text.len() > cut.bytes as usize) {
+            Some(cut) => (excerpt::marked(&text, cut.number, cut.bytes as usize, name_of), files),
+            None => (text, files),
+        }
+    }
+
+    pub(crate) fn whole(&self, name_of: impl Fn(&ToolId) -> String) -> (String, Vec<Part>) {
         let Sorted { text, notes, files, .. } = match &self.outcome {
             Ok(result) => Sorted::of(result, &self.parts),
             Err(error) => return (json!({"error": error}).to_string(), Vec::new()),
@@ -212,6 +262,10 @@ impl Usage {
     /// Usage from its three counts.
     pub fn new(input_tokens: u64, output_tokens: u64, cached_tokens: u64) -> Self {
         Self { input_tokens, output_tokens, cached_tokens }
+    }
+
+    pub(crate) fn total(self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
     }
 
     fn is_zero(&self) -> bool {

@@ -35,6 +35,8 @@ pub struct Step<'a> {
     pub catalog: Catalog,
     /// The call budget is spent, so any call now fails the run.
     pub answer_only: bool,
+    /// If the answer must be JSON: its schema.
+    pub answer_schema: Option<&'a serde_json::Value>,
     /// Where to report text and searches as they happen.
     pub progress: Progress,
 }

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use crate::{
     __private::{Call, HasContract, Pending},
-    BoxError, RegisterError, Run, Runtime, Service, ToolsetSpec,
+    BoxError, RegisterError, Service, ToolsetSpec,
 };
 
 /// A type whose methods are tools. [`#[tools]`](macro@crate::tools) implements this.
@@ -31,30 +31,6 @@ pub trait Tools: HasContract + Send + Sync + Sized {
 /// Stands for the handler of a toolset that another agent of the runtime exports.
 #[derive(Clone, Copy, Debug)]
 pub struct Exported;
-
-/// Starts runs of one agent. A clone is cheap.
-#[derive(Clone, Debug)]
-pub struct AgentClient {
-    runtime: Runtime,
-    agent: &'static str,
-}
-
-impl AgentClient {
-    /// A client for the agent of this name.
-    pub fn new(runtime: &Runtime, agent: &'static str) -> Self {
-        Self { runtime: runtime.clone(), agent }
-    }
-
-    /// A run on a user's message. Await it to run it.
-    pub fn run(&self, message: impl Into<String>) -> Run {
-        self.runtime.run(self.agent, message)
-    }
-
-    /// The runtime, for approvals and saved runs.
-    pub fn runtime(&self) -> &Runtime {
-        &self.runtime
-    }
-}
 
 /// Any error, for `main` to return. It prints as its message and advice, and not as a data structure.
 pub struct Failure(pub BoxError);

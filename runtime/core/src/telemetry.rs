@@ -4,7 +4,7 @@ use std::{fmt::Debug, sync::LazyLock};
 
 use tracing::{Span, field::Empty, info_span};
 
-use toolwright_contract::Json;
+use toolwright_contract::{Json, ToolSpec};
 
 /// The W3C header that carries a trace.
 pub const TRACEPARENT: &str = "traceparent";
@@ -30,11 +30,12 @@ pub(crate) fn agent(name: &str, run_id: &str) -> Span {
 
 /// The span of one call, inside the trace that `traceparent` names or else the current one.
 pub(crate) fn tool<'a>(
-    id: &impl std::fmt::Display,
+    tool: &ToolSpec,
     call_id: impl FnOnce() -> &'a str,
     arguments: &Json,
     traceparent: Option<&str>,
 ) -> Span {
+    let id = tool.id();
     let span = info_span!(
         "execute_tool",
         otel.name = %format_args!("execute_tool {id}"),
@@ -42,7 +43,7 @@ pub(crate) fn tool<'a>(
         gen_ai.tool.name = %id,
         gen_ai.tool.type = "function",
         gen_ai.tool.call.id = call_id(),
-        gen_ai.tool.call.arguments = RECORDS_CONTENT.then(|| arguments.as_str()),
+        gen_ai.tool.call.arguments = RECORDS_CONTENT.then(|| arguments.masked(&tool.contract().secrets).to_string()),
         gen_ai.tool.call.result = Empty,
         error.type = Empty,
         otel.status_code = Empty,

@@ -68,6 +68,10 @@ pub enum ModelError {
     )]
     #[non_exhaustive]
     Stopped { reason: String, usage: Usage },
+    /// A recording could not be read or written, or has no reply to this request.
+    #[error("{}: {problem}", .path.display())]
+    #[non_exhaustive]
+    Recording { path: std::path::PathBuf, problem: String },
     /// The application's ranker failed.
     #[error("tool search failed: {0}")]
     Ranker(#[source] BoxError),
@@ -107,6 +111,15 @@ impl ModelError {
         }
     }
 
+    /// Whether the provider said that the request is past the model's context.
+    pub fn is_too_long(&self) -> bool {
+        match self {
+            Self::Provider(error) => error.is_too_long(),
+            Self::Stopped { reason, .. } => reason == "model_context_window_exceeded",
+            _ => false,
+        }
+    }
+
     pub(crate) fn malformed(cause: impl fmt::Display) -> Self {
         Self::Malformed(cause.to_string())
     }
@@ -130,8 +143,25 @@ pub struct ProviderError {
 }
 
 impl ProviderError {
-    pub(crate) fn may_be_about_files(&self) -> bool {
-        !self.is_transient && matches!(self.status, Some(400 | 404 | 413 | 415 | 422 | 500 | 501))
+    /// Most providers have no code for this.
+    fn is_too_long(&self) -> bool {
+        const WORDS: [&str; 7] = [
+            "context length",
+            "context window",
+            "context size",
+            "context limit",
+            "prompt is too long",
+            "input is too long",
+            "maximum number of tokens",
+        ];
+        let said = format!("{} {}", self.code, self.message).to_lowercase().replace('_', " ");
+        self.status != Some(429) && WORDS.iter().any(|words| said.contains(words))
+    }
+
+    pub(crate) fn may_be_about_form(&self) -> bool {
+        !self.is_transient
+            && !self.is_too_long()
+            && matches!(self.status, Some(400 | 404 | 413 | 415 | 422 | 500 | 501))
     }
 }
 

@@ -11,11 +11,14 @@
 //! ```
 
 mod adapter;
+mod answer;
 mod anthropic;
 mod chat;
+mod compaction;
 mod definitions;
 mod draft;
 mod error;
+mod fallback;
 mod history;
 mod http;
 mod media;
@@ -25,10 +28,12 @@ mod openai;
 mod planner;
 mod portable;
 mod record;
+mod recording;
 
 pub use anthropic::{Anthropic, AnthropicSearch, ToolChanges};
 pub use chat::ChatCompletions;
 pub use error::{ModelError, ProviderError};
+pub use fallback::{Fallback, Or};
 pub use history::keep_recent_turns;
 #[cfg(feature = "bedrock")]
 pub use http::AwsKeys;
@@ -37,3 +42,4 @@ pub use model::{Model, ModelClass, Models, Request, Takes, ToolChoice};
 pub use named::from_name;
 pub use openai::OpenAi;
 pub use planner::ModelPlanner;
+pub use recording::{Recorder, Replay};

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use toolwright::{Catalog, Message, Progress, Step, ToolId, ToolSpec, Turn, async_trait};
 
-use crate::ModelError;
+use crate::{ModelError, http::Body};
 
 /// A language model that can call tools.
 #[async_trait]
@@ -51,8 +51,12 @@ pub struct Request<'a> {
     pub calls_are_spent: bool,
     /// Which files the model is sent. It gets a note in place of any other.
     pub takes: Takes,
+    /// If the answer must be JSON: its schema.
+    pub answer_schema: Option<&'a serde_json::Value>,
     /// Where text, searches and notices go.
     pub progress: Progress,
+    /// The field of the body that asks for structured output.
+    pub(crate) format: Option<(&'static str, serde_json::Value)>,
 }
 
 impl<'a> Request<'a> {
@@ -68,6 +72,8 @@ impl<'a> Request<'a> {
             tool_choice: ToolChoice::Auto,
             calls_are_spent: false,
             takes: Takes::default(),
+            answer_schema: None,
+            format: None,
             progress: Progress::default(),
         }
     }
@@ -76,6 +82,7 @@ impl<'a> Request<'a> {
     pub fn for_step(step: &'a Step<'_>, max_output_tokens: u32) -> Self {
         let mut request = Self::new(step.messages, &step.catalog, max_output_tokens);
         request.instructions = step.instructions;
+        request.answer_schema = step.answer_schema;
         request.progress = step.progress.clone();
         if step.answer_only {
             request.tool_choice = ToolChoice::None;
@@ -85,6 +92,13 @@ impl<'a> Request<'a> {
         request.calls_are_spent = step.answer_only
             || (offered.peek().is_some() && offered.all(|tool| tool.contract().control.is_some()));
         request
+    }
+
+    /// The application's parameters, and the request's own format.
+    pub(crate) fn body(&self, parameters: &Body) -> Body {
+        let mut body = parameters.clone();
+        self.format.iter().for_each(|(key, fields)| body.merge(key, fields));
+        body
     }
 
     pub(crate) fn has_deferred(&self) -> bool {

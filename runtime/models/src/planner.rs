@@ -2,9 +2,16 @@
 
 use toolwright::{BoxError, Planner, Step, Turn, async_trait};
 
-use crate::{ModelClass, Models, Request, Takes, keep_recent_turns};
+use crate::{
+    ModelClass, ModelError, Models, Request, Takes,
+    compaction::{BYTES_A_TOKEN, View, preamble},
+    keep_recent_turns,
+};
 
-/// Asks a model for each turn. It fails with a [`ModelError`](crate::ModelError).
+/// In fewer bytes no summary says anything.
+const LEAST_ROOM: usize = 2000;
+
+/// Asks a model for each turn. It fails with a [`ModelError`].
 #[derive(Clone, Debug)]
 pub struct ModelPlanner {
     models: Models,
@@ -13,6 +20,7 @@ pub struct ModelPlanner {
     max_rounds: Option<u32>,
     recent_turns: Option<usize>,
     takes: Takes,
+    max_context: u32,
 }
 
 impl ModelPlanner {
@@ -26,6 +34,7 @@ impl ModelPlanner {
             max_rounds: None,
             recent_turns: None,
             takes: Takes::default(),
+            max_context: 128_000,
         }
     }
 
@@ -39,6 +48,13 @@ impl ModelPlanner {
     #[must_use]
     pub fn takes(self, takes: Takes) -> Self {
         Self { takes, ..self }
+    }
+
+    /// Keeps each request under this many tokens, 128,000 by default, by having the model summarise
+    /// older turns. A token is taken to be three bytes. The run's history stays whole.
+    #[must_use]
+    pub fn max_context(self, tokens: u32) -> Self {
+        Self { max_context: tokens, ..self }
     }
 
     /// Sets [`Request::max_rounds`].
@@ -64,6 +80,21 @@ impl Planner for ModelPlanner {
         if let Some(turns) = self.recent_turns {
             request.messages = keep_recent_turns(step.messages, turns);
         }
-        Ok(self.models.respond(self.class, request).await?)
+        let Self { models, class, .. } = self;
+        // A fifth is left for what a search adds.
+        let most = self.max_context as usize * BYTES_A_TOKEN / 5 * 4;
+        let (room, mut view) =
+            (most.saturating_sub(preamble(&request)).max(LEAST_ROOM), View::of(request.messages));
+        if view.bytes() > room {
+            view.compact(room, models, *class, &request).await?;
+        }
+        let mut turn =
+            models.respond(*class, Request { messages: &view.messages(), ..request.clone() }).await;
+        if turn.as_ref().is_err_and(ModelError::is_too_long)
+            && view.compact((view.bytes() / 2).max(LEAST_ROOM), models, *class, &request).await?
+        {
+            turn = models.respond(*class, Request { messages: &view.messages(), ..request }).await;
+        }
+        Ok(view.leave_in(turn?))
     }
 }

@@ -1,7 +1,10 @@
 //! The steps that touch the world. A step's failure is its value: an activity itself fails only
 //! when it is cut off.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -10,11 +13,12 @@ use toolwright::{
     engine::{self, Dispatch, Planned, Role, RunState, interrupted},
 };
 
-use crate::payload::Packed;
+use crate::{Settings, payload::Packed, workflow::Run};
 
 pub struct Steps {
     pub runtime: Runtime,
     pub heartbeat: Duration,
+    pub settings: Settings,
 }
 
 #[activities]
@@ -25,7 +29,7 @@ impl Steps {
         _cx: ActivityContext,
         role: Packed<Role>,
     ) -> Result<Packed<Result<Limits, RunErrorKind>>, ActivityError> {
-        Ok(Packed::new(&engine::limits(&self.runtime, &role.open()?))?)
+        Ok(Packed::new(&engine::limits(&self.runtime, &role.open()?), None)?)
     }
 
     #[activity(name = "toolwright.plan")]
@@ -37,7 +41,18 @@ impl Steps {
         let ((run, within), stop) = (input.open()?, Cancellation::new());
         let planning = engine::plan(&self.runtime, &run, within, stop.clone());
         let planned = self.attend(&cx, &stop, planning).await?;
-        Ok(Packed::for_step(&planned).or_else(|error| Packed::new(&(Err(error), Vec::new())))?)
+        Ok(Packed::for_step(&planned, self.owner(&cx))
+            .or_else(|error| Packed::new(&(Err(error), Vec::new()), None))?)
+    }
+
+    #[activity(name = "toolwright.keep")]
+    pub async fn keep(
+        self: Arc<Self>,
+        _cx: ActivityContext,
+        run: Packed<RunState>,
+    ) -> Result<(), ActivityError> {
+        let store = self.settings.large.0.as_deref().ok_or(RunErrorKind::NoStore)?;
+        Ok(engine::keep(store, run.open()?).await?)
     }
 
     #[activity(name = "toolwright.call")]
@@ -47,8 +62,25 @@ impl Steps {
         input: Packed<Dispatch>,
     ) -> Result<Packed<Result<Output, CallError>>, ActivityError> {
         let stop = Cancellation::new();
-        let calling = engine::call(&self.runtime, input.open()?, stop.clone());
-        let outcome = self.attend(&cx, &stop, calling).await?.map_err(|error| match error.ran {
+        let latest = Arc::new(Mutex::new(None));
+        let (written, take) = (latest.clone(), || latest.lock().ok()?.take());
+        let report = Arc::new(move |event| drop(written.lock().map(|mut it| *it = Some(event))));
+        let mut calling =
+            std::pin::pin!(engine::call(&self.runtime, input.open()?, stop.clone(), report));
+        // Each report is an event of the history, so followers get only the latest of a moment.
+        let outcome = self.attend(&cx, &stop, async {
+            loop {
+                let (outcome, ()) = tokio::join!(
+                    tokio::time::timeout(self.heartbeat, &mut calling),
+                    signal(&cx, take())
+                );
+                if let Ok(outcome) = outcome {
+                    signal(&cx, take()).await;
+                    return outcome;
+                }
+            }
+        });
+        let outcome = outcome.await?.map_err(|error| match error.ran {
             // That this attempt did not run says nothing of the one that was cut off.
             Ran::No if cx.info().attempt > 1 => interrupted(ErrorCode::OutcomeUnknown, error),
             _ => error,
@@ -57,11 +89,25 @@ impl Steps {
             let message = "the tool ran, but its result is too large to keep; ask it for less";
             CallError::new(ErrorCode::ContractViolation, Ran::Yes, message).with_detail(why)
         };
-        Ok(Packed::for_step(&outcome).or_else(|why| Packed::new(&Err(too_large(why))))?)
+        Ok(Packed::for_step(&outcome, self.owner(&cx))
+            .or_else(|why| Packed::new(&Err(too_large(why)), None))?)
+    }
+}
+
+/// Progress that is lost costs nothing else.
+async fn signal(cx: &ActivityContext, progress: Option<Event>) {
+    if let Some((Ok(event), workflow)) =
+        progress.map(|it| Packed::for_step(&it, None)).zip(cx.workflow_handle::<Run>())
+    {
+        drop(workflow.signal(Run::progress, event, Default::default()).await);
     }
 }
 
 impl Steps {
+    fn owner<'a>(&self, cx: &'a ActivityContext) -> Option<&'a str> {
+        self.settings.owner(cx.info().workflow_id.as_deref()?)
+    }
+
     /// Tells Temporal that this worker is alive, which is also how it hears of a cancellation.
     async fn attend<T>(
         &self,

@@ -1,6 +1,6 @@
 //! A runtime's requests, as requests to Temporal.
 
-use std::fmt;
+use std::{collections::BTreeSet, fmt, sync::Arc};
 
 use temporalio_client::{
     NamespacedClient, WorkflowExecutionStatus,
@@ -16,13 +16,14 @@ use temporalio_common::protos::temporal::api::{
 };
 use toolwright::{
     Approval, BoxError, Cancellation, RunErrorKind, async_trait,
+    checkpoint::Store,
     engine::{Claim, Driven, Host, Listener, Request},
 };
 
 use crate::{
     Error,
     connection::{Execution, Temporal},
-    follow::end_of,
+    forget::quoted,
     leg::Leg,
     payload::Packed,
     workflow::Run,
@@ -42,6 +43,14 @@ impl Temporal {
         let reuse = last.map_or(WorkflowIdReusePolicy::RejectDuplicate, |_| {
             WorkflowIdReusePolicy::AllowDuplicate
         });
+        let input = self
+            .settings
+            .large
+            .put(Packed::new(leg, leg.owner())?.0)
+            .await
+            .map_err(|why| RunErrorKind::Engine(why.into()))?;
+        // A session's message must never be taken for another's.
+        let last = last.filter(|_| !leg.run.is_session());
         let request = StartWorkflowExecutionRequest {
             namespace: self.client.namespace(),
             workflow_id: leg.run.id.clone(),
@@ -50,7 +59,7 @@ impl Temporal {
                 name: self.settings.task_queue.clone(),
                 ..TaskQueue::default()
             }),
-            input: Some(Payloads { payloads: vec![Packed::new(leg)?.0] }),
+            input: Some(Payloads { payloads: vec![input] }),
             workflow_task_timeout: self.settings.lost_after.try_into().ok(),
             request_id: last.map_or_else(|| uuid::Uuid::now_v7().to_string(), Into::into),
             workflow_id_reuse_policy: reuse.into(),
@@ -81,20 +90,21 @@ impl Temporal {
         loop {
             let (execution, is_open) = self.latest(run_id).await?;
             if !is_open {
-                let (mut leg, None) = end_of(&execution).await? else { continue };
+                let (mut leg, None) = self.end_of(&execution).await? else { continue };
                 if !claim.apply(&mut leg.run)? {
                     return Ok(Found::Still(leg.into()));
                 }
                 (leg.is_cancelled, leg.error) = (claim.cancels, None);
+                leg.lacks_limits |= claim.lacks_limits();
                 match self.start(&leg, execution.run_id()).await {
                     Err(RunErrorKind::RunExists) => continue,
                     started => return started.map(Found::Open),
                 }
             }
-            if claim.cancels {
+            if claim.cancels && !claim.sends() {
                 return Ok(Found::Open(execution));
             }
-            if !claim.decides() {
+            if !claim.decides() && !claim.sends() {
                 let leg = state(&execution).await?;
                 return Ok(if leg.run.is_waiting() {
                     Found::Still(leg.into())
@@ -103,9 +113,16 @@ impl Temporal {
                 });
             }
             match execution
-                .execute_update(Run::claim, Packed::new(claim)?, Default::default())
+                .execute_update(
+                    Run::claim,
+                    Packed::new(claim, self.settings.owner(run_id))?,
+                    Default::default(),
+                )
                 .await
             {
+                Ok(Err(RunErrorKind::Busy)) if claim.sends() => {
+                    drop(self.end_of(&execution).await?)
+                }
                 Ok(verdict) => return verdict.map(|_| Found::Open(execution)),
                 Err(WorkflowUpdateError::NotFound(_)) => {}
                 Err(error) => return Err(Error::request(error).into()),
@@ -136,6 +153,7 @@ impl Host for Temporal {
                     within,
                     is_cancelled,
                     lost_after,
+                    has_store: self.settings.large.0.is_some(),
                     ..Leg::default()
                 };
                 match self.start(&leg, None).await {
@@ -181,7 +199,26 @@ impl Host for Temporal {
     }
 
     async fn forget(&self, run_id: &str) -> Result<(), BoxError> {
-        Ok(self.delete_all(run_id).await?)
+        self.delete_all(run_id).await
+    }
+
+    async fn waiting(&self) -> Result<Vec<String>, RunErrorKind> {
+        let query = format!(
+            "WorkflowType = 'toolwright.run' AND ExecutionStatus = 'Running' AND TaskQueue = {}",
+            quoted(&self.settings.task_queue)
+        );
+        let mut found = BTreeSet::new();
+        for (id, _) in self.listed(query).await? {
+            match self.approvals(&id).await {
+                Err(RunErrorKind::UnknownRun) => {}
+                approvals => found.extend(approvals?.pop().map(|it| it.run_id)),
+            }
+        }
+        Ok(found.into_iter().collect())
+    }
+
+    fn store(&self) -> Option<Arc<dyn Store>> {
+        self.settings.large.0.clone()
     }
 }
 

@@ -8,7 +8,8 @@ use std::{
 
 use temporalio_common::RetryPolicy;
 use temporalio_sdk::{
-    ActivityOptions, ChildWorkflowOptions, LocalActivityOptions, WorkflowContext,
+    ActivityOptions, ChildWorkflowOptions, LocalActivityOptions, WorkflowCancellationToken,
+    WorkflowContext,
 };
 use toolwright::{
     CallError, ErrorCode, EventKind, Limits, Output, Ran, RunErrorKind,
@@ -20,7 +21,7 @@ use crate::{
     activities::Steps,
     error::causes,
     leg::{Entry, Leg},
-    payload::Packed,
+    payload::{MOST_BESIDE_A_STORE, Packed},
     workflow::Run,
 };
 
@@ -32,6 +33,11 @@ const SLACK: Duration = Duration::from_secs(30);
 const MOST_IN_FLIGHT: usize = 3_000_000;
 const WEIGHT_OF_A_CALL: usize = 3_000;
 
+tokio::task_local! {
+    /// Of the worker's runtime. A workflow cannot be given anything but its input.
+    pub static LISTENER: Option<engine::Listener>;
+}
+
 pub struct Durable<'a> {
     cx: &'a WorkflowContext<Run>,
     children: RefCell<BTreeMap<String, Leg>>,
@@ -39,12 +45,13 @@ pub struct Durable<'a> {
     is_after_break: Cell<bool>,
     has_planned: Cell<bool>,
     lost_after: Duration,
+    owner: Option<String>,
 }
 
 impl<'a> Durable<'a> {
     /// Takes a run as far as one execution does.
     pub async fn drive(cx: &'a WorkflowContext<Run>, leg: Leg) -> Leg {
-        let Leg { mut run, children, within, mut lacks_limits, lost_after, .. } = leg;
+        let Leg { mut run, children, within, mut lacks_limits, lost_after, has_store, .. } = leg;
         let engine = Self {
             cx,
             children: children.into(),
@@ -52,6 +59,7 @@ impl<'a> Durable<'a> {
             is_after_break: leg.is_after_break.into(),
             has_planned: false.into(),
             lost_after,
+            owner: has_store.then(|| cx.workflow_id().into()),
         };
         let (start, mut result) = (engine.now(), Ok(()));
         if lacks_limits && !engine.is_cancelled() {
@@ -61,6 +69,10 @@ impl<'a> Durable<'a> {
         if result.is_ok() || engine.is_cancelled() {
             run.stop_waiting();
             (run, result) = engine::drive(&engine, run, within).await;
+        }
+        if run.is_session() {
+            let kept = engine.keep(&run).await;
+            result = result.and(kept);
         }
         let is_after_break = result.is_ok() && run.is_running();
         let left = within.saturating_sub(engine.now().saturating_sub(start));
@@ -73,6 +85,7 @@ impl<'a> Durable<'a> {
             lacks_limits,
             is_after_break,
             lost_after,
+            has_store,
         }
     }
 
@@ -80,8 +93,20 @@ impl<'a> Durable<'a> {
     async fn limits(&self, run: &RunState) -> Result<Limits, RunErrorKind> {
         let options = LocalActivityOptions::builder().start_to_close_timeout(SLACK).build();
         let asked =
-            self.cx.execute_local_activity(Steps::limits, Packed::new(&run.role())?, options);
+            self.cx.execute_local_activity(Steps::limits, Packed::new(&run.role(), None)?, options);
         asked.await.map_err(Error::request)?.open()?
+    }
+
+    /// A cancelled workflow must still do this, so its cancellation is not the activity's.
+    async fn keep(&self, run: &RunState) -> Result<(), RunErrorKind> {
+        let mut options = ActivityOptions::with_schedule_to_close_timeout(10 * SLACK).build();
+        options.cancellation_token = Some(WorkflowCancellationToken::new());
+        let keeping = self.cx.execute_activity(
+            Steps::keep,
+            Packed::new(run, self.owner.as_deref())?,
+            options,
+        );
+        Ok(keeping.await.map_err(Error::request)?)
     }
 
     fn options(&self, within: Duration, attempts: u32) -> ActivityOptions {
@@ -100,7 +125,8 @@ impl<'a> Durable<'a> {
     async fn in_child_workflow(&self, leg: &Leg) -> Result<Leg, RunErrorKind> {
         let id = &leg.run.id;
         let options = ChildWorkflowOptions::workflow_id(id.clone());
-        let starting = self.cx.start_child_workflow(Run::run, Packed::new(leg)?, options);
+        let starting =
+            self.cx.start_child_workflow(Run::run, Packed::new(leg, leg.owner())?, options);
         let child = starting.await.map_err(Error::request)?;
         self.log(Entry::ChildStarted { id: id.clone(), execution: child.run_id.clone() });
         let ended = child.result().await;
@@ -112,7 +138,7 @@ impl<'a> Durable<'a> {
 impl Engine for Durable<'_> {
     async fn plan(&self, run: &RunState, within: Duration) -> Result<Planned, RunErrorKind> {
         self.has_planned.set(true);
-        let input = Packed::for_step(&(run.clone(), within))?;
+        let input = Packed::for_step(&(run.clone(), within), self.owner.as_deref())?;
         match self.cx.execute_activity(Steps::plan, input, self.options(within, ATTEMPTS)).await {
             Ok(output) => {
                 let (planned, events) = output.open()?;
@@ -125,11 +151,12 @@ impl Engine for Durable<'_> {
     }
 
     async fn call(&self, call: Dispatch) -> Result<Output, CallError> {
-        let input = Packed::for_step(&call).map_err(|why| {
+        let input = Packed::for_step(&call, self.owner.as_deref()).map_err(|why| {
             let message = "the call is too large to keep; send less";
             CallError::new(ErrorCode::InvalidArguments, Ran::No, message).with_detail(why)
         })?;
-        let weight = input.0.data.len() + WEIGHT_OF_A_CALL;
+        let most = if self.owner.is_some() { MOST_BESIDE_A_STORE } else { usize::MAX };
+        let weight = input.0.data.len().min(most) + WEIGHT_OF_A_CALL;
         let has_room = |now: &Run| now.in_flight + weight <= MOST_IN_FLIGHT;
         if self.cx.wait_condition(has_room).await.is_err() {
             return Err(engine::not_started());
@@ -158,6 +185,7 @@ impl Engine for Durable<'_> {
                 run: fresh,
                 lacks_limits: true,
                 lost_after: self.lost_after,
+                has_store: self.owner.is_some(),
                 ..Leg::default()
             },
         };
@@ -210,7 +238,12 @@ impl Engine for Durable<'_> {
     fn emit(&self, run: &RunState, event: impl FnOnce() -> EventKind) {
         // To a follower, a break is no new start.
         if !self.is_after_break.take() {
-            self.log(Entry::Event(run.event(event()).into()));
+            let mut event = run.event(event());
+            event.time = UNIX_EPOCH + self.now();
+            if let (false, Ok(Some(listener))) = (self.cx.is_replaying(), LISTENER.try_get()) {
+                listener(event.clone());
+            }
+            self.log(Entry::Event(event.into()));
         }
     }
 }

@@ -32,7 +32,7 @@ impl Temporal {
             loop {
                 let (leg, next) = match &listener {
                     Some(listener) => temporal.relay(&execution, listener).await?,
-                    None => end_of(&execution).await?,
+                    None => temporal.end_of(&execution).await?,
                 };
                 match next.filter(|_| !leg.run.is_waiting()) {
                     Some(next) => execution = temporal.execution(&leg.run.id, Some(next)),
@@ -42,13 +42,13 @@ impl Temporal {
         })
     }
 
-    /// [`end_of`], with the events until then. A child's come between its call's start and end.
+    /// [`Self::end_of`], with the events until then. A child's come between its call's start and end.
     async fn relay(
         &self,
         execution: &Execution,
         listener: &Listener,
     ) -> Result<(Leg, Option<String>), Error> {
-        let (mut ending, mut end) = (std::pin::pin!(end_of(execution)), None);
+        let (mut ending, mut end) = (std::pin::pin!(self.end_of(execution)), None);
         let (mut children, mut read, mut pause) = (HashMap::new(), 0, PAUSES[0]);
         loop {
             if end.is_none() {
@@ -90,32 +90,46 @@ impl Temporal {
             }
         }
     }
-}
 
-/// Waits for an execution to close. Gives the leg that it left, and the execution after it.
-pub(crate) async fn end_of(execution: &Execution) -> Result<(Leg, Option<String>), Error> {
-    let last = WorkflowFetchHistoryOptions::builder()
-        .wait_new_event(true)
-        .event_filter_type(HistoryEventFilterType::CloseEvent);
-    let event =
-        execution.fetch_history(last.build()).next().await.transpose().map_err(Error::request)?;
-    let leg = |payloads: Option<Payloads>| {
-        let payload = payloads.and_then(|all| all.payloads.into_iter().next()).unwrap_or_default();
-        Packed::<Leg>::try_from(payload)?.open()
-    };
-    match event.and_then(|event| event.attributes) {
-        Some(Attributes::WorkflowExecutionCompletedEventAttributes(end)) => {
-            Ok((leg(end.result)?, None))
+    /// Waits for an execution to close. Gives the leg that it left, and the execution after it.
+    pub(crate) async fn end_of(
+        &self,
+        execution: &Execution,
+    ) -> Result<(Leg, Option<String>), Error> {
+        let last = WorkflowFetchHistoryOptions::builder()
+            .wait_new_event(true)
+            .event_filter_type(HistoryEventFilterType::CloseEvent);
+        let event = execution
+            .fetch_history(last.build())
+            .next()
+            .await
+            .transpose()
+            .map_err(Error::request)?;
+        let leg = async |payloads: Option<Payloads>| {
+            let payload =
+                payloads.and_then(|all| all.payloads.into_iter().next()).unwrap_or_default();
+            let payload = self
+                .settings
+                .large
+                .get(payload)
+                .await
+                .map_err(|why| Error::Unreadable(why.to_string()))?;
+            Packed::<Leg>::try_from(payload)?.open()
+        };
+        match event.and_then(|event| event.attributes) {
+            Some(Attributes::WorkflowExecutionCompletedEventAttributes(end)) => {
+                Ok((leg(end.result).await?, None))
+            }
+            Some(Attributes::WorkflowExecutionContinuedAsNewEventAttributes(end)) => {
+                Ok((leg(end.input).await?, Some(end.new_execution_run_id)))
+            }
+            Some(Attributes::WorkflowExecutionTerminatedEventAttributes(end)) => {
+                Err(Error::Ended(format!("terminated: {}", end.reason)))
+            }
+            Some(Attributes::WorkflowExecutionFailedEventAttributes(end)) => {
+                Err(Error::Ended(end.failure.unwrap_or_default().message))
+            }
+            _ => Err(Error::Ended("it timed out or was cancelled".into())),
         }
-        Some(Attributes::WorkflowExecutionContinuedAsNewEventAttributes(end)) => {
-            Ok((leg(end.input)?, Some(end.new_execution_run_id)))
-        }
-        Some(Attributes::WorkflowExecutionTerminatedEventAttributes(end)) => {
-            Err(Error::Ended(format!("terminated: {}", end.reason)))
-        }
-        Some(Attributes::WorkflowExecutionFailedEventAttributes(end)) => {
-            Err(Error::Ended(end.failure.unwrap_or_default().message))
-        }
-        _ => Err(Error::Ended("it timed out or was cancelled".into())),
     }
 }

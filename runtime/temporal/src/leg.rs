@@ -19,6 +19,13 @@ pub struct Leg {
     /// Only the length of the history lies between this leg and the one before.
     pub is_after_break: bool,
     pub lost_after: Duration,
+    pub has_store: bool,
+}
+
+impl Leg {
+    pub fn owner(&self) -> Option<&str> {
+        self.has_store.then_some(&self.run.id)
+    }
 }
 
 /// What a follower of the run is told.
@@ -39,6 +46,8 @@ stored! {
         is_cancelled: bool,
         is_after_break: bool,
         lost_after: Duration,
+        #[serde(default)]
+        has_store: bool,
     }
 }
 

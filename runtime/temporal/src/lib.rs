@@ -16,6 +16,7 @@ mod engine;
 mod error;
 mod follow;
 mod forget;
+mod large;
 mod leg;
 mod payload;
 mod settings;

@@ -21,6 +21,11 @@ use crate::Error;
 const MOST: usize = 2_000_000;
 /// For what goes into a step. The rest is room for the run to end with its whole history.
 const MOST_IN_A_STEP: usize = 1_500_000;
+/// With a store, a larger value goes there and only its key into the history.
+pub const MOST_BESIDE_A_STORE: usize = 256 << 10;
+const MOST_IN_A_STORE: usize = 64 << 20;
+/// In the metadata of a value that is to go to the store: its workflow's id.
+pub const OWNER_KEY: &str = "toolwright-owner";
 /// Below this a value stays JSON, which Temporal's own tools can show.
 const COMPRESS_FROM: usize = 32 * 1024;
 
@@ -32,15 +37,17 @@ const FORMAT_VERSION: &[u8] = b"1";
 pub struct Packed<T>(pub Payload, PhantomData<fn() -> T>);
 
 impl<T: Stored> Packed<T> {
-    pub fn new(value: &T) -> Result<Self, RunErrorKind> {
-        Self::within(value, MOST)
+    /// `owner` is the workflow that the value belongs to, if there is a store for it.
+    pub fn new(value: &T, owner: Option<&str>) -> Result<Self, RunErrorKind> {
+        Self::within(value, owner, MOST)
     }
 
-    pub fn for_step(value: &T) -> Result<Self, RunErrorKind> {
-        Self::within(value, MOST_IN_A_STEP)
+    pub fn for_step(value: &T, owner: Option<&str>) -> Result<Self, RunErrorKind> {
+        Self::within(value, owner, MOST_IN_A_STEP)
     }
 
-    fn within(value: &T, limit: usize) -> Result<Self, RunErrorKind> {
+    fn within(value: &T, owner: Option<&str>, limit: usize) -> Result<Self, RunErrorKind> {
+        let limit = owner.map_or(limit, |_| MOST_IN_A_STORE);
         let (mut data, mut encoding) =
             (serde_json::to_vec(&value.store()).map_err(unreadable)?, PLAIN);
         if data.len() >= COMPRESS_FROM {
@@ -54,8 +61,13 @@ impl<T: Stored> Packed<T> {
             return Err(too_large(data.len(), limit));
         }
         let metadata = [("encoding", encoding), (FORMAT_KEY, FORMAT_VERSION)];
-        let metadata =
-            metadata.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+        let owner =
+            owner.filter(|_| data.len() > MOST_BESIDE_A_STORE).map(|it| (OWNER_KEY, it.as_bytes()));
+        let metadata = metadata
+            .into_iter()
+            .chain(owner)
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect();
         Ok(Self(Payload { metadata, data, ..Payload::default() }, PhantomData))
     }
 

@@ -1,10 +1,15 @@
-use std::{fmt, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
 use temporalio_client::{
     Client, ClientOptions, ClientTlsOptions, ConnectionOptions, TlsOptions, Url,
 };
 
-use crate::{Error, error::causes};
+use temporalio_common::data_converters::{
+    DataConverter, DefaultFailureConverter, PayloadConverter,
+};
+use toolwright::checkpoint::Store;
+
+use crate::{Error, error::causes, large::Large};
 
 /// Where Temporal is, and how to use it.
 #[derive(Clone)]
@@ -17,6 +22,7 @@ pub struct Settings {
     tls: Option<TlsOptions>,
     pub(crate) lost_after: Duration,
     pub(crate) concurrency: usize,
+    pub(crate) large: Large,
 }
 
 impl Settings {
@@ -30,6 +36,7 @@ impl Settings {
             tls: None,
             lost_after: Duration::from_secs(10),
             concurrency: 1000,
+            large: Large::default(),
         }
     }
 
@@ -68,6 +75,17 @@ impl Settings {
         Self { concurrency: most.max(1), ..self }
     }
 
+    /// Keeps sessions and large values here. Every worker and client needs the same one, and it must
+    /// implement [`Store::ids`].
+    pub fn store(self, store: impl Store) -> Self {
+        Self { large: Large(Some(Arc::new(store))), ..self }
+    }
+
+    /// The id of a workflow, if there is a store for its values.
+    pub(crate) fn owner<'a>(&self, id: &'a str) -> Option<&'a str> {
+        self.large.0.as_ref().map(|_| id)
+    }
+
     pub(crate) async fn client(&self) -> Result<Client, Error> {
         let failed = |cause| Error::Connect { url: self.url.clone(), cause };
         let url = Url::parse(&self.url).map_err(|error| failed(error.to_string()))?;
@@ -81,8 +99,15 @@ impl Settings {
             .identity(format!("toolwright-{}", std::process::id()))
             .maybe_tls_options(tls)
             .maybe_api_key(self.api_key.clone());
-        let client =
-            Client::connect(connection.build(), ClientOptions::new(&self.namespace).build());
+        let converter = DataConverter::new(
+            PayloadConverter::default(),
+            DefaultFailureConverter::default(),
+            self.large.clone(),
+        );
+        let client = Client::connect(
+            connection.build(),
+            ClientOptions::new(&self.namespace).data_converter(converter).build(),
+        );
         client.await.map_err(|error| failed(causes(&error)))
     }
 }

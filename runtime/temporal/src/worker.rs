@@ -10,7 +10,7 @@ use temporalio_sdk::{
 };
 use toolwright::{BoxError, Cancellation, Runtime};
 
-use crate::{Error, Temporal, activities::Steps, error::causes, workflow::Run};
+use crate::{Error, Temporal, activities::Steps, engine::LISTENER, error::causes, workflow::Run};
 
 impl Temporal {
     /// Works for the task queue with this runtime's agents until `stop` is signalled, and then
@@ -42,7 +42,11 @@ impl Temporal {
             .tuner(tuner.build())
             .max_heartbeat_throttle_interval(heartbeat)
             .sticky_queue_schedule_to_start_timeout(settings.lost_after / 2)
-            .register_activities(Steps { runtime: runtime.clone(), heartbeat })
+            .register_activities(Steps {
+                runtime: runtime.clone(),
+                heartbeat,
+                settings: settings.clone(),
+            })
             .register_workflow::<Run>()?;
         let sdk = temporalio_sdk::Runtime::from_current_tokio(Default::default())?;
         let mut worker = Worker::new(&sdk, self.client.clone(), options.build())?;
@@ -52,7 +56,9 @@ impl Temporal {
             shut_down();
             std::future::pending().await
         };
-        Ok(tokio::select! { ended = worker.run() => ended, never = stopping => never }?)
+        Ok(
+            tokio::select! { ended = LISTENER.scope(toolwright::engine::listener(runtime), worker.run()) => ended, never = stopping => never }?,
+        )
     }
 }
 

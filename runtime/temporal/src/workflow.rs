@@ -6,7 +6,7 @@ use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{
     ContinueAsNewOptions, SyncWorkflowContext, WorkflowContext, WorkflowContextView, WorkflowResult,
 };
-use toolwright::{RunErrorKind, engine::Claim};
+use toolwright::{Event, RunErrorKind, engine::Claim};
 
 use crate::{
     engine::Durable,
@@ -37,7 +37,8 @@ impl Run {
             cx.wait_condition(|now| !now.leg.as_ref().is_ok_and(|leg| leg.run.is_waiting())).await;
         let leg = cx.state_mut(|now| {
             let whole = now.leg.as_mut().map_err(|error| error.clone())?;
-            let outline = Leg { run: whole.run.outline(), ..Leg::default() };
+            let outline =
+                Leg { run: whole.run.outline(), has_store: whole.has_store, ..Leg::default() };
             Ok(std::mem::replace(whole, outline))
         });
         let leg = match leg {
@@ -46,13 +47,13 @@ impl Run {
         };
         let goes_on = leg.error.is_none()
             && (leg.run.is_running() || leg.run.is_waiting() && !leg.run.is_child());
-        match Packed::new(&leg) {
+        match Packed::new(&leg, leg.owner()) {
             Ok(packed) if goes_on => {
                 match cx.continue_as_new(packed, ContinueAsNewOptions::default())? {}
             }
             Ok(packed) => Ok(packed),
             Err(error) => {
-                match Packed::new(&Leg { run: leg.run.abandoned(error), ..Leg::default() }) {
+                match Packed::new(&Leg { run: leg.run.abandoned(error), ..Leg::default() }, None) {
                     Ok(packed) => Ok(packed),
                     Err(error) => stall(cx, error).await,
                 }
@@ -68,11 +69,18 @@ impl Run {
         claim: Packed<Claim>,
     ) -> Result<Result<bool, RunErrorKind>, Box<dyn std::error::Error + Send + Sync>> {
         let claim = claim.open()?;
-        Ok(self
-            .leg
-            .as_mut()
-            .map_err(|error| error.clone())
-            .and_then(|leg| claim.apply(&mut leg.run)))
+        Ok(self.leg.as_mut().map_err(|error| error.clone()).and_then(|leg| {
+            if claim.sends() && !leg.run.is_waiting() {
+                return Err(RunErrorKind::Busy);
+            }
+            leg.lacks_limits |= claim.lacks_limits();
+            claim.apply(&mut leg.run)
+        }))
+    }
+
+    #[signal(name = "progress")]
+    pub fn progress(&mut self, _cx: &mut SyncWorkflowContext<Self>, event: Packed<Event>) {
+        self.log.extend(event.open().map(|event| Entry::Event(event.into())));
     }
 
     #[query(name = "state")]
@@ -80,7 +88,8 @@ impl Run {
         &self,
         _cx: &WorkflowContextView,
     ) -> Result<Packed<Leg>, Box<dyn std::error::Error + Send + Sync>> {
-        Ok(Packed::new(self.leg.as_ref().map_err(Clone::clone)?)?)
+        let leg = self.leg.as_ref().map_err(Clone::clone)?;
+        Ok(Packed::new(leg, leg.owner())?)
     }
 
     /// As many entries from this one on as fit an answer.
@@ -90,7 +99,9 @@ impl Run {
         _cx: &WorkflowContextView,
         from: usize,
     ) -> Result<Packed<Vec<Entry>>, Box<dyn std::error::Error + Send + Sync>> {
-        let page = |most| Packed::new(&self.log.iter().skip(from).take(most).cloned().collect());
+        let owner = self.leg.as_ref().ok().and_then(Leg::owner);
+        let page =
+            |most| Packed::new(&self.log.iter().skip(from).take(most).cloned().collect(), owner);
         Ok(page(512).or_else(|_| page(16)).or_else(|_| page(1))?)
     }
 }

@@ -10,6 +10,7 @@ macro_rules! pages {
 
 pages![
     readme "README.md",
+    assistants "docs/assistants.md",
     deployment "docs/deployment.md",
     dsl "docs/dsl.md",
     evolution "docs/evolution.md",

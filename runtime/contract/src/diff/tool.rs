@@ -51,6 +51,9 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
         timeout: _,
         deprecated,
         control,
+        secrets,
+        hint,
+        is_external,
     } = old;
     let mut changes = Changes(schemas::input(old, new));
     changes.0.extend(schemas::output("outputSchema", output_schema, &new.output_schema));
@@ -74,6 +77,15 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
     if *control != new.control {
         changes.add("control", Breaking, "what the tool does to its run changed");
     }
+    changes.unless(*is_external == new.is_external, "isExternal", Breaking);
+    let key = "secretArguments";
+    match set(secrets).difference(&set(&new.secrets)).next() {
+        Some(name) => {
+            changes.add(key, Breaking, format!("a guard is weaker: `{name}` is no longer masked"))
+        }
+        None => changes.unless(set(secrets) == set(&new.secrets), key, Addition),
+    }
+    changes.unless(*hint == new.hint, "callHint", Wording);
     match (deprecated, &new.deprecated) {
         (None, Some(notice)) => {
             let message = format!("the tool is deprecated in favour of `{}`", notice.replacement);
@@ -131,8 +143,21 @@ fn confirmation(old: &Tool, new: &Tool, changes: &mut Changes) {
             let outcome = if new.denied.is_some() { "gives a result" } else { "fails" };
             changes.add(key, Breaking, format!("a denied call now {outcome}"));
         }
+        (Some(old), Some(new)) if old.when != new.when => {}
         (old, new) => changes.unless(old == new, key, Wording),
     }
+    let (Some(old), Some(new)) = (&old.confirmation, &new.confirmation) else { return };
+    let (impact, message) = match (&old.when, &new.when) {
+        (old, new) if old == new => return,
+        (_, None) => (Breaking, "every call now needs approval".into()),
+        (None, Some(when)) => {
+            (Addition, format!("a guard is weaker: calls need approval only when `{when}`"))
+        }
+        (_, Some(when)) => {
+            (Undecided, format!("a guard may be weaker: calls now need approval when `{when}`"))
+        }
+    };
+    changes.add(key, impact, message);
 }
 
 fn annotations(old: &Tool, new: &Tool, changes: &mut Changes) {

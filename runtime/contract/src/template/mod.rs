@@ -1,4 +1,4 @@
-//! Confirmation templates. Arguments are only ever values in them: they are never evaluated, and
+//! Templates of questions and hints. Arguments are only ever values in them: they are never evaluated, and
 //! they are encoded for the place where they land.
 
 mod growth;
@@ -6,7 +6,7 @@ mod render;
 mod shown;
 mod values;
 
-use minijinja::UndefinedBehavior::{Chainable, SemiStrict};
+use minijinja::UndefinedBehavior::{Chainable, SemiStrict, Strict};
 pub use render::TemplateError;
 use render::{Kind, names, render};
 use serde_json::Value;
@@ -27,11 +27,29 @@ pub fn shown(arguments: &Json) -> String {
 /// The question to ask before `tool` runs with `arguments`. Where the template gives none, as when
 /// it runs out of fuel, the question shows the tool and its arguments.
 pub fn prompt(confirmation: &Confirmation, tool: &ToolSpec, arguments: &Json) -> String {
+    let arguments = &arguments.masked(&tool.contract().secrets);
     // Every name was checked, so what is undefined now is an optional argument left out.
     let own = |source| render(Kind::Prompt, source, arguments, Chainable);
     let own = confirmation.prompt.as_deref().and_then(|source| own(source).ok()?);
     let plain = || format!("Run {} with {}?", visible(&tool.id().to_string()), shown(arguments));
     own.filter(|own| !own.trim().is_empty()).unwrap_or_else(plain)
+}
+
+/// Whether to ask about a call with these arguments. A condition that cannot be evaluated asks.
+pub fn asks(confirmation: &Confirmation, arguments: &Json) -> bool {
+    confirmation.when.as_deref().is_none_or(|when| {
+        render(Kind::Condition, &as_template(when), arguments, Strict) != Ok(Some("no".into()))
+    })
+}
+
+fn as_template(condition: &str) -> String {
+    format!("{{% if {condition} %}}yes{{% else %}}no{{% endif %}}")
+}
+
+/// What to tell a person while `tool` runs with `arguments`.
+pub fn hint(tool: &ToolSpec, arguments: &Json) -> Option<String> {
+    let tool = tool.contract();
+    render(Kind::Hint, tool.hint.as_ref()?, &arguments.masked(&tool.secrets), Chainable).ok()?
 }
 
 /// The result of a denied call, valid for `tool`; none if there is no template for it.
@@ -41,7 +59,8 @@ pub fn denied(
     arguments: &Json,
 ) -> Result<Option<Json>, TemplateError> {
     let Some(source) = &confirmation.denied else { return Ok(None) };
-    let result = render(Kind::Denied, source, arguments, Chainable)?;
+    let result =
+        render(Kind::Denied, source, &arguments.masked(&tool.contract().secrets), Chainable)?;
     let result = result.ok_or_else(|| Kind::Denied.error("cannot keep every digit of a number"))?;
     let result = Json::from_text(result);
     tool.check_result(&result).map_err(|violations| {
@@ -53,21 +72,11 @@ pub fn denied(
 /// Checks the fields that the templates name, and tries them with and without optional arguments.
 pub fn check(confirmation: &Confirmation, tool: &ToolSpec) -> Result<(), TemplateError> {
     let input = &tool.contract().input_schema;
-    let full = Json::from(schema::sample(input, Fields::All));
-    let templates = [(Kind::Prompt, &confirmation.prompt), (Kind::Denied, &confirmation.denied)];
-    for (kind, source) in templates {
-        let Some(source) = source else { continue };
-        growth::check(source).map_err(|cause| kind.error(cause))?;
-        let named = names(kind, source)?;
-        let mut paths = Vec::from_iter(named);
-        paths.sort();
-        paths.iter().try_for_each(|path| check_field(input, path).map_err(|e| kind.error(e)))?;
-        // Only a trial shows a loop variable's fields. A sample has one alternative of a union.
-        let mut has_union = false;
-        schema::walk(input, &mut |at| has_union |= is_union_of_several(at));
-        render(kind, source, &full, if has_union { Chainable } else { SemiStrict })?;
-    }
-    for sample in [full, schema::sample(input, Fields::Required).into()] {
+    confirmation.when.as_deref().map(render::check_expression).transpose()?;
+    check_one(Kind::Prompt, confirmation.prompt.as_deref(), input)?;
+    check_one(Kind::Denied, confirmation.denied.as_deref(), input)?;
+    check_one(Kind::Condition, confirmation.when.as_deref().map(as_template).as_deref(), input)?;
+    for sample in [Fields::All, Fields::Required].map(|it| Json::from(schema::sample(input, it))) {
         if tool.check_arguments(&sample).is_ok() {
             if let Some(source) = &confirmation.prompt {
                 render(Kind::Prompt, source, &sample, Chainable)?;
@@ -76,6 +85,23 @@ pub fn check(confirmation: &Confirmation, tool: &ToolSpec) -> Result<(), Templat
         }
     }
     Ok(())
+}
+
+pub(crate) fn check_hint(tool: &crate::Tool) -> Result<(), TemplateError> {
+    check_one(Kind::Hint, tool.hint.as_deref(), &tool.input_schema)
+}
+
+fn check_one(kind: Kind, source: Option<&str>, input: &Value) -> Result<(), TemplateError> {
+    let Some(source) = source else { return Ok(()) };
+    growth::check(source).map_err(|cause| kind.error(cause))?;
+    let mut paths = Vec::from_iter(names(kind, source)?);
+    paths.sort();
+    paths.iter().try_for_each(|path| check_field(input, path).map_err(|e| kind.error(e)))?;
+    // Only a trial shows a loop variable's fields. A sample has one alternative of a union.
+    let mut may_lack = kind == Kind::Condition;
+    schema::walk(input, &mut |at| may_lack |= is_union_of_several(at));
+    let full = schema::sample(input, Fields::All).into();
+    render(kind, source, &full, if may_lack { Chainable } else { SemiStrict }).map(drop)
 }
 
 /// A warning if the prompt has a placeholder of another language, which would be shown as it is.

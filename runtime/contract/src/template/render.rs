@@ -33,11 +33,18 @@ pub struct TemplateError {
 pub(super) enum Kind {
     Prompt,
     Denied,
+    Hint,
+    Condition,
 }
 
 impl Kind {
     pub fn error(self, cause: impl Into<String>) -> TemplateError {
-        let which = if self == Self::Prompt { "prompt" } else { "denied-result" };
+        let which = match self {
+            Self::Prompt => "prompt",
+            Self::Denied => "denied-result",
+            Self::Hint => "hint",
+            Self::Condition => "`when`",
+        };
         TemplateError { which, cause: cause.into() }
     }
 
@@ -53,6 +60,13 @@ pub(super) fn names(kind: Kind, source: &str) -> Result<HashSet<String>, Templat
     })
 }
 
+/// Refuses what is more than one expression.
+pub(super) fn check_expression(source: &str) -> Result<(), TemplateError> {
+    on_own_stack(Kind::Condition, source, || {
+        Environment::new().compile_expression(source).map(drop)
+    })
+}
+
 /// None if an argument that it names holds a number that it would round.
 pub(super) fn render(
     kind: Kind,
@@ -65,7 +79,10 @@ pub(super) fn render(
     on_own_stack(kind, source, || {
         let mut environment = environment(kind, on_unknown);
         let named = environment.template_from_str(source)?.undeclared_variables(false);
-        given.retain(|name, _| named.contains(name));
+        // To a handler, null is as good as left out, and may stand for any default.
+        given.retain(|name, raw| {
+            named.contains(name) && (kind != Kind::Condition || raw.get() != "null")
+        });
         // One step can compare two whole lists, so large ones leave fewer steps.
         let lists = given.values().map(|raw| raw.get()).filter(|it| it.starts_with(['[', '{']));
         let weight = source.len() + lists.map(str::len).sum::<usize>();
@@ -107,7 +124,7 @@ fn environment(kind: Kind, on_unknown: UndefinedBehavior) -> Environment<'static
             |text: &&str| value.is_safe() && serde_json::from_str::<&RawValue>(text).is_ok();
         let absent = (value.is_undefined() || value.is_none()).then_some("");
         let text = value.as_str().or(absent).unwrap_or(&json);
-        if kind == Kind::Prompt {
+        if kind != Kind::Denied {
             return Ok(out.write_str(&visible(text))?);
         }
         let alone = value.as_str().filter(is_json).unwrap_or(&json);

@@ -88,13 +88,15 @@ impl<'a> json::Node<'a, Metered> for Node<'a> {
         if !self.is_number() {
             return None;
         }
-        if !self.spend_on_text(1) {
+        // An integer is short. Anything else pays for its length below.
+        if !spend(NOTE) {
             return exact(0.into());
         }
         let parsed = self.0.as_number()?;
         let Some(nearest) = parsed.as_f64().filter(|_| parsed.is_f64()) else {
             return exact(parsed);
         };
+        self.spend_on_text(1);
         let literal = str::from_utf8(self.bytes()).ok()?;
         match number::other_neighbour(literal, nearest) {
             None if literal.contains(['.', 'e', 'E']) => exact(parsed),

@@ -91,9 +91,9 @@ pub(super) async fn check_output(
     Ok(output)
 }
 
-/// Checks a plain result on this thread.
+/// Checks a result that a model wrote, on this thread.
 pub(crate) fn check_output_here(tool: &ToolSpec, result: &Json) -> Result<(), CallError> {
-    tool.check_result(result).map_err(bad_result)
+    tool.check_written_result(result).map_err(bad_result)
 }
 
 fn bad_result(violations: Violations) -> CallError {

@@ -32,6 +32,10 @@ pub struct Caller {
     pub name: String,
 }
 
+/// Takes what a handler reports: a message, and how much is done.
+struct Reporter(Box<Report>);
+type Report = dyn Fn(&str, Option<f64>) + Send + Sync;
+
 /// A person's yes.
 #[derive(Clone)]
 pub(super) struct Approved {
@@ -142,6 +146,23 @@ impl Context {
     pub fn with_value(mut self, value: impl Any + Send + Sync) -> Self {
         self.values.add(value);
         self
+    }
+
+    /// Has `listener` hear what the handler gives to [`progress`](Self::progress).
+    #[must_use]
+    pub fn with_progress(
+        self,
+        listener: impl Fn(&str, Option<f64>) + Send + Sync + 'static,
+    ) -> Self {
+        self.with_value(Reporter(Box::new(listener)))
+    }
+
+    /// Tells whoever waits how the call is going, in words that a user may see. `fraction` is how
+    /// much is done, from 0 to 1.
+    pub fn progress(&self, message: &str, fraction: impl Into<Option<f64>>) {
+        if let Some(Reporter(listener)) = self.value() {
+            listener(message, fraction.into().filter(|it| it.is_finite()));
+        }
     }
 
     /// Sets the signal that stops the call.

@@ -83,13 +83,14 @@ pub enum Ran {
 }
 
 /// What a person is asked before a call runs. It displays as the prompt with the arguments.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Question {
     /// The question. It holds the model's words, so show it as text.
     pub prompt: String,
     /// Exactly what the tool will get.
     pub arguments: Json,
+    pub(super) secrets: Vec<String>,
 }
 
 /// A failed call. A model is shown its code, its message, its violations and whether the tool ran.
@@ -178,6 +179,18 @@ impl CallError {
         let message = "the arguments are not valid; correct them and call again";
         let violations = violations.into().0;
         Self { violations, ..Self::refused(ErrorCode::InvalidArguments, message) }
+    }
+
+    /// Without the secrets among these arguments of `tool`.
+    pub(super) fn masked(mut self, tool: &ToolSpec, arguments: &Json) -> Self {
+        let secrets = &tool.contract().secrets;
+        if !secrets.is_empty() {
+            let violations = self.violations.iter_mut().map(|it| &mut it.message);
+            let texts = violations.chain(&mut self.detail).chain([&mut self.message]);
+            texts.for_each(|text| arguments.scrub(secrets, text));
+            self.question.iter_mut().for_each(|it| it.secrets.clone_from(secrets));
+        }
+        self
     }
 
     /// Without what only the application may see.

@@ -10,6 +10,7 @@ use async_trait::async_trait;
 use toolwright_contract::{Json, ToolSpec};
 
 use super::{context::Context, error::CallError, executor::BoxFuture, output::Output};
+use crate::{BoxError, Planner, Step, Turn};
 
 /// One call, as a layer sees it.
 #[derive(Clone)]
@@ -102,6 +103,12 @@ pub trait Layer: Send + Sync + 'static {
 
     /// Hears of a call that did not reach the second phase. Its arguments may not be valid.
     fn refused(&self, _call: &Call, _error: &CallError) {}
+
+    /// On a runtime: around each planning step. What it changes in `step` is what the planner gets,
+    /// and the run's history stays as it is.
+    async fn plan(&self, step: Step<'_>, next: &dyn Planner) -> Result<Turn, BoxError> {
+        next.plan(step).await
+    }
 }
 
 #[async_trait]
@@ -116,6 +123,10 @@ impl<L: Layer + ?Sized> Layer for Arc<L> {
 
     fn refused(&self, call: &Call, error: &CallError) {
         (**self).refused(call, error);
+    }
+
+    async fn plan(&self, step: Step<'_>, next: &dyn Planner) -> Result<Turn, BoxError> {
+        (**self).plan(step, next).await
     }
 }
 
@@ -150,6 +161,19 @@ impl Layers {
     #[must_use]
     pub fn around(&self, inner: &Self) -> Self {
         Self(self.0.iter().chain(&*inner.0).cloned().collect())
+    }
+
+    pub(crate) fn planning(&self, planner: Box<dyn Planner>) -> Box<dyn Planner> {
+        self.0.iter().rev().fold(planner, |inner, layer| Box::new(Planning(layer.clone(), inner)))
+    }
+}
+
+struct Planning(Arc<dyn Layer>, Box<dyn Planner>);
+
+#[async_trait]
+impl Planner for Planning {
+    async fn plan(&self, step: Step<'_>) -> Result<Turn, BoxError> {
+        self.0.plan(step, &*self.1).await
     }
 }
 

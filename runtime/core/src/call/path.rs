@@ -17,6 +17,7 @@ use super::{
     executor::{BoxFuture, Executor},
     layer::{Call, Layer, Layers, Next},
     output::Output,
+    question::if_it_holds,
     supervise::{GRACE, supervise},
 };
 use crate::telemetry;
@@ -57,8 +58,12 @@ impl Path {
     }
 
     /// Both phases, with the approval that the contract asks for.
-    pub async fn call(&self, call: Call) -> Result<Output, CallError> {
-        self.run(self.prepare(call, None).await?).await
+    pub async fn call(&self, mut call: Call) -> Result<Output, CallError> {
+        match self.judge(&mut call, None).await {
+            Ok(None) => self.run_approved(&mut call).await,
+            Ok(Some(question)) => Err(self.refuse(&call, question.into_refusal(&call.tool))),
+            Err(refusal) => Err(self.refuse(&call, refusal)),
+        }
     }
 
     /// Fills in labels, validates, lets each layer have its say, and words the question. `asking`
@@ -82,6 +87,7 @@ impl Path {
 
     /// Tells the layers that a call goes no further.
     pub fn refuse(&self, call: &Call, refusal: CallError) -> CallError {
+        let refusal = refusal.masked(&call.tool, &call.arguments);
         for layer in &*self.layers.0 {
             drop(catch_unwind(AssertUnwindSafe(|| layer.refused(call, &refusal))));
         }
@@ -98,24 +104,29 @@ impl Path {
 
     /// Checks the approval, and runs the layers and the tool in the call's span and within its time.
     pub async fn run(&self, prepared: Prepared) -> Result<Output, CallError> {
-        let mut call = self.approved(prepared)?.call;
+        self.run_approved(&mut self.approved(prepared)?.call).await
+    }
+
+    async fn run_approved(&self, call: &mut Call) -> Result<Output, CallError> {
         if let Some(within) = call.tool.timeout() {
-            call.cx = call.cx.with_timeout(within);
+            call.cx = call.cx.clone().with_timeout(within);
         }
         // A handler that passes its context on must not pass on leave for other arguments.
         if call.cx.is_approved(call.tool.id()) && call.cx.approved_arguments().is_none() {
-            call.cx = call.cx.with_approval_of(call.tool.id().clone(), call.arguments.clone());
+            call.cx =
+                call.cx.clone().with_approval_of(call.tool.id().clone(), call.arguments.clone());
         }
         own_signal(&mut call.cx);
-        if let Some(refusal) = too_late(&call) {
-            return Err(self.refuse(&call, refusal));
+        if let Some(refusal) = too_late(call) {
+            return Err(self.refuse(call, refusal));
         }
-        let Call { tool, arguments, cx, traceparent } = &call;
-        let span = telemetry::tool(tool.id(), || cx.call_id(), arguments, traceparent.as_deref());
+        let Call { tool, arguments, cx, traceparent } = &*call;
+        let span = telemetry::tool(tool, || cx.call_id(), arguments, traceparent.as_deref());
         let outcome = match &*self.layers.0 {
-            [] => self.execute(&call).instrument(span.clone()).await,
-            layers => Box::pin(self.wrapped(layers, &call)).instrument(span.clone()).await,
+            [] if span.is_none() => self.execute(call).await,
+            layers => Box::pin(self.wrapped(layers, call)).instrument(span.clone()).await,
         };
+        let outcome = outcome.map_err(|error| error.masked(tool, arguments));
         telemetry::tool_ended(&span, outcome.as_ref().map(|it| &it.value).map_err(|it| &it.code));
         if let Err(error) = &outcome {
             tracing::warn!(parent: &span, code = ?error.code, cause = error.detail, "call failed");
@@ -130,7 +141,11 @@ impl Path {
     ) -> Result<Option<Question>, CallError> {
         let is_approved = call.cx.is_approved(call.tool.id());
         let given = self.vet(call).await?;
-        match asking.or(call.tool.contract().confirmation.as_ref()).cloned() {
+        let asking = asking.or(call.tool.contract().confirmation.as_ref());
+        if asking.is_none() && !is_approved {
+            return Ok(None);
+        }
+        match if_it_holds(asking, &call.arguments).await {
             None if !is_approved => Ok(None),
             // An approval that the caller had of its own accord holds for what it saw, too.
             asking => Box::pin(self.ask(call, given, asking.unwrap_or_default())).await,
@@ -185,6 +200,9 @@ impl Path {
 
     /// The layers get longer to wind down than the tool, so that they see how it ended.
     async fn wrapped(&self, layers: &[Arc<dyn Layer>], call: &Call) -> Result<Output, CallError> {
+        if layers.is_empty() {
+            return self.execute(call).await;
+        }
         let tool = Reached::default();
         let outcome = supervise(self.through(layers, call, &tool), &call.cx, 2 * GRACE).await;
         // Whether the tool ran is not a layer's to say.

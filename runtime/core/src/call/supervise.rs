@@ -36,7 +36,31 @@ pub(super) async fn supervise<T>(
         let polled = catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(task)));
         polled.unwrap_or_else(|panic| Poll::Ready(Err(crashed(&*panic))))
     });
-    let mut is_late = false;
+    // Most of a quick call's cost would be the waiting that it does not need.
+    match poll_fn(|task| Poll::Ready(std::pin::Pin::new(&mut work).poll(task))).await {
+        Poll::Ready(Ok(value)) => Ok(value),
+        first => {
+            Box::pin(wait(
+                async {
+                    match first {
+                        Poll::Ready(failed) => failed,
+                        Poll::Pending => work.await,
+                    }
+                },
+                cx,
+                grace,
+            ))
+            .await
+        }
+    }
+}
+
+async fn wait<T>(
+    work: impl Future<Output = Result<T, CallError>>,
+    cx: &Context,
+    grace: Duration,
+) -> Result<T, CallError> {
+    let (mut work, mut is_late) = (pin!(work), false);
     let mut ended = tokio::select! {
         biased;
         ended = &mut work => Some(ended),

@@ -1,5 +1,6 @@
 //! Where runs are saved, so that they can wait for a decision and outlive their process.
 
+pub(crate) mod lease;
 mod memory;
 #[cfg(feature = "sqlite")]
 mod sqlite;
@@ -13,7 +14,9 @@ pub use memory::MemoryStore;
 pub use sqlite::SqliteStore;
 
 pub use crate::error::CheckpointError;
-use crate::{BoxError, async_trait, error::CHECKPOINT_FORMAT, run::RunState, stored::Stored};
+use crate::{
+    BoxError, Message, async_trait, error::CHECKPOINT_FORMAT, run::RunState, stored::Stored,
+};
 
 /// A run as JSON text, and how many times it has been saved.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,9 +33,15 @@ impl Checkpoint {
     pub fn new(revision: u64, json: impl Into<String>) -> Self {
         Self { revision, json: json.into() }
     }
+
+    /// A checkpoint from the pieces of a [`Grown`].
+    pub fn joined(revision: u64, head: &str, messages: impl AsRef<[String]>) -> Self {
+        Self { revision, json: [head, &messages.as_ref().join(","), END].concat() }
+    }
 }
 
-/// Keeps the newest checkpoint of each run.
+/// Keeps the newest checkpoint of each run. Leases on sessions are kept in the same way, and so are
+/// Temporal's large values.
 #[async_trait]
 pub trait Store: Send + Sync + 'static {
     /// The run's checkpoint.
@@ -44,7 +53,48 @@ pub trait Store: Send + Sync + 'static {
 
     /// Removes the run's checkpoint, if there is one.
     async fn delete(&self, run_id: &str) -> Result<(), BoxError>;
+
+    /// As [`save`](Self::save), for a long run. A store that keeps the messages apart writes only the
+    /// head and the new ones, and joins them again in `load`.
+    async fn append(&self, run_id: &str, grown: Grown<'_>) -> Result<bool, BoxError> {
+        let whole = Checkpoint::joined(grown.revision, &grown.head, grown.messages_from(0));
+        self.save(run_id, whole).await
+    }
+
+    /// Every id that starts with `prefix`. Listing sessions and waiting runs needs this.
+    async fn ids(&self, _prefix: &str) -> Result<Vec<String>, BoxError> {
+        Err("it cannot list what it has; implement `Store::ids`".into())
+    }
+
+    /// The ids of all runs that wait, and perhaps of others.
+    async fn waiting(&self) -> Result<Vec<String>, BoxError> {
+        self.ids("").await
+    }
 }
+
+/// A checkpoint in pieces. A run's messages never change once they are saved.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Grown<'a> {
+    /// One more than the last.
+    pub revision: u64,
+    /// The text before the first message.
+    pub head: String,
+    messages: &'a [Message],
+}
+
+impl Grown<'_> {
+    /// The text of each message from this position on.
+    pub fn messages_from(&self, first: usize) -> Vec<String> {
+        let text = |message: &Message| serde_json::json!(message.store()).to_string();
+        self.messages.iter().skip(first).map(text).collect()
+    }
+}
+
+/// What follows a checkpoint's last message.
+const END: &str = "]}}";
+/// A shorter run is saved whole.
+const LONG_FROM: usize = 8;
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -72,14 +122,40 @@ pub(crate) async fn load(store: &dyn Store, id: &str) -> Result<Option<RunState>
 }
 
 pub(crate) async fn save(store: &dyn Store, run: &mut RunState) -> Result<(), CheckpointError> {
+    let long = (run.messages.len() >= LONG_FROM).then(|| std::mem::take(&mut run.messages));
     let json =
         serde_json::to_string(&Versioned { format_version: CHECKPOINT_FORMAT, run: run.store() });
-    let revision = run.revision.saturating_add(1);
-    if !store.save(&run.id, Checkpoint { revision, json: json.map_err(BoxError::from)? }).await? {
+    let (revision, is_long) = (run.revision.saturating_add(1), long.is_some());
+    if let Some(messages) = long {
+        run.messages = messages;
+    }
+    let json = json.map_err(BoxError::from)?;
+    let saving = match json.strip_suffix(END).filter(|_| is_long) {
+        Some(head) => {
+            store.append(&run.id, Grown { revision, head: head.into(), messages: &run.messages })
+        }
+        None => store.save(&run.id, Checkpoint { revision, json }),
+    };
+    if !saving.await? {
         return Err(CheckpointError::Conflict);
     }
     run.revision = revision;
     Ok(())
+}
+
+/// The runs that wait, and that no other run called.
+pub(crate) async fn waiting(store: &dyn Store) -> Result<Vec<String>, CheckpointError> {
+    let mut found = Vec::new();
+    for id in store.waiting().await? {
+        match load(store, &id).await {
+            Ok(run) => {
+                found.extend(run.filter(|it| it.is_waiting() && !it.is_child()).map(|it| it.id))
+            }
+            Err(error @ CheckpointError::Store(_)) => return Err(error),
+            Err(_) => {}
+        }
+    }
+    Ok(found)
 }
 
 /// Deletes a run after its children, so that an interruption leaves nothing out of reach.

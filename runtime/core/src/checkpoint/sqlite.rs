@@ -3,17 +3,27 @@ use std::{path::Path, sync::Arc, time::Duration};
 use rusqlite::{Connection, OptionalExtension, params};
 use tokio::sync::Mutex;
 
-use super::{Checkpoint, CheckpointError, Store};
+use super::{Checkpoint, CheckpointError, Grown, Store};
 use crate::{BoxError, async_trait};
 
-/// The table's name carries its version, since the file may be the application's own database.
+/// The table's name carries its version, since the file may be the application's own database. A run
+/// that has rows of messages has only its head in the first table.
 const SCHEMA: &str = "
     PRAGMA synchronous = FULL;
     CREATE TABLE IF NOT EXISTS toolwright_checkpoints_v1 (
         run_id TEXT PRIMARY KEY,
         revision INTEGER NOT NULL,
         json TEXT NOT NULL
+    ) STRICT;
+    CREATE TABLE IF NOT EXISTS toolwright_messages_v1 (
+        run_id TEXT,
+        position INTEGER,
+        json TEXT NOT NULL,
+        PRIMARY KEY (run_id, position)
     ) STRICT;";
+
+const DELETE_MESSAGES: &str =
+    "DELETE FROM toolwright_messages_v1 WHERE run_id = ?1 AND position >= ?2";
 
 /// Checkpoints in an SQLite file, which several processes on one machine can share.
 #[derive(Clone, Debug)]
@@ -49,7 +59,42 @@ impl SqliteStore {
         work: impl FnOnce(&Connection, &str) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, BoxError> {
         let (connection, run_id) = (self.0.clone().lock_owned().await, run_id.to_owned());
-        Ok(tokio::task::spawn_blocking(move || work(&connection, &run_id)).await??)
+        Ok(tokio::task::spawn_blocking(move || {
+            let transaction = connection.unchecked_transaction()?;
+            let done = work(&transaction, &run_id)?;
+            transaction.commit().map(|()| done)
+        })
+        .await??)
+    }
+
+    /// Saves `head`, and `messages` in place of those from the position `first` on.
+    async fn put(
+        &self,
+        run_id: &str,
+        head: Checkpoint,
+        first: i64,
+        messages: Vec<String>,
+    ) -> Result<bool, BoxError> {
+        let sql = match head.revision {
+            1 => "INSERT OR IGNORE INTO toolwright_checkpoints_v1 VALUES (?1, ?2, ?3)",
+            _ => {
+                "UPDATE toolwright_checkpoints_v1 SET revision = ?2, json = ?3
+                 WHERE run_id = ?1 AND revision = ?2 - 1"
+            }
+        };
+        self.with(run_id, move |connection, id| {
+            if connection.execute(sql, params![id, head.revision.cast_signed(), head.json])? == 0 {
+                return Ok(false);
+            }
+            connection.execute(DELETE_MESSAGES, params![id, first])?;
+            let mut insert =
+                connection.prepare("INSERT INTO toolwright_messages_v1 VALUES (?1, ?2, ?3)")?;
+            (first..)
+                .zip(messages)
+                .try_for_each(|(at, json)| insert.execute(params![id, at, json]).map(drop))?;
+            Ok(true)
+        })
+        .await
     }
 }
 
@@ -76,28 +121,53 @@ impl Store for SqliteStore {
                     json: row.get(1)?,
                 })
             };
-            connection.query_row(sql, [id], read).optional()
+            let Some(head) = connection.query_row(sql, [id], read).optional()? else {
+                return Ok(None);
+            };
+            let sql = "SELECT json FROM toolwright_messages_v1 WHERE run_id = ?1 ORDER BY position";
+            Ok(Some(match texts(connection, sql, id)? {
+                messages if messages.is_empty() => head,
+                messages => Checkpoint::joined(head.revision, &head.json, messages),
+            }))
         })
         .await
     }
 
     async fn save(&self, run_id: &str, checkpoint: Checkpoint) -> Result<bool, BoxError> {
-        let sql = match checkpoint.revision {
-            1 => "INSERT OR IGNORE INTO toolwright_checkpoints_v1 VALUES (?1, ?2, ?3)",
-            _ => {
-                "UPDATE toolwright_checkpoints_v1 SET revision = ?2, json = ?3
-                 WHERE run_id = ?1 AND revision = ?2 - 1"
-            }
-        };
-        self.with(run_id, move |connection, id| {
-            let values = params![id, checkpoint.revision.cast_signed(), checkpoint.json];
-            Ok(connection.execute(sql, values)? == 1)
+        self.put(run_id, checkpoint, 0, Vec::new()).await
+    }
+
+    async fn append(&self, run_id: &str, grown: Grown<'_>) -> Result<bool, BoxError> {
+        let sql =
+            "SELECT coalesce(max(position) + 1, 0) FROM toolwright_messages_v1 WHERE run_id = ?1";
+        let kept: u32 = self
+            .with(run_id, move |connection, id| connection.query_row(sql, [id], |row| row.get(0)))
+            .await?;
+        let kept = if grown.revision == 1 { 0 } else { kept };
+        let messages = grown.messages_from(kept as usize);
+        self.put(run_id, Checkpoint::new(grown.revision, grown.head), kept.into(), messages).await
+    }
+
+    async fn delete(&self, run_id: &str) -> Result<(), BoxError> {
+        self.with(run_id, |connection, id| {
+            connection.execute("DELETE FROM toolwright_checkpoints_v1 WHERE run_id = ?1", [id])?;
+            connection.execute(DELETE_MESSAGES, params![id, 0]).map(drop)
         })
         .await
     }
 
-    async fn delete(&self, run_id: &str) -> Result<(), BoxError> {
-        let sql = "DELETE FROM toolwright_checkpoints_v1 WHERE run_id = ?1";
-        self.with(run_id, move |connection, id| connection.execute(sql, [id]).map(drop)).await
+    async fn ids(&self, prefix: &str) -> Result<Vec<String>, BoxError> {
+        let sql = "SELECT run_id FROM toolwright_checkpoints_v1 WHERE run_id >= ?1 AND run_id < ?1 || x'ff' ORDER BY 1";
+        self.with(prefix, move |connection, prefix| texts(connection, sql, prefix)).await
     }
+
+    async fn waiting(&self) -> Result<Vec<String>, BoxError> {
+        let sql = "SELECT run_id FROM toolwright_checkpoints_v1 WHERE instr(json, ?1) ORDER BY 1";
+        self.with(r#""phase":"waiting""#, move |connection, mark| texts(connection, sql, mark))
+            .await
+    }
+}
+
+fn texts(connection: &Connection, sql: &str, given: &str) -> rusqlite::Result<Vec<String>> {
+    connection.prepare(sql)?.query_map([given], |row| row.get(0))?.collect()
 }

@@ -58,7 +58,7 @@ const _: () = assert!(size_of::<RunError>() <= 96);
 
 /// Why a run gave no answer.
 ///
-/// The first five end it for good and are saved with it. After any other, a saved run can resume.
+/// The first six end it for good and are saved with it. After any other, a saved run can resume.
 /// An error inside one can be downcast unless it has come from another process.
 #[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
@@ -71,6 +71,9 @@ pub enum RunErrorKind {
     /// Its time budget is spent.
     #[error("the run's time budget is spent; raise `time_budget`, or ask for less")]
     TimeBudget,
+    /// Its tokens are spent.
+    #[error("the run's tokens are spent; raise `max_tokens`, or ask for less")]
+    TokenBudget,
     /// The planner went on calling tools after its budget was spent.
     #[error(
         "the planner went on calling tools after its budget was spent; raise `max_tool_calls` or `max_control_calls`"
@@ -107,7 +110,7 @@ pub enum RunErrorKind {
     Engine(#[serde(with = "as_text")] Arc<dyn std::error::Error + Send + Sync>),
     /// The run is more than its engine can store.
     #[error(
-        "the run takes {bytes} bytes compressed, and its engine stores {limit}; shorten its history, or have its tools return pages"
+        "the run takes {bytes} bytes compressed, and its engine stores {limit}; give the engine a store, shorten the history, or have tools return pages"
     )]
     #[non_exhaustive]
     TooLarge { bytes: usize, limit: usize },
@@ -145,4 +148,16 @@ pub enum RunErrorKind {
     /// The run is acting on another decision.
     #[error("the run is not waiting just now; decide when it is, or resume it if its process died")]
     Busy,
+    /// An external tool's result does not fit, and its call still waits. Or a control tool ended
+    /// the run with a result that is not of the agent's type.
+    #[error("the answer is not valid: {0}")]
+    InvalidAnswer(String),
+    /// An answer was asked for, and the run waits for a person.
+    #[error("the run waits for a decision; await the run itself to get its approvals")]
+    Waiting,
+    /// The engine has nowhere to keep a session.
+    #[error(
+        "a session on this engine needs a store that all workers share; give one to `Settings::store`"
+    )]
+    NoStore,
 }

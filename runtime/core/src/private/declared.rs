@@ -2,10 +2,10 @@
 
 use std::any::{TypeId, type_name};
 
-use schemars::{JsonSchema, generate::SchemaSettings};
-use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde_json::json;
 use toolwright_contract::{Tool, ToolsetSpec, listing::Listing, schema};
+
+use super::types::{Decoder, Type};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a Toolwright declaration",
@@ -160,7 +160,11 @@ impl DeclaredToolset {
     /// The same, taken as sound.
     pub fn unchecked(&self) -> ToolsetSpec {
         let spec = if self.is_imported { ToolsetSpec::accepted } else { ToolsetSpec::declared };
-        spec(self.listing().toolset)
+        let spec = spec(self.listing().toolset);
+        for (tool, declared) in spec.tools().iter().zip(self.tools) {
+            (declared.decoder)().into_iter().for_each(|decoder| tool.set_decoder(decoder));
+        }
+        spec
     }
 }
 
@@ -186,17 +190,11 @@ pub struct DeclaredTool {
     /// The name and the type of each named argument, which are the fields of `input`.
     pub named: &'static [(Text, TypeName)],
     pub output: Type,
+    pub decoder: fn() -> Option<Decoder>,
     pub server_data: Option<Type>,
     /// Its handler can add parts to its result.
     pub has_parts: bool,
     pub finds: &'static [(Text, Site)],
-}
-
-/// One of a user's types.
-#[derive(Clone, Copy)]
-pub struct Type {
-    pub name: fn() -> Text,
-    pub schema: fn() -> Value,
 }
 
 #[derive(Clone, Copy)]
@@ -205,6 +203,7 @@ pub struct DeclaredAgent {
     pub description: Text,
     pub instructions: Text,
     pub discovery: bool,
+    pub answer: Option<(Type, Decoder)>,
     pub limits: fn(&mut crate::Limits),
     pub parts: &'static [(Site, Role)],
 }
@@ -234,44 +233,4 @@ pub struct DeclaredStep {
     pub tool: Text,
     pub site: Site,
     pub overrides: &'static [(Text, Text)],
-}
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no schema, so it cannot be a tool's arguments",
-    label = "add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to this type",
-    note = "if it derives both already, its `JsonSchema` may be from schemars 0.8; use schemars 1"
-)]
-pub trait ToolInput: JsonSchema + DeserializeOwned + Send {}
-
-#[diagnostic::do_not_recommend]
-impl<T: JsonSchema + DeserializeOwned + Send> ToolInput for T {}
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no schema, so it cannot be a tool's result",
-    label = "add `#[derive(serde::Serialize, schemars::JsonSchema)]` to this type",
-    note = "if it derives both already, its `JsonSchema` may be from schemars 0.8; use schemars 1"
-)]
-pub trait ToolOutput: JsonSchema + Serialize + Send {}
-
-#[diagnostic::do_not_recommend]
-impl<T: JsonSchema + Serialize + Send> ToolOutput for T {}
-
-/// Its schema is still open, as serde reads it.
-pub const fn input<T: ToolInput>() -> Type {
-    let schema = || {
-        let generator = SchemaSettings::draft2020_12().for_deserialize().into_generator();
-        generator.into_root_schema_for::<T>().to_value()
-    };
-    Type { name: type_name::<T>, schema }
-}
-
-pub const fn output<T: ToolOutput>() -> Type {
-    let schema = || {
-        if T::schema_id() == crate::Content::schema_id() {
-            return toolwright_contract::content_schema();
-        }
-        let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
-        schema::from_output_type(generator.into_root_schema_for::<T>().to_value())
-    };
-    Type { name: type_name::<T>, schema }
 }

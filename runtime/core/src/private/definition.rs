@@ -16,6 +16,10 @@ pub fn definition<T: Declared>() -> Agent {
     (agent.description, agent.instructions) =
         (declared.description.into(), declared.instructions.into());
     agent.discovery = declared.discovery;
+    if let Some((answer, decoder)) = declared.answer {
+        agent = agent.answer(toolwright_contract::schema::from_input_type((answer.schema)()));
+        agent.answer.iter().for_each(|it| it.set_decoder(decoder));
+    }
     (declared.limits)(&mut agent.limits);
     links.iter().zip(declared.parts).fold(agent, |agent, (link, (_, role))| {
         match (role, (link.declaration)()) {

@@ -144,6 +144,11 @@ impl<'a> Call<'a> {
         })
     }
 
+    pub fn external<A: DeserializeOwned>(self) -> Pending<'a> {
+        let unanswered = ToolError::shown("only a run can ask for this tool's result");
+        self.plain(|_, _: A| ready(Err::<(), _>(unanswered)))
+    }
+
     pub fn unknown(self) -> Pending<'a> {
         failed(CallError::not_admitted(self.tool))
     }

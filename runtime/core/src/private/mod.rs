@@ -6,6 +6,7 @@ mod definition;
 pub mod design;
 mod generated;
 mod source;
+mod types;
 
 pub use declared::*;
 pub use definition::*;
@@ -15,3 +16,4 @@ pub use serde;
 pub use source::*;
 pub use toolwright_contract::names::hash as key;
 pub use toolwright_macros as macros;
+pub use types::*;

@@ -75,7 +75,8 @@ impl<E: Engine> Driver<'_, E> {
             self.engine.emit(&self.run, || EventKind::CallStarted {
                 call_id: call.id.clone(),
                 tool: call.request.tool.clone(),
-                arguments: call.accepted.as_ref().map(|a| a.arguments.clone()).unwrap_or_default(),
+                arguments: call.shown_arguments(),
+                hint: call.accepted.as_ref().and_then(|it| it.hint.clone()),
             });
         }
         self.perform_all(jobs).await
@@ -104,6 +105,7 @@ impl<E: Engine> Driver<'_, E> {
             jobs.into_iter().map(|(at, job)| Box::pin(perform(engine, at, job))).collect();
         // A failed save does not cut calls short: that would only add unknown outcomes.
         let mut result = Ok(());
+        self.began = Some(engine.now());
         while !running.is_empty() {
             for (at, done) in some_done(&mut running).await {
                 match done {
@@ -115,11 +117,26 @@ impl<E: Engine> Driver<'_, E> {
                 result = self.save().await;
             }
         }
+        self.began = None;
         result
     }
 
     /// Applies to a call what has happened since it was saved: a crash, a decision, a new policy.
     async fn review(&mut self, at: usize) {
+        let call = &self.run.batch[at];
+        let remark = self.run.remarks.get(&call.id).cloned().unwrap_or_default();
+        if let (Stage::NeedsApproval, Some(&approved)) =
+            (&call.stage, self.run.decisions.get(&call.id))
+        {
+            let (call_id, tool) = (call.id.clone(), call.request.tool.clone());
+            self.engine.emit(&self.run, || EventKind::Decided {
+                call_id,
+                tool,
+                approved,
+                reason: remark.reason,
+                by: remark.by,
+            });
+        }
         let call = &mut self.run.batch[at];
         let Some(accepted) = call.accepted.clone() else { return };
         let is_permitted = accepted.offer.is_permitted(&self.run.policy);
@@ -135,7 +152,11 @@ impl<E: Engine> Driver<'_, E> {
                 let denial = self.engine.compute(word).await;
                 return self.end(at, Stage::Denied(denial));
             }
-            (Stage::NeedsApproval, Some(true)) => call.stage = Stage::Ready,
+            (Stage::NeedsApproval, Some(true)) => {
+                let answer = remark.result.or(accepted.answer.clone());
+                call.accepted = Some(Accepted { answer, ..(*accepted).clone() }.into());
+                call.stage = Stage::Ready;
+            }
             _ => {}
         }
         let is_unstarted = matches!(call.stage, Stage::Ready | Stage::NeedsApproval);
@@ -156,7 +177,7 @@ impl<E: Engine> Driver<'_, E> {
         match &call.stage {
             Stage::Ready if is_agent => run.children.push(call.id.clone()),
             Stage::Ready | Stage::Started => {
-                let acts = !tool.contract().is_idempotent();
+                let acts = !tool.contract().is_idempotent() && accepted.answer.is_none();
                 let was_sent = matches!(call.stage, Stage::Started);
                 let job = if acts && was_sent { Job::Resend } else { Job::Tool };
                 if !was_sent
@@ -168,6 +189,7 @@ impl<E: Engine> Driver<'_, E> {
                 run.has_acted |= acts;
                 return Some(job(Dispatch {
                     run_id: run.id.clone(),
+                    parent_run_id: run.parent.as_ref().map(|it| it.run_id.clone()),
                     agent: run.agent.clone(),
                     call_id: call.sent_as.as_ref().unwrap_or(&call.id).clone(),
                     labels: run.labels.clone(),
@@ -191,6 +213,11 @@ impl<E: Engine> Driver<'_, E> {
         let Route::Agent { agent, delegation } = &accepted.offer.route else { return None };
         let (run, tool) = (&self.run, &accepted.offer.spec);
         let (run_id, root_id) = (run.id.clone(), run.root_id().into());
+        let accepted_calls = run
+            .batch
+            .iter()
+            .filter_map(|call| call.accepted.as_ref().filter(|_| !call.has_ended()));
+        let children = accepted_calls.filter(|it| matches!(it.offer.route, Route::Agent { .. }));
         let fresh = RunState {
             id: run.batch[at].id.clone(),
             agent: agent.clone(),
@@ -201,6 +228,8 @@ impl<E: Engine> Driver<'_, E> {
             policy: run.policy.denials().into(),
             continue_after_unknown: run.continue_after_unknown,
             decisions: run.decisions.clone(),
+            remarks: run.remarks.clone(),
+            token_share: run.tokens_left().map(|left| left / children.count().max(1) as u64),
             messages: vec![child::task(tool, &accepted.arguments)],
             ..RunState::default()
         };
@@ -239,7 +268,12 @@ impl<E: Engine> Driver<'_, E> {
         self.engine.emit(&self.run, || EventKind::CallEnded {
             call_id: call.id.clone(),
             tool: call.request.tool.clone(),
+            arguments: call.shown_arguments(),
             outcome: call.outcome(),
+            duration: self
+                .began
+                .map(|began| self.engine.now().saturating_sub(began))
+                .unwrap_or_default(),
         });
     }
 }

@@ -16,12 +16,15 @@ pub(crate) fn task(tool: &ToolSpec, arguments: &Json) -> Message {
     ))
 }
 
-/// The result in a run's answer. Models put JSON in a code fence even when told not to.
+/// The result in a run's answer.
 pub(crate) fn output(status: &Status) -> Output {
-    let text = status.answer().unwrap_or_default().trim();
-    let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    let text = fenced.map_or(text, |inside| inside.trim_start_matches("json").trim());
-    Output::new(Json::from_text(text))
+    Output::new(json_in(status.answer().unwrap_or_default()))
+}
+
+/// Models put JSON in a code fence even when told not to.
+pub(crate) fn json_in(answer: &str) -> Json {
+    let fenced = answer.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    Json::from_text(fenced.map_or(answer, |inside| inside.trim_start_matches("json")).trim())
 }
 
 /// A run that failed after it changed something leaves its caller unsure of what was done.

@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{
-    child,
+    child, decisions,
     engine::{Driven, Engine, Planned},
-    queries,
+    large, queries,
     state::{Accepted, Call, MAX_NESTING, Phase, RunState, Stage},
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 /// Takes a run as far as it goes. `within` is what its parent has left.
 pub async fn drive<E: Engine>(engine: &E, run: RunState, within: Duration) -> Driven {
     let allowed = run.limits.time_budget.min(run.spent.time.saturating_add(within));
-    let mut driver = Driver { engine, last_tick: engine.now(), allowed, run };
+    let mut driver = Driver { engine, last_tick: engine.now(), allowed, run, began: None };
     let result = driver.go().await;
     let run = driver.run;
     if result.is_ok() && run.is_running() {
@@ -35,6 +35,8 @@ pub async fn drive<E: Engine>(engine: &E, run: RunState, within: Duration) -> Dr
 pub(super) struct Driver<'a, E> {
     pub engine: &'a E,
     pub run: RunState,
+    /// When the calls that are running began.
+    pub began: Option<Duration>,
     allowed: Duration,
     last_tick: Duration,
 }
@@ -43,7 +45,7 @@ impl<E: Engine> Driver<'_, E> {
     async fn go(&mut self) -> Result<(), RunErrorKind> {
         let resumed = std::mem::replace(&mut self.run.has_begun, true);
         self.engine.emit(&self.run, || EventKind::Started { resumed });
-        while self.run.is_running() {
+        while self.goes_on() {
             self.run.phase = match self.run.batch.is_empty() {
                 true if self.engine.wants_a_break() => break,
                 true => self.plan().await?,
@@ -51,6 +53,18 @@ impl<E: Engine> Driver<'_, E> {
             };
         }
         self.save().await
+    }
+
+    /// A session's new message follows the results of the calls that were open.
+    fn goes_on(&mut self) -> bool {
+        let run = &mut self.run;
+        if run.batch.is_empty() && !run.queued.is_empty() {
+            run.messages.append(&mut run.queued);
+            if !matches!(run.phase, Phase::Failed(_)) {
+                run.phase = Phase::Running;
+            }
+        }
+        run.is_running()
     }
 
     /// The time that the run has left.
@@ -75,11 +89,12 @@ impl<E: Engine> Driver<'_, E> {
     }
 
     async fn plan(&mut self) -> Result<Phase, RunErrorKind> {
-        if let Some(stop) = self.stop() {
+        let is_spent = self.run.tokens_left() == Some(0);
+        if let Some(stop) = self.stop().or(is_spent.then_some(RunErrorKind::TokenBudget)) {
             return Ok(Phase::Failed(stop));
         }
         let within = self.tick();
-        let Planned { turn, verdicts, ids, was_last } =
+        let Planned { turn, verdicts, ids, was_last, fault } =
             match self.engine.plan(&self.run, within).await {
                 Ok(planned) => planned,
                 Err(stop @ (RunErrorKind::Cancelled | RunErrorKind::TimeBudget)) => {
@@ -93,7 +108,10 @@ impl<E: Engine> Driver<'_, E> {
         let (requests, text) = (turn.calls.clone(), turn.text.clone());
         self.run.messages.push(Message::Assistant(turn));
         if requests.is_empty() {
-            return Ok(self.finish(Status::Answered(text)).await);
+            return Ok(match fault {
+                Some(fault) => self.correct(fault),
+                None => self.finish(Status::Answered(text)).await,
+            });
         }
         let mut ids = ids.into_iter();
         for (request, verdict) in requests.into_iter().zip(verdicts) {
@@ -142,12 +160,16 @@ impl<E: Engine> Driver<'_, E> {
     }
 
     async fn work(&mut self) -> Result<Phase, RunErrorKind> {
+        let is_overtaken = !self.run.queued.is_empty();
+        if is_overtaken {
+            decisions::decline_all(&mut self.run);
+        }
         self.run_batch().await?;
         let stop = self.stop();
         let unsettled = self.unsettled();
         // Nobody is asked to approve more while an earlier effect is in doubt.
         if stop.is_none() && unsettled.is_none() && !self.run.batch.iter().all(Call::has_ended) {
-            return Ok(Phase::Waiting);
+            return Ok(if is_overtaken { Phase::Running } else { Phase::Waiting });
         }
         self.abandon_batch().await?;
         let unsettled = unsettled.or_else(|| self.unsettled());
@@ -189,6 +211,7 @@ impl<E: Engine> Driver<'_, E> {
     fn settle(&mut self) -> (Option<Status>, Option<CallError>) {
         let (mut ending, mut failure, mut any_succeeded) = (None, None, false);
         let all_ran = self.run.batch.iter().all(|call| matches!(call.stage, Stage::Ended(Ok(_))));
+        let first = self.run.messages.len();
         for call in std::mem::take(&mut self.run.batch) {
             let outcome = call.outcome();
             let value = outcome.as_ref().map(|output| output.value.clone()).map_err(Clone::clone);
@@ -227,8 +250,10 @@ impl<E: Engine> Driver<'_, E> {
                     failure = Some(error);
                 }
             }
+            decisions::add_reason(&self.run, &call.id, &mut result);
             self.run.messages.push(Message::Tool(result.into()));
         }
+        large::cut(&mut self.run.messages, first, &self.run.limits);
         // The planner wrote its last word before it knew that another call would fail.
         let ending =
             ending.filter(|_| all_ran || !self.engine.follows("no-ending-beside-a-failure"));
@@ -249,15 +274,17 @@ impl<E: Engine> Driver<'_, E> {
         let result = child::output(&status).value;
         match self.engine.compute(move || check_output_here(&tool, &result)).await {
             Ok(()) => Phase::Finished(status),
-            Err(error) => {
-                let faults = toolwright_contract::Violations(error.violations.clone());
-                let advice = "Answer again with nothing but JSON that fits the result schema.";
-                self.run
-                    .messages
-                    .push(Message::user(format!("That is not a valid result: {faults}. {advice}")));
-                self.count_failure(error)
-            }
+            Err(error) => self.correct(error),
         }
+    }
+
+    fn correct(&mut self, error: CallError) -> Phase {
+        let faults = toolwright_contract::Violations(error.violations.clone());
+        let advice = "Answer again with nothing but JSON that fits the result schema.";
+        self.run
+            .messages
+            .push(Message::user(format!("That is not a valid result: {faults}. {advice}")));
+        self.count_failure(error)
     }
 }
 

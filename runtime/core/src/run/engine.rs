@@ -19,11 +19,14 @@ pub struct Planned {
     pub(crate) ids: Vec<String>,
     /// The step was told that no call budget is left.
     pub(crate) was_last: bool,
+    /// Why the turn's answer is not of the type that is wanted.
+    pub(crate) fault: Option<CallError>,
 }
 
 /// One call on its way to its tool.
 pub struct Dispatch {
     pub(crate) run_id: String,
+    pub(crate) parent_run_id: Option<String>,
     pub(crate) agent: String,
     pub(crate) call_id: String,
     pub(crate) labels: Arc<Labels>,
@@ -106,6 +109,15 @@ pub type Driven = (RunState, Result<(), RunErrorKind>);
 /// Takes a run's events.
 pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;
 
+/// A listener that tells `earlier` first.
+pub fn also(earlier: Option<Listener>, later: Listener) -> Listener {
+    let Some(earlier) = earlier else { return later };
+    Arc::new(move |event: Event| {
+        earlier(event.clone());
+        later(event);
+    })
+}
+
 /// Takes a runtime's runs off its hands.
 #[async_trait]
 pub trait Host: Send + Sync + 'static {
@@ -120,6 +132,12 @@ pub trait Host: Send + Sync + 'static {
 
     /// The calls that a run waits on.
     async fn approvals(&self, run_id: &str) -> Result<Vec<Approval>, RunErrorKind>;
+
+    /// The ids of the runs that wait.
+    async fn waiting(&self) -> Result<Vec<String>, RunErrorKind>;
+
+    /// Where it has sessions kept, with [`keep`](crate::engine::keep).
+    fn store(&self) -> Option<Arc<dyn crate::checkpoint::Store>>;
 
     /// Deletes all that is kept of a run and of its child runs.
     async fn forget(&self, run_id: &str) -> Result<(), BoxError>;

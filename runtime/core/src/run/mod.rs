@@ -3,14 +3,16 @@
 
 mod batch;
 pub(crate) mod child;
+mod decisions;
 mod driver;
 mod engine;
+pub(crate) mod large;
 pub(crate) mod queries;
 pub(crate) mod request;
 pub(crate) mod state;
 
 pub(crate) use batch::not_permitted;
 pub use driver::drive;
-pub use engine::{Dispatch, Driven, Engine, Host, Listener, Planned, Role};
+pub use engine::{Dispatch, Driven, Engine, Host, Listener, Planned, Role, also};
 pub use request::{Claim, Request};
 pub use state::{MAX_NESTING, RunState};

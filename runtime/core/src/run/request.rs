@@ -2,8 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::state::{Phase, RunState};
-use crate::{Decision, Limits, Policy, RunErrorKind};
+use super::{
+    decisions,
+    state::{Phase, RunState, Spent},
+};
+use crate::{Decision, Labels, Limits, Message, Policy, RunErrorKind};
 
 /// What replaces the agent's or the saved run's own.
 #[derive(Clone, Default)]
@@ -47,6 +50,8 @@ pub enum Request {
 #[derive(Clone)]
 pub struct Claim {
     pub(crate) decision: Option<Decision>,
+    /// A session's next message, and its labels.
+    pub(crate) sent: Option<(Message, Labels)>,
     pub(crate) settings: Settings,
     /// It is to go on only to end.
     pub cancels: bool,
@@ -58,13 +63,31 @@ impl Claim {
         self.decision.is_some()
     }
 
+    /// Whether it brings a message. Apply that to no run that is at work elsewhere.
+    pub fn sends(&self) -> bool {
+        self.sent.is_some()
+    }
+
+    /// Whether the run is then to get its agent's limits.
+    pub fn lacks_limits(&self) -> bool {
+        self.sends() && self.settings.limits.is_none()
+    }
+
     /// Sets `run` running, and says so, unless it still waits or has ended.
     pub fn apply(&self, run: &mut RunState) -> Result<bool, RunErrorKind> {
         if run.parent.is_some() {
             return Err(RunErrorKind::UnknownRun);
         }
         if let Some(decision) = &self.decision {
-            record(run, decision)?;
+            decisions::record(run, decision)?;
+        }
+        if let Some((message, labels)) = &self.sent {
+            if run.batch.is_empty() {
+                (run.decisions, run.remarks, run.server_data, run.has_acted) = Default::default();
+            }
+            (run.phase, run.spent, run.has_begun) = (Phase::Running, Spent::default(), false);
+            Arc::make_mut(&mut run.labels).extend(labels.clone());
+            run.queued.push(message.clone());
         }
         let goes_on = match &run.phase {
             Phase::Running => true,
@@ -80,19 +103,4 @@ impl Claim {
         }
         Ok(goes_on)
     }
-}
-
-fn record(run: &mut RunState, decision: &Decision) -> Result<(), RunErrorKind> {
-    let call_id = &decision.approval.call_id;
-    if run.decisions.contains_key(call_id) {
-        return Err(RunErrorKind::AlreadyDecided);
-    }
-    if matches!(run.phase, Phase::Running) {
-        return Err(RunErrorKind::Busy);
-    }
-    if !run.approvals().contains(&decision.approval) {
-        return Err(RunErrorKind::NotWaiting);
-    }
-    run.decisions.insert(call_id.clone(), decision.approved);
-    Ok(())
 }

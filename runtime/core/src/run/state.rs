@@ -1,15 +1,23 @@
 //! A run as plain data. `stored` says how it is spelled in a checkpoint.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
 use crate::{
     Approval, CallError, Event, EventKind, Json, Labels, Limits, Message, Output, Policy,
     RunErrorKind, ServerData, Status, ToolCall, ToolResult, ToolSpec, Usage,
     catalog::{Delegation, Offer},
+    outcome::Remark,
 };
 
 /// How many child runs deep agents may call agents.
 pub const MAX_NESTING: u32 = 8;
+
+/// The start of the id of a session's run.
+pub(crate) const SESSION: &str = "session/";
 
 /// All that there is to a run between two steps.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +42,11 @@ pub struct RunState {
     pub(crate) batch: Vec<Call>,
     /// By call id, for this run and those below it.
     pub(crate) decisions: BTreeMap<String, bool>,
+    pub(crate) remarks: BTreeMap<String, Remark>,
+    /// What a session's user has sent while the batch was open.
+    pub(crate) queued: Vec<Message>,
+    /// The tokens that its parent has left for it.
+    pub(crate) token_share: Option<u64>,
     pub(crate) spent: Spent,
     pub(crate) server_data: Vec<ServerData>,
     pub(crate) children: Vec<String>,
@@ -95,8 +108,9 @@ pub(crate) struct Accepted {
     pub prompt: Option<String>,
     /// What the question is about, if a layer further on is to change the arguments into that.
     pub asked_about: Option<Json>,
-    /// The result, if the catalog itself had it.
+    /// The result, if the run itself had it or a person gave it.
     pub answer: Option<Json>,
+    pub hint: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -118,6 +132,12 @@ impl Accepted {
 }
 
 impl Call {
+    /// What events show.
+    pub(crate) fn shown_arguments(&self) -> Json {
+        let arguments = self.accepted.as_ref().map_or(&self.request.arguments, |it| &it.arguments);
+        arguments.clone().or_empty_object().masked(&self.request.secrets)
+    }
+
     pub(crate) fn has_ended(&self) -> bool {
         matches!(self.stage, Stage::Denied(_) | Stage::Ended(_))
     }
@@ -154,6 +174,7 @@ impl RunState {
     /// Sets a saved child run going, with what its parent has learned since: `fresh` has that.
     pub fn catch_up(&mut self, fresh: &Self) {
         self.decisions.clone_from(&fresh.decisions);
+        self.remarks.clone_from(&fresh.remarks);
         self.policy = fresh.policy.clone();
         self.continue_after_unknown = fresh.continue_after_unknown;
         self.stop_waiting();
@@ -181,10 +202,26 @@ impl RunState {
         self.parent.is_some()
     }
 
+    /// Whether it is a session's, which goes on with each message.
+    pub fn is_session(&self) -> bool {
+        self.id.starts_with(SESSION)
+    }
+
+    pub(crate) fn tokens_left(&self) -> Option<u64> {
+        let most = self.limits.max_tokens.map(u64::from).into_iter().chain(self.token_share).min();
+        most.map(|most| most.saturating_sub(self.spent.usage.total()))
+    }
+
     /// An event of this run.
     pub fn event(&self, kind: EventKind) -> Event {
         let parent_run_id = self.parent.as_ref().map(|parent| parent.run_id.clone());
-        Event { run_id: self.id.clone(), agent: self.agent.clone(), parent_run_id, kind }
+        Event {
+            run_id: self.id.clone(),
+            agent: self.agent.clone(),
+            parent_run_id,
+            time: SystemTime::now(),
+            kind,
+        }
     }
 
     pub(crate) fn root_id(&self) -> &str {
@@ -207,9 +244,12 @@ impl RunState {
                 run_id: self.root_id().into(),
                 call_id: call.id.clone(),
                 tool: call.request.tool.clone(),
-                arguments: accepted.real_arguments().clone(),
+                arguments: accepted.real_arguments().masked(&call.request.secrets),
                 fingerprint: accepted.offer.spec.fingerprint().into(),
                 prompt: accepted.prompt.clone().unwrap_or_default(),
+                result_schema: Some(accepted.offer.spec.contract())
+                    .filter(|it| it.is_external)
+                    .map(|it| it.output_schema.clone()),
             }],
             _ => Vec::new(),
         };

@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use toolwright_contract::selection::nearest;
+use toolwright_contract::{selection::nearest, template};
 
 use super::dispatch::Calls;
 use crate::{
     CallError, Catalog, ErrorCode, ToolCall, ToolId,
-    call::{Call, Prepared, new_id, paging},
+    call::{Call, Prepared, new_id, off_thread, paging},
     catalog::Route,
     discovery,
     message::Query,
-    run::{RunState, not_permitted, queries, state::Accepted},
+    run::{RunState, large, not_permitted, queries, state::Accepted},
 };
 
 pub(super) struct Judge<'a> {
@@ -43,7 +43,7 @@ impl Judge<'_> {
 
     async fn one(&self, id: &str, request: &ToolCall) -> Result<Accepted, CallError> {
         let Self { run, catalog, .. } = self;
-        let offer = catalog.snapshot.get(&request.tool);
+        let offer = catalog.offer(&request.tool);
         let offer = offer.ok_or_else(|| unknown_tool(catalog, request))?;
         let (path, tool) = self.calls.path(&run.agent, offer)?;
         let cx = self.calls.context(&run.id, &run.agent, id, &run.labels, &run.policy);
@@ -63,9 +63,19 @@ impl Judge<'_> {
         let (arguments, (prompt, real)) =
             (call.arguments, question.map(|it| (it.prompt, it.arguments)).unzip());
         let partner = tool.contract().partner().map(|name| ToolId::new(tool.id().toolset(), name));
-        let is_discovery = matches!(offer.route, Route::Discovery);
+        let answer = match offer.route {
+            Route::Discovery => Some(discovery::answer(catalog, &arguments)?),
+            Route::Run => Some(large::read(&run.messages, &arguments)?),
+            _ => None,
+        };
+        let mut hint = None;
+        if tool.contract().hint.is_some() {
+            let (tool, arguments) = (tool.clone(), arguments.clone());
+            hint = off_thread(move || template::hint(&tool, &arguments)).await;
+        }
         Ok(Accepted {
-            answer: is_discovery.then(|| discovery::answer(catalog, &arguments)).transpose()?,
+            answer,
+            hint,
             partner: partner.and_then(|id| Some(catalog.snapshot.get(&id)?.spec.clone())),
             offer: offer.clone(),
             asked: unfolded.asked,

@@ -10,14 +10,15 @@ use super::{
     sources::{Chooser, Sources},
 };
 use crate::{
-    Agent, BoxError, Labels, Layer, Planner, Ranker, RegisterError, Service, ToolsetSpec, Use,
+    Agent, BoxError, Event, Labels, Layer, Planner, Ranker, RegisterError, Service, ToolsetSpec,
+    Use,
     agent::Source,
     call::{Layers, Values},
     catalog::Route,
     checkpoint::{MemoryStore, Store},
     discovery,
     registry::{Registry, Scope},
-    run::Host,
+    run::{Host, Listener, also},
 };
 
 /// Sets up a [`Runtime`].
@@ -34,6 +35,7 @@ pub struct RuntimeBuilder {
     ranker: Option<Arc<dyn Ranker>>,
     values: Values,
     layers: Layers,
+    listener: Option<Listener>,
 }
 
 impl fmt::Debug for RuntimeBuilder {
@@ -65,6 +67,13 @@ impl RuntimeBuilder {
     #[must_use]
     pub fn layer(self, layer: impl Layer) -> Self {
         Self { layers: self.layers.with(layer), ..self }
+    }
+
+    /// Calls `listener` with each event of every run, resumed and child ones too. It must not block.
+    /// On Temporal, the worker that takes a step hears its events.
+    #[must_use]
+    pub fn on_event(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(also(self.listener, Arc::new(listener))), ..self }
     }
 
     /// Ranks searches with this, in place of the built-in keyword ranking.
@@ -165,8 +174,12 @@ impl RuntimeBuilder {
             agent.sources = self.sources(agent)?;
             agent.services.values_mut().for_each(|it| *it = it.clone().inside(&self.layers));
         }
+        let planning = |(name, agent): (_, Registered)| {
+            (name, Registered { planner: self.layers.planning(agent.planner), ..agent })
+        };
         Ok(Runtime(Arc::new(Shared {
-            agents,
+            agents: agents.into_iter().map(planning).collect(),
+            listener: self.listener,
             registries: self.registries,
             executors: self.executors,
             is_durable: self.store.is_some(),

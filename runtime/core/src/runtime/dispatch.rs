@@ -1,14 +1,15 @@
 //! Finds the path of a run's call, and takes an accepted call along it.
 
-use std::{future::ready, sync::Arc};
+use std::{future::ready, sync::Arc, time::SystemTime};
 
 use super::shared::Runtime;
 use crate::{
-    BoxFuture, CallError, Cancellation, Context, Executor, Json, Labels, Output, Policy, ToolSpec,
+    BoxFuture, CallError, Cancellation, Context, Event, EventKind, Executor, Json, Labels, Output,
+    Policy, ToolSpec,
     call::{Call, Detached, Path, Prepared, Values},
     catalog::{Offer, Route},
     registry::AtRegistry,
-    run::Dispatch,
+    run::{Dispatch, Listener},
 };
 
 /// The policy of the run that made a call, for a run that its handler starts.
@@ -20,6 +21,7 @@ pub(super) struct Calls<'a> {
     pub runtime: &'a Runtime,
     pub cancellation: &'a Cancellation,
     pub values: &'a Values,
+    pub listener: Option<&'a Listener>,
 }
 
 impl<'a> Calls<'a> {
@@ -37,7 +39,7 @@ impl<'a> Calls<'a> {
                 let registry = shared.registries.get(registry).ok_or_else(gone)?.clone();
                 Arc::new(AtRegistry { registry, token: token.clone() })
             }
-            Route::Agent { .. } | Route::Discovery => Arc::new(Known(Json::default())),
+            Route::Agent { .. } | Route::Discovery | Route::Run => Arc::new(Known(Json::default())),
         };
         Ok((Path { layers: shared.layers.clone(), executor }, tool))
     }
@@ -57,7 +59,7 @@ impl<'a> Calls<'a> {
     }
 
     pub async fn run(&self, call: Dispatch) -> Result<Output, CallError> {
-        let Dispatch { run_id, agent, call_id, labels, policy, accepted, within } = &call;
+        let Dispatch { run_id, agent, call_id, labels, policy, accepted, within, .. } = &call;
         let (Path { layers, mut executor }, tool) = self.path(agent, &accepted.offer)?;
         let mut cx = self.context(run_id, agent, call_id, labels, policy).with_timeout(*within);
         cx = match (&accepted.prompt, &accepted.asked_about) {
@@ -65,6 +67,17 @@ impl<'a> Calls<'a> {
             (_, None) => cx.with_approval(tool.id().clone()),
             (_, Some(real)) => cx.with_approval_of(tool.id().clone(), real.clone()),
         };
+        // A handler may keep its context, and must not keep the run's events open with it.
+        if let Some(listener) = self.listener.map(Arc::downgrade) {
+            let of = [run_id, agent, call_id].map(String::clone);
+            let parent = call.parent_run_id.clone();
+            cx = cx.with_progress(move |message, fraction| {
+                let Some(listener) = listener.upgrade() else { return };
+                let ([run_id, agent, call_id], parent_run_id) = (of.clone(), parent.clone());
+                let kind = EventKind::Progress { call_id, message: message.into(), fraction };
+                listener(Event { run_id, agent, parent_run_id, time: SystemTime::now(), kind });
+            });
+        }
         if let Some(answer) = &accepted.answer {
             executor = Arc::new(Known(answer.clone()));
         }

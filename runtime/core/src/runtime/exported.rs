@@ -2,7 +2,7 @@
 
 use super::{
     shared::Runtime,
-    start::{Begin, Run, report},
+    start::{Begin, Run, as_text, report},
 };
 use crate::{
     BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, Ran, ToolSpec,
@@ -27,9 +27,9 @@ impl Executor for Exported {
             }
             let (agent, message) = (self.agent.clone(), task(tool, &arguments));
             let begin = Begin::New { agent, message, answers: Some(tool.clone()) };
-            let (run, result) = Run::new(&self.runtime, begin).within(cx).drive().await;
+            let (run, result) = Run::new(&self.runtime, begin, as_text).within(cx).drive().await;
             let (has_acted, run_id) = (run.has_acted, run.id.clone());
-            match report(run, result) {
+            match report(run, result, as_text) {
                 Ok(outcome) if outcome.answer().is_some() => Ok(output(&outcome.status)),
                 Ok(_) => {
                     let message = format!(

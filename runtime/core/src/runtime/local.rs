@@ -24,7 +24,7 @@ pub(crate) struct Local {
     runtime: Runtime,
     cancellation: Cancellation,
     pub values: Values,
-    pub listener: Option<Listener>,
+    listener: Option<Listener>,
     /// Whether somebody could load these runs, so that every step must be saved.
     is_tracked: AtomicBool,
     origin: Instant,
@@ -36,10 +36,14 @@ impl Local {
             runtime: runtime.clone(),
             cancellation,
             values: runtime.0.values.clone(),
-            listener: None,
+            listener: runtime.0.listener.clone(),
             is_tracked: runtime.0.is_durable.into(),
             origin: Instant::now(),
         }
+    }
+
+    pub(crate) fn tell(&mut self, listener: Listener) {
+        self.listener = Some(run::also(self.listener.take(), listener));
     }
 
     /// Carries out a request here. A run that was saved only to wait is forgotten when it ends.
@@ -53,7 +57,7 @@ impl Local {
         let (run, mut result) =
             if run.is_running() { self.drive(run, within).await } else { (run, Ok(())) };
         let has_ended = !run.is_running() && !run.is_waiting();
-        if has_ended && !self.runtime.0.is_durable && run.revision > 0 {
+        if has_ended && !self.runtime.0.is_durable && run.revision > 0 && !run.is_session() {
             result = result
                 .and(checkpoint::forget(&*self.runtime.0.store, &run.id).await.map_err(Into::into));
         }
@@ -90,6 +94,9 @@ impl Local {
             if !claim.apply(&mut run)? {
                 return Ok(run);
             }
+            if claim.lacks_limits() {
+                run.limits = self.runtime.limits(&run.role())?;
+            }
             match checkpoint::save(store, &mut run).await {
                 Err(CheckpointError::Conflict) => {}
                 saved => return Ok(saved.map(|()| run)?),
@@ -117,7 +124,12 @@ impl Local {
     }
 
     fn calls(&self) -> Calls<'_> {
-        Calls { runtime: &self.runtime, cancellation: &self.cancellation, values: &self.values }
+        Calls {
+            runtime: &self.runtime,
+            cancellation: &self.cancellation,
+            values: &self.values,
+            listener: self.listener.as_ref(),
+        }
     }
 
     async fn saved_or_fresh(&self, fresh: &RunState) -> Result<RunState, RunErrorKind> {
@@ -156,7 +168,7 @@ impl Engine for Local {
     }
 
     async fn save(&self, run: &mut RunState) -> Result<(), RunErrorKind> {
-        if run.is_waiting() {
+        if run.is_waiting() || run.is_session() {
             self.is_tracked.store(true, Ordering::Relaxed);
         }
         if self.is_tracked.load(Ordering::Relaxed) {

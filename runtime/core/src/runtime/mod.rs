@@ -2,6 +2,7 @@
 
 mod accept;
 mod builder;
+mod client;
 mod dispatch;
 mod exported;
 pub(crate) mod local;
@@ -12,10 +13,11 @@ mod sources;
 mod start;
 
 pub use builder::RuntimeBuilder;
+pub use client::{AgentClient, Session};
 use exported::Exported;
 pub use shared::Runtime;
-use start::Begin;
 pub use start::Run;
+use start::{Begin, as_text};
 
 use crate::{
     Approval, Cancellation, Decision, Executor, Message, RunErrorKind,
@@ -33,19 +35,20 @@ impl Runtime {
         Run::new(
             self,
             Begin::New { agent: agent.into(), message: Message::user(message), answers: None },
+            as_text,
         )
     }
 
     /// Carries on a saved run whose process died or whose planner failed. A run that waits or
     /// has ended gives its outcome again. If the run is still alive elsewhere, that copy stops.
     pub fn resume(&self, run_id: &str) -> Run {
-        Run::new(self, Begin::Saved(None)).id(run_id)
+        Run::new(self, Begin::Saved(None), as_text).id(run_id)
     }
 
     /// Carries on a waiting run with a person's decision.
     pub fn decide(&self, decision: Decision) -> Run {
         let run_id = decision.approval.run_id.clone();
-        Run::new(self, Begin::Saved(Some(Box::new(decision)))).id(run_id)
+        Run::new(self, Begin::Saved(Some(Box::new(decision))), as_text).id(run_id)
     }
 
     /// Runs the tools that an agent exports, for a generated client stub to call.
@@ -60,6 +63,28 @@ impl Runtime {
         }
         let run = checkpoint::load(&*self.0.store, run_id).await?;
         Ok(run.ok_or(RunErrorKind::UnknownRun)?.approvals())
+    }
+
+    /// The ids of the runs that wait, those of sessions too.
+    pub async fn waiting(&self) -> Result<Vec<String>, RunErrorKind> {
+        match &self.0.host {
+            Some(host) => host.waiting().await,
+            None => Ok(checkpoint::waiting(&*self.0.store).await?),
+        }
+    }
+
+    /// An external tool's type can be stricter than the schema that its run checks an answer by.
+    fn check_answer(
+        &self,
+        Decision { approval, remark, .. }: &Decision,
+    ) -> Result<(), RunErrorKind> {
+        let services =
+            self.0.agents.values().filter_map(|it| it.services.get(approval.tool.toolset()));
+        let mut tools = services.filter_map(|service| service.spec().tool(approval.tool.name()));
+        let known =
+            tools.find(|it| it.fingerprint() == approval.fingerprint).zip(remark.result.as_ref());
+        let verdict = known.map_or(Ok(()), |(tool, result)| tool.check_written_result(result));
+        verdict.map_err(|why| RunErrorKind::InvalidAnswer(why.to_string()))
     }
 
     /// Ends a saved run without running anything more, and gives its history.

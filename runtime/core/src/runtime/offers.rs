@@ -38,7 +38,13 @@ pub(super) fn offers(used: &Use, toolset: &ToolsetSpec, route: &Route) -> Vec<Of
 }
 
 fn confirmation(used: &Use, tool: &ToolSpec) -> Option<Confirmation> {
-    let own = tool.contract().confirmation.clone();
+    let (contract, mut own) = (tool.contract(), tool.contract().confirmation.clone());
+    if contract.is_external {
+        own.get_or_insert_with(|| Confirmation::new(contract.hint.as_deref(), None));
+    }
+    if contract.is_external || used.all_confirmed {
+        own.iter_mut().for_each(|own| own.when = None);
+    }
     let Some(added) = used.confirmed.get(tool.id().name()) else {
         return own.or(used.all_confirmed.then(Confirmation::default));
     };

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::{accept::Judge, dispatch::Calls, shared::Runtime, sources::Reach};
 use crate::{
     Catalog, Progress, RunErrorKind, Step,
-    run::{Planned, RunState, queries},
+    call::{check_output_here, off_thread},
+    run::{Planned, RunState, child, large, queries},
 };
 
 pub(super) async fn step(
@@ -32,10 +33,21 @@ pub(super) async fn step(
     open_partners.sort();
     open_partners.dedup();
     let (policy, ranker) = (run.policy.clone(), runtime.0.ranker.clone());
-    let mut catalog = Catalog { snapshot, policy, ranker, open_partners, control_only: was_last };
+    let mut catalog = Catalog {
+        snapshot,
+        policy,
+        ranker,
+        open_partners,
+        control_only: was_last,
+        added: Vec::new(),
+    };
     let answer_only = was_last && catalog.eager().chain(catalog.deferred()).next().is_none();
     // Some providers want the tools that the history mentions even when none may be called.
     catalog.control_only &= !answer_only;
+    if large::cuts(&run.messages).next().is_some() {
+        catalog = catalog.with(large::READER.clone());
+    }
+    let wanted = agent.definition.answer_to(run.answers.as_ref());
     let step = Step {
         instructions: instructions.unwrap_or(&agent.definition.instructions),
         configuration: run.delegation.as_ref().map(|delegation| &*delegation.configuration),
@@ -43,12 +55,30 @@ pub(super) async fn step(
         labels: &run.labels,
         catalog: catalog.clone(),
         answer_only,
+        answer_schema: wanted.map(|tool| &tool.contract().output_schema),
         progress,
     };
-    let turn = agent.planner.plan(step).await.map_err(|e| RunErrorKind::Planner(e.into()))?;
+    let mut turn = agent.planner.plan(step).await.map_err(|e| RunErrorKind::Planner(e.into()))?;
+    for call in &mut turn.calls {
+        call.secrets = match catalog.offer(&call.tool) {
+            Some(offer) => offer.spec.contract().secrets.clone(),
+            // It may be a misspelling of any tool.
+            None => catalog
+                .snapshot
+                .offers()
+                .iter()
+                .flat_map(|it| it.spec.contract().secrets.clone())
+                .collect(),
+        };
+    }
+    let mut fault = None;
+    if let Some(tool) = wanted.filter(|_| turn.calls.is_empty()).cloned() {
+        let answer = child::json_in(&turn.text);
+        fault = off_thread(move || check_output_here(&tool, &answer)).await.err();
+    }
     let (ids, verdicts) =
         Judge { calls, run, catalog: &catalog, open: &open }.all(&turn.calls).await;
-    Ok(Planned { turn, verdicts, ids, was_last })
+    Ok(Planned { turn, verdicts, ids, was_last, fault })
 }
 
 /// A published agent's instructions, while its caller may still use it.

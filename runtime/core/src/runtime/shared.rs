@@ -8,7 +8,7 @@ use crate::{
     call::{Layers, Values},
     checkpoint::Store,
     registry::Registry,
-    run::{Host, Role},
+    run::{Host, Listener, Role},
 };
 
 /// Runs agents, in this process unless it was given another engine. A clone is cheap.
@@ -28,6 +28,7 @@ pub(crate) struct Shared {
     pub ranker: Option<Arc<dyn Ranker>>,
     pub values: Values,
     pub layers: Layers,
+    pub listener: Option<Listener>,
 }
 
 /// From a configuration's reference to its instructions.
@@ -54,6 +55,12 @@ impl Runtime {
         let time_budget =
             own.map_or(agent.limits.time_budget, |own| own.min(agent.limits.time_budget));
         Ok(Limits { time_budget, ..agent.limits })
+    }
+
+    /// Where sessions are.
+    pub(crate) fn session_store(&self) -> Result<Arc<dyn Store>, RunErrorKind> {
+        let own = || Some(self.0.store.clone());
+        self.0.host.as_ref().map_or_else(own, |host| host.store()).ok_or(RunErrorKind::NoStore)
     }
 
     /// The instructions that an executor has for a configuration.

@@ -8,7 +8,9 @@ use serde_json::Value;
 use super::form::Stored;
 use crate::{
     CallError, ErrorCode, Json, Message, Output, Page, Part, Ran, ToolCall, ToolId, ToolResult,
-    Turn, Usage, Violation, message::Query, stored,
+    Turn, Usage, Violation,
+    message::{Cut, Query},
+    stored,
 };
 
 stored! {
@@ -43,7 +45,17 @@ stored! {
     struct Usage { input_tokens: u64, output_tokens: u64, cached_tokens: u64 }
 }
 
-stored! { struct ToolCall { id: String, tool: ToolId, arguments: Json } }
+stored! {
+    struct ToolCall {
+        id: String,
+        tool: ToolId,
+        arguments: Json,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        secrets: Vec<String>,
+    }
+}
+
+stored! { struct Cut { number: u32, bytes: u32 } }
 
 stored! {
     struct ToolResult {
@@ -54,6 +66,8 @@ stored! {
         page: Option<Page>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         query: Option<Query>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cut: Option<Cut>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         parts: Vec<Part>,
     }

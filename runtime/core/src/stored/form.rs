@@ -99,11 +99,13 @@ macro_rules! as_they_are {
 
 as_they_are!(
     bool,
+    f64,
     u32,
     u64,
     usize,
     String,
     Duration,
+    std::time::SystemTime,
     Json,
     serde_json::Value,
     Confirmation,

@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ use crate::{
     catalog::{Delegation, Offer, Route},
     contract::Tool,
     error::{CheckpointError, ResolveError},
+    outcome::Remark,
     policy::Match,
     run::{
         Claim, Dispatch, Planned, Role, RunState,
@@ -40,14 +41,21 @@ stored! {
         limits: Limits,
         continue_after_unknown: bool,
         phase: Phase,
-        messages: Vec<Message>,
         batch: Vec<Call>,
         decisions: BTreeMap<String, bool>,
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        remarks: BTreeMap<String, Remark>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        queued: Vec<Message>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        token_share: Option<u64>,
         spent: Spent,
         server_data: Vec<ServerData>,
         children: Vec<String>,
         has_begun: bool,
         has_acted: bool,
+        // Last, so that a store can add to a checkpoint's end.
+        messages: Vec<Message>,
     } unstored { revision }
 }
 
@@ -64,7 +72,19 @@ stored! {
         max_consecutive_failures: u32,
         time_budget: Duration,
         tool_timeout: Duration,
+        #[serde(default = "usual_max_result")]
+        max_result: u32,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        max_tokens: Option<u32>,
     }
+}
+
+fn usual_max_result() -> u32 {
+    Limits::default().max_result
+}
+
+fn long_ago() -> SystemTime {
+    SystemTime::UNIX_EPOCH
 }
 
 stored! {
@@ -93,6 +113,8 @@ stored! {
         arguments: Json,
         fingerprint: String,
         prompt: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        result_schema: Option<serde_json::Value>,
     }
 }
 
@@ -131,6 +153,8 @@ stored! {
         asked_about: Option<Json>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         answer: Option<Json>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        hint: Option<String>,
     }
 }
 
@@ -156,6 +180,7 @@ stored! {
         },
         Registry { registry: String, token: String, runs_once: bool },
         Discovery,
+        Run,
     }
 }
 
@@ -164,6 +189,7 @@ stored! {
     enum RunErrorKind {
         Cancelled,
         TimeBudget,
+        TokenBudget,
         CallLimit,
         TooManyFailures { last: Box<CallError> },
         OutcomeUnknown { tool: ToolId, call_id: String, error: Box<CallError> },
@@ -183,6 +209,9 @@ stored! {
         AlreadyDecided,
         NotWaiting,
         Busy,
+        InvalidAnswer(why: String),
+        Waiting,
+        NoStore,
     }
 }
 
@@ -212,12 +241,16 @@ stored! {
         #[serde(default)]
         ids: Vec<String>,
         was_last: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        fault: Option<CallError>,
     }
 }
 
 stored! {
     struct Dispatch {
         run_id: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        parent_run_id: Option<String>,
         agent: String,
         call_id: String,
         labels: Arc<Labels>,
@@ -237,8 +270,9 @@ stored! {
     }
 }
 
-stored! { struct Claim { decision: Option<Decision>, settings: Settings, cancels: bool } }
-stored! { struct Decision { approval: Approval, approved: bool } }
+stored! { struct Claim { decision: Option<Decision>, #[serde(default)] sent: Option<(Message, Labels)>, settings: Settings, cancels: bool } }
+stored! { struct Decision { approval: Approval, approved: bool, #[serde(default)] remark: Remark } }
+stored! { #[derive(Default)] struct Remark { reason: Option<String>, by: Option<String>, result: Option<Json> } }
 
 stored! {
     struct Settings {
@@ -250,7 +284,14 @@ stored! {
 }
 
 stored! {
-    struct Event { run_id: String, agent: String, parent_run_id: Option<String>, kind: EventKind }
+    struct Event {
+        run_id: String,
+        agent: String,
+        parent_run_id: Option<String>,
+        #[serde(default = "long_ago")]
+        time: SystemTime,
+        kind: EventKind,
+    }
 }
 
 stored! {
@@ -261,8 +302,18 @@ stored! {
         Searched { query: String, found: Vec<ToolId> },
         Notice { code: String, message: String },
         Planned { calls: usize, usage: Usage },
-        CallStarted { call_id: String, tool: ToolId, arguments: Json },
-        CallEnded { call_id: String, tool: ToolId, outcome: Result<Output, CallError> },
+        CallStarted { call_id: String, tool: ToolId, arguments: Json, #[serde(default)] hint: Option<String> },
+        Progress { call_id: String, message: String, fraction: Option<f64> },
+        Decided { call_id: String, tool: ToolId, approved: bool, reason: Option<String>, by: Option<String> },
+        CallEnded {
+            call_id: String,
+            tool: ToolId,
+            #[serde(default)]
+            arguments: Json,
+            outcome: Result<Output, CallError>,
+            #[serde(default)]
+            duration: Duration,
+        },
         Waiting { approvals: Vec<Approval> },
         Ended { error: Option<String> },
     }

@@ -88,7 +88,8 @@ fn context(tool: &ToolSpec, headers: &HeaderMap, caller: Option<&str>) -> Contex
         cx = cx.with_call_id(id);
     }
     // A registry sends no call that lacks the approval that its contract asks for.
-    let is_vouched_for = caller.is_none() && tool.contract().confirmation.is_some();
+    let is_vouched_for = caller.is_none()
+        && tool.contract().confirmation.as_ref().is_some_and(|it| it.when.is_none());
     if is_vouched_for || text(headers, protocol::APPROVED) == Some("true") {
         cx = cx.with_approval(tool.id().clone());
     }

@@ -136,7 +136,7 @@ impl Anthropic {
 
     /// All that the model reads before the messages.
     fn context(&self, request: &Request<'_>, tools: &Tools, search_tool: &Value) -> Body {
-        let mut body = self.parameters.clone();
+        let mut body = request.body(&self.parameters);
         if !request.instructions.trim().is_empty() {
             let mut system = json!({"type": "text", "text": request.instructions});
             if self.caches {
@@ -206,6 +206,29 @@ impl Anthropic {
 impl Adapter for Anthropic {
     fn names(&self) -> [&str; 2] {
         [if self.endpoint.is_bedrock() { "aws.bedrock" } else { "anthropic" }, &self.model]
+    }
+
+    /// Claude refuses bounds and recursion there.
+    fn format(&self, schema: &Value, _: bool) -> Option<(&'static str, Value)> {
+        const TAKEN: [&str; 10] = [
+            "type",
+            "properties",
+            "required",
+            "additionalProperties",
+            "items",
+            "enum",
+            "const",
+            "anyOf",
+            "description",
+            "title",
+        ];
+        let mut is_taken = self.search != AnthropicSearch::Portable && !self.endpoint.is_bedrock();
+        toolwright_contract::schema::walk(schema, &mut |at| {
+            is_taken &= at.as_object().is_none_or(|it| it.keys().all(|key| TAKEN.contains(&&**key)))
+        });
+        is_taken.then(|| {
+            ("output_config", json!({"format": {"type": "json_schema", "schema": schema}}))
+        })
     }
 
     async fn converse(&self, request: Request<'_>) -> Result<Turn, ModelError> {

@@ -147,6 +147,15 @@ pub(super) fn pending_searches(
     entries: &mut [Entry<Record>],
     search_tool: &str,
 ) -> HashMap<String, Block> {
+    let mut begun = std::collections::HashSet::new();
+    for entry in entries.iter_mut() {
+        let Entry::Own(record) = entry else { continue };
+        // A result goes too if its search was in a turn that has been cut away.
+        record.blocks.retain(|block| {
+            begun.extend((block.kind() == "server_tool_use").then(|| block.get("id").to_owned()));
+            block.kind() != "tool_search_tool_result" || begun.contains(block.get("tool_use_id"))
+        });
+    }
     let (mut answered, mut pending, mut is_last) = (Vec::new(), HashMap::new(), true);
     for entry in entries.iter_mut().rev() {
         if let Entry::Own(record) = entry {

@@ -89,6 +89,12 @@ impl Adapter for ChatCompletions {
         ["openai", &self.model]
     }
 
+    /// Local servers enforce a format by a grammar, which leaves no room for calls.
+    fn format(&self, schema: &Value, has_tools: bool) -> Option<(&'static str, Value)> {
+        let format = json!({"type": "json_schema", "json_schema": {"name": "answer", "strict": true, "schema": schema}});
+        (!has_tools).then_some(("response_format", format))
+    }
+
     async fn converse(&self, request: Request<'_>) -> Result<Turn, ModelError> {
         if request.has_deferred() && !self.searches {
             return Err(ModelError::ToolSearchUnsupported);
@@ -99,7 +105,7 @@ impl Adapter for ChatCompletions {
             messages::sign_for_gemini(&mut messages);
         }
         let (replayed, used_before) = (messages.len(), used.len());
-        let mut body = self.parameters.clone();
+        let mut body = request.body(&self.parameters);
         body.set("model", &self.model);
         body.set("stream", self.endpoint.streams);
         if self.endpoint.streams {

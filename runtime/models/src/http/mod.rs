@@ -160,6 +160,14 @@ impl Body {
         self.0.insert(key.into(), raw(&value));
     }
 
+    /// Sets an object's fields beside those that it has.
+    pub fn merge(&mut self, key: &str, fields: &serde_json::Value) {
+        let mut all: serde_json::Map<_, _> =
+            self.get(key).and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+        all.extend(fields.as_object().cloned().unwrap_or_default());
+        self.set(key, all);
+    }
+
     pub fn get(&self, key: &str) -> Option<&str> {
         self.0.get(key).map(|value| value.get())
     }

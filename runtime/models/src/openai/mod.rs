@@ -75,7 +75,7 @@ impl OpenAi {
     }
 
     fn body(&self, request: &Request<'_>, tools: &[Value]) -> Body {
-        let mut body = self.parameters.clone();
+        let mut body = request.body(&self.parameters);
         body.set("model", &self.model);
         body.set("stream", self.endpoint.streams);
         body.set("store", false);
@@ -151,6 +151,13 @@ impl OpenAi {
 impl Adapter for OpenAi {
     fn names(&self) -> [&str; 2] {
         [if self.endpoint.is_bedrock() { "aws.bedrock" } else { "openai" }, &self.model]
+    }
+
+    fn format(&self, schema: &Value, has_tools: bool) -> Option<(&'static str, Value)> {
+        let format =
+            json!({"type": "json_schema", "name": "answer", "strict": true, "schema": schema});
+        (!has_tools || !(self.is_portable || self.endpoint.is_bedrock()))
+            .then(|| ("text", json!({"format": format})))
     }
 
     async fn converse(&self, request: Request<'_>) -> Result<Turn, ModelError> {

@@ -30,7 +30,7 @@ fn part(number: usize) -> Part {
     }
 }
 
-fn check(protocol: Protocol, body: &Value) {
+pub fn check(protocol: Protocol, body: &Value) {
     let (kind, [id, name, arguments], answer) = match protocol {
         Protocol::OpenAi => ("function_call", ["/call_id", "/name", "/arguments"], "/call_id"),
         Protocol::Anthropic => ("tool_use", ["/id", "/name", "/input"], "/tool_use_id"),

@@ -1,5 +1,6 @@
 //! The adapters over real HTTP, against servers on loopback that follow a script.
 
+mod answers;
 mod anthropic;
 mod catalogs;
 mod changes;
@@ -10,6 +11,7 @@ mod fixture;
 mod histories;
 mod local_model;
 mod openai;
+mod planner;
 mod replies;
 mod script;
 mod server;

@@ -93,7 +93,7 @@ async fn a_waiting_run_needs_no_worker_and_any_client_can_decide_it() {
     assert_eq!((outcome.answer(), site.calls()), (Some("Done."), vec![approval.call_id.clone()]));
     assert_eq!(
         kinds(&events.all()),
-        ["started", "call_started", "call_ended", "text", "planned", "ended"]
+        ["started", "decided", "call_started", "call_ended", "text", "planned", "ended"]
     );
 
     let again = other.decide(approval.deny()).await.unwrap_err();

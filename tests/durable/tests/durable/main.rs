@@ -15,3 +15,15 @@ use toolwright::{Runtime, RuntimeBuilder};
 async fn start(builder: RuntimeBuilder) -> Runtime {
     with_worker(builder, settings(&unique())).await
 }
+
+async fn start_with_store(builder: RuntimeBuilder) -> Runtime {
+    with_worker(builder, settings(&unique()).store(toolwright::checkpoint::MemoryStore::new()))
+        .await
+}
+
+#[tokio::test]
+async fn a_session_needs_a_store() {
+    let client = toolwright::AgentClient::new(&start(Runtime::builder()).await, "any");
+    let error = client.session("a").send("Hi.").await.unwrap_err();
+    assert!(error.to_string().contains("Settings::store"), "{error}");
+}

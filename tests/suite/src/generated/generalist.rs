@@ -34,18 +34,25 @@ pub fn register(
     builder.register(definition(), planner, services)
 }
 
-/// Starts runs of this agent.
+/// Starts runs and sessions of this agent.
 #[derive(Clone, Debug)]
-pub struct Client(Runtime);
+pub struct Client(toolwright::AgentClient);
 
 impl Client {
     /// A client for a runtime that the agent is registered in.
     pub fn new(runtime: &Runtime) -> Self {
-        Self(runtime.clone())
+        Self(toolwright::AgentClient::new(runtime, NAME))
     }
     /// A run on a user's message. Await it to run it.
     pub fn run(&self, message: impl Into<String>) -> Run {
-        self.0.run(NAME, message)
+        self.0.run(message)
+    }
+}
+
+impl std::ops::Deref for Client {
+    type Target = toolwright::AgentClient;
+    fn deref(&self) -> &Self::Target {
+        &self.0
     }
 }
 

@@ -6,6 +6,7 @@ mod declared;
 mod doubt;
 mod generated;
 mod generator;
+mod large;
 mod local;
 mod projects;
 mod rules;
@@ -14,4 +15,8 @@ mod runs;
 /// The engine that `runs` is tried on.
 async fn start(builder: toolwright::RuntimeBuilder) -> toolwright::Runtime {
     builder.build().unwrap()
+}
+
+async fn start_with_store(builder: toolwright::RuntimeBuilder) -> toolwright::Runtime {
+    start(builder.checkpoints(toolwright::checkpoint::SqliteStore::open(":memory:").unwrap())).await
 }

@@ -32,6 +32,8 @@ fn every_field_is_judged_coming_and_going() {
         (json!({"paging": {"kind": "bounded"}}), Breaking, Breaking),
         (json!({"requiredLabels": ["tenant"]}), Breaking, Addition),
         (json!({"serverDataSchema": {}}), Addition, Breaking),
+        (json!({"isExternal": true}), Breaking, Breaking),
+        (json!({"callHint": "Working"}), Wording, Wording),
         (json!({"timeout": "5s"}), Undecided, Undecided),
         (json!({"deprecated": {"replacement": "other"}}), Addition, Addition),
         (json!({"control": "endsRun"}), Breaking, Breaking),
@@ -45,6 +47,9 @@ fn every_field_is_judged_coming_and_going() {
         ("timeout", json!("60s"), json!("5s"), Breaking),
         ("confirmation", json!({}), json!({"prompt": "Sure?"}), Wording),
         ("confirmation", json!({}), json!({"denied": "{}"}), Breaking),
+        ("confirmation", json!({}), json!({"when": "true"}), Addition),
+        ("confirmation", json!({"when": "true"}), json!({"when": "false"}), Undecided),
+        ("confirmation", json!({"when": "true"}), json!({}), Breaking),
         ("serverDataSchema", json!({"type": "integer"}), json!({"type": "number"}), Breaking),
     ] {
         assert_eq!(between(&json!({key: old}), &json!({key: new})).impact(), Some(impact), "{key}");

@@ -1,11 +1,17 @@
 //! What a run does on any engine. The test crate's `start` picks the engine.
 
+mod answers;
+mod bounds;
 mod calls;
 mod children;
 mod confirmation;
 mod labels;
 mod limits;
+mod log;
 mod paging;
+mod people;
+mod sessions;
+mod shop;
 
 use std::sync::{Arc, Mutex};
 

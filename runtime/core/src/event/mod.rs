@@ -1,10 +1,13 @@
 //! What a run reports while it runs.
 
+mod json;
+
 use std::{
     fmt,
     pin::Pin,
     sync::Arc,
     task::{self, Poll},
+    time::{Duration, SystemTime},
 };
 
 use serde::{Deserialize, Serialize};
@@ -22,11 +25,20 @@ pub struct Event {
     pub agent: String,
     /// For a child run: the parent run. The child's id is that of the call that started it.
     pub parent_run_id: Option<String>,
+    /// When it happened.
+    #[serde(with = "json::time")]
+    pub time: SystemTime,
     /// What happened.
     pub kind: EventKind,
 }
 
 impl Event {
+    /// What a browser may see of it: text, hints, progress and questions, and how calls and the run
+    /// end. That has no arguments but those of a question, and no results, causes or notices.
+    pub fn for_browser(&self) -> Option<Json> {
+        json::for_browser(self)
+    }
+
     /// Adds `next` to this event, if both are pieces of text.
     pub(crate) fn absorb(&mut self, next: &Self) -> bool {
         let (EventKind::Text { text }, EventKind::Text { text: more }) =
@@ -62,13 +74,43 @@ pub enum EventKind {
     Planned { calls: usize, usage: Usage },
     /// A tool is about to run.
     #[non_exhaustive]
-    CallStarted { call_id: String, tool: ToolId, arguments: Json },
+    CallStarted {
+        call_id: String,
+        tool: ToolId,
+        #[serde(with = "json")]
+        arguments: Json,
+        hint: Option<String>,
+    },
+    /// A handler said how its call is going.
+    #[non_exhaustive]
+    Progress { call_id: String, message: String, fraction: Option<f64> },
+    /// A person approved, answered or declined a call.
+    #[non_exhaustive]
+    Decided {
+        call_id: String,
+        tool: ToolId,
+        approved: bool,
+        reason: Option<String>,
+        by: Option<String>,
+    },
     /// A call ended or was refused. Server-only data and hidden causes are here.
     #[non_exhaustive]
-    CallEnded { call_id: String, tool: ToolId, outcome: Result<Output, CallError> },
+    CallEnded {
+        call_id: String,
+        tool: ToolId,
+        #[serde(with = "json")]
+        arguments: Json,
+        #[serde(with = "json::outcome")]
+        outcome: Result<Output, CallError>,
+        #[serde(rename = "duration_ms", with = "json::millis")]
+        duration: Duration,
+    },
     /// The run is saved, and waits for decisions.
     #[non_exhaustive]
-    Waiting { approvals: Vec<Approval> },
+    Waiting {
+        #[serde(with = "json::approvals")]
+        approvals: Vec<Approval>,
+    },
     /// The run ended.
     #[non_exhaustive]
     Ended { error: Option<String> },
@@ -120,7 +162,8 @@ impl Progress {
         self.report(|| EventKind::Notice { code: code.into(), message: message.to_string() });
     }
 
-    pub(crate) fn report(&self, event: impl FnOnce() -> EventKind) {
+    /// Reports an event of any kind, for a planner that passes on another's.
+    pub fn report(&self, event: impl FnOnce() -> EventKind) {
         if let Some(listener) = &self.0 {
             listener(event());
         }
