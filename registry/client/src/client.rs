@@ -48,7 +48,9 @@ impl Client {
     pub(crate) fn build(url: &str, token: &str, ca_pem: Option<&[u8]>) -> Result<Self, Error> {
         let (base, authorization) = (client::base_url(url)?, client::bearer(token)?);
         let build = |silence: Option<Duration>| {
-            let builder = client::builder_for(&base, ca_pem)?;
+            // A registry knows the first release by its sending none.
+            let agent = concat!("toolwright/", env!("CARGO_PKG_VERSION"));
+            let builder = client::builder_for(&base, ca_pem)?.user_agent(agent);
             let builder = builder.connect_timeout(CONNECT_TIMEOUT).pool_idle_timeout(IDLE_TIMEOUT);
             silence
                 .into_iter()
@@ -148,7 +150,90 @@ impl Client {
 
     /// Takes a version offline now, for good.
     pub async fn take_offline(&self, name: &str, version: &str) -> Result<Summary, Error> {
-        self.send(Method::POST, &["toolsets", name, version, "offline"], &()).await
+        self.take_offline_with(name, version, false.into()).await
+    }
+
+    /// The same, even if an older version that lacks a guard then becomes the latest.
+    pub async fn take_offline_with(
+        &self,
+        name: &str,
+        version: &str,
+        consent: Consent,
+    ) -> Result<Summary, Error> {
+        self.send(Method::POST, &["toolsets", name, version, "offline"], &consent).await
+    }
+
+    /// Erases a version. Its number is never used again.
+    pub async fn purge(
+        &self,
+        name: &str,
+        version: &str,
+        consent: Consent,
+    ) -> Result<Summary, Error> {
+        self.send(Method::POST, &["toolsets", name, version, "purge"], &consent).await
+    }
+
+    /// Hands every version of a toolset to another principal.
+    pub async fn transfer(&self, name: &str, owner: &str) -> Result<Summary, Error> {
+        self.send(Method::PUT, &["owners", name], &Transfer { owner: owner.into() }).await
+    }
+
+    /// Says what publishing would do and whom it would reach, and changes nothing.
+    pub async fn preview(&self, request: &Publish) -> Result<Preview, Error> {
+        self.send(Method::POST, &["previews"], request).await
+    }
+
+    /// How the tools of one toolset, or of all, have drifted.
+    pub async fn drift(&self, name: Option<&str>) -> Result<Findings, Error> {
+        self.get(&["drift"], &Only { name: name.map(Into::into) }).await
+    }
+
+    /// A version's contract file, with the output schemas that have been learned.
+    pub async fn learned(&self, name: &str, version: &str) -> Result<serde_json::Value, Error> {
+        self.get(&["toolsets", name, version, "shapes"], &()).await
+    }
+
+    /// Takes the new shape of one tool's results, or of all, for right. Gives what that settled.
+    pub async fn accept_shapes(
+        &self,
+        name: &str,
+        version: &str,
+        tool: Option<&str>,
+    ) -> Result<Findings, Error> {
+        let only = Only { name: tool.map(Into::into) };
+        self.send(Method::POST, &["toolsets", name, version, "shapes"], &only).await
+    }
+
+    /// Passes a request for resources or prompts to a toolset's MCP server.
+    #[doc(hidden)]
+    pub async fn relay(&self, name: &str, request: &Relayed) -> Result<serde_json::Value, Error> {
+        self.send(Method::POST, &["relays", name], request).await
+    }
+
+    /// Puts on record an attempt to call a tool that the caller could not find.
+    #[doc(hidden)]
+    pub async fn missed(&self, tool: &toolwright::ToolId) {
+        drop(self.call(&Call::new(tool.to_string(), "", serde_json::json!({}))).await);
+    }
+
+    /// One page of the call log.
+    pub async fn calls(&self, query: &CallQuery) -> Result<CallPage, Error> {
+        self.get(&["calls"], query).await
+    }
+
+    /// Whether a principal may call a tool, and why.
+    pub async fn access(&self, query: &AccessQuery) -> Result<AccessVerdict, Error> {
+        self.send(Method::POST, &["access"], query).await
+    }
+
+    /// Writes a backup of the registry. One that is cut short lacks its last line.
+    pub async fn backup(&self, to: &mut impl std::io::Write) -> Result<(), Error> {
+        let mut response = succeed(self.request(Method::GET, &["backup"])).await?;
+        while let Some(chunk) = response.chunk().await.map_err(Error::of_transport)? {
+            to.write_all(&chunk)
+                .map_err(|cause| invalid(format!("cannot write the backup: {cause}")))?;
+        }
+        Ok(())
     }
 
     /// The deprecated versions, in the order in which they go offline.
@@ -196,9 +281,14 @@ impl Client {
         self.get(&["policy"], &()).await
     }
 
-    /// Replaces those rules.
+    /// Replaces those rules. A policy that drops one is refused.
     pub async fn set_policy(&self, policy: &Policy) -> Result<Policy, Error> {
         self.send(Method::PUT, &["policy"], policy).await
+    }
+
+    /// Replaces those rules, even if that drops some.
+    pub async fn force_policy(&self, policy: &Policy) -> Result<Policy, Error> {
+        self.send(Method::PUT, &["policy", "force"], policy).await
     }
 
     /// Makes an access token.

@@ -19,9 +19,27 @@ pub enum StartError {
     /// The certificate or its key cannot be used.
     #[error("cannot serve TLS: {0}; give a certificate chain and its private key, both in PEM")]
     Tls(String),
+    /// The encryption key is missing, malformed or not the store's.
+    #[error("{0}")]
+    Key(String),
+    /// Redis is set up so that it would lose acknowledged writes.
+    #[error("{0}; or accept that with --accept-data-loss")]
+    Lossy(String),
+    /// The settings for single sign-on cannot be used.
+    #[error("cannot use single sign-on: {0}")]
+    Oidc(String),
+    /// A backup cannot be read or restored.
+    #[error("{0}")]
+    Backup(String),
     /// The client for providers cannot be made.
     #[error("cannot prepare connections to providers: {0}; install the system's CA certificates")]
     Connections(String),
+}
+
+impl From<ApiError> for StartError {
+    fn from(error: ApiError) -> Self {
+        Self::Store(error.message)
+    }
 }
 
 pub(crate) fn invalid(cause: impl fmt::Display) -> ApiError {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use toolwright::call::Probe;
+use toolwright::{Drift, DriftKind, call::Probe};
 use toolwright_client::api::{Health, Instance, Kind};
 
 const FAILURES_UNTIL_DOWN: u8 = 3;
@@ -13,11 +13,15 @@ const FAILURES_UNTIL_DOWN: u8 = 3;
 pub struct Streak {
     failures: u8,
     reason: Option<String>,
+    /// How its server strayed from the contract at the last probe that reached it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drift: Vec<Drift>,
 }
 
 impl Streak {
-    pub fn is_down(&self) -> bool {
-        self.failures >= FAILURES_UNTIL_DOWN
+    pub fn of_tool<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a Drift> {
+        let from = self.drift.partition_point(|it| *it.tool < *tool);
+        self.drift[from..].iter().take_while(move |it| it.tool == tool)
     }
 }
 
@@ -30,7 +34,8 @@ pub fn advance(before: Option<&Streak>, finding: Probe) -> Option<Streak> {
         Probe::Fail(reason) => {
             // Capped, so that a provider that stays down causes no further writes.
             let failures = before.map_or(0, |streak| streak.failures).min(FAILURES_UNTIL_DOWN - 1);
-            Some(Streak { failures: failures + 1, reason: Some(reason) })
+            let drift = before.map(|streak| streak.drift.clone()).unwrap_or_default();
+            Some(Streak { failures: failures + 1, reason: Some(reason), drift })
         }
         Probe::NothingToProbe => None,
         _ => before.cloned(),
@@ -68,8 +73,22 @@ impl Standing {
     pub fn at(streaks: &Streaks, kind: Kind, instance: &Instance, tool: Option<&str>) -> Self {
         let of_tool = tool.and_then(|tool| instance.tool_health.get(tool));
         let found = probed(kind, instance).into_iter().chain(of_tool);
-        let found = found.filter_map(|url| streaks.get(url)).map(Self::of);
+        let found = found.filter_map(|url| streaks.get(url)).flat_map(|streak| {
+            let drift = tool.into_iter().flat_map(|tool| streak.of_tool(tool));
+            drift.filter_map(Self::of_drift).chain([Self::of(streak)])
+        });
         found.max_by_key(|standing| standing.health).unwrap_or_default()
+    }
+
+    /// New words change nothing for callers, and must not reach a model in a reason.
+    pub fn of_drift(drift: &Drift) -> Option<Self> {
+        let health = if drift.disables() { Health::Down } else { Health::Degraded };
+        let reason = || Some(format!("it has drifted: {}", drift.message));
+        (drift.kind != DriftKind::Description).then(|| Self { health, reason: reason() })
+    }
+
+    pub fn down(reason: &str) -> Self {
+        Self { health: Health::Down, reason: Some(reason.into()) }
     }
 
     /// Of a whole that is usable while any of its parts is.
@@ -127,7 +146,7 @@ mod tests {
 
         #[test]
         fn a_whole_is_down_only_if_every_part_is(failures in prop::collection::vec(0..4u8, 1..6)) {
-            let part = |&failures| Standing::of(&Streak { failures, reason: None });
+            let part = |&failures| Standing::of(&Streak { failures, ..Streak::default() });
             let whole = Standing::of_parts(failures.iter().map(part));
             prop_assert_eq!(whole.is_down(), failures.iter().all(|count| *count == 3));
             prop_assert_eq!(whole.health == Health::Healthy, failures.iter().all(|n| *n == 0));

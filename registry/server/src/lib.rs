@@ -37,6 +37,7 @@ macro_rules! refuse {
 }
 
 mod background;
+mod backup;
 mod broker;
 mod catalog;
 mod error;
@@ -44,8 +45,12 @@ mod gateway;
 mod guard;
 mod health;
 mod http;
+mod keys;
 mod limits;
 mod metrics;
+mod migration;
+mod oidc;
+mod probing;
 mod registry;
 mod replica;
 mod rows;
@@ -54,11 +59,16 @@ mod secrets;
 mod server;
 mod session;
 mod settings;
+mod shapes;
+mod shares;
 mod store;
 mod web;
 
+pub use backup::{check_backup, restore};
 pub use error::StartError;
 pub use guard::Allowed;
+pub use keys::Keys;
+pub use oidc::Oidc;
 pub use registry::Registry;
 pub use secrets::new_secret;
 pub use server::Tls;

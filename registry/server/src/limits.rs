@@ -21,7 +21,33 @@ pub const VOCABULARY_WORDS: usize = 10_000;
 pub const QUERY_TAGS: usize = 32;
 pub const DEFAULT_PAGE: usize = 100;
 pub const PAGE: usize = 1000;
-/// On one replica.
-pub const CALLS_IN_FLIGHT: usize = 4096;
-/// Registrations being probed by one replica.
-pub const PROBES_IN_FLIGHT: usize = 256;
+pub const TOOLSET_DESCRIPTION_BYTES: usize = 8 * 1024;
+/// A tool's description, and a toolset's instructions.
+pub const DESCRIPTION_BYTES: usize = 64 * 1024;
+/// The patterns of a policy, all together.
+pub const PATTERNS: usize = 10_000;
+/// A token's groups, and the labels that it may set.
+pub const GRANTS: usize = 256;
+/// The least time that a developer gives the users of a version before it goes offline.
+pub const NOTICE_MS: u64 = 60 * 60 * 1000;
+pub const PROBE_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);
+
+/// How many of each a replica holds at once. All of them cost open files.
+pub struct Room {
+    pub connections: usize,
+    pub calls: usize,
+    pub streams: usize,
+    pub probes: usize,
+}
+
+impl Room {
+    pub fn new(open_files: Option<usize>) -> Self {
+        #[cfg(unix)]
+        let files = rlimit::Resource::NOFILE.get_soft().map_or(1024, |it| it.min(1 << 20) as usize);
+        #[cfg(not(unix))]
+        let files = 1 << 16;
+        let files = open_files.unwrap_or(files).max(16);
+        let (calls, probes) = ((files / 4).min(4096), (files / 16).min(256));
+        Self { connections: files / 2, calls, streams: files / 8, probes }
+    }
+}

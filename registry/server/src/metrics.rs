@@ -17,6 +17,7 @@ pub struct Metrics {
     all: Registry,
     requests: HistogramVec,
     calls: IntCounterVec,
+    durations: HistogramVec,
     probes: IntCounterVec,
 }
 
@@ -38,14 +39,18 @@ impl Metrics {
         let options = HistogramOpts::new("toolwright_request_seconds", "Time to answer a request.")
             .buckets(vec![0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 5.0, 30.0]);
         let requests = add(&all, HistogramVec::new(options, &["operation", "status"]));
-        Self { all, requests, calls, probes }
+        let options = HistogramOpts::new("toolwright_call_seconds", "Time that a provider took.")
+            .buckets(vec![0.005, 0.025, 0.1, 0.25, 1.0, 5.0, 30.0, 120.0]);
+        let durations = add(&all, HistogramVec::new(options, &["toolset"]));
+        Self { all, requests, calls, durations, probes }
     }
 
     pub fn answered(&self, operation: &str, status: &str, took: Duration) {
         self.requests.with_label_values(&[operation, status]).observe(took.as_secs_f64());
     }
 
-    pub fn called(&self, toolset: &str, outcome: &str) {
+    pub fn called(&self, toolset: &str, outcome: &str, took: Duration) {
+        self.durations.with_label_values(&[toolset]).observe(took.as_secs_f64());
         self.calls.with_label_values(&[toolset, outcome]).inc();
     }
 
@@ -58,6 +63,7 @@ impl Metrics {
         self.probes.with_label_values(&[finding]).inc();
     }
 
+    /// Of toolsets, only those that `catalog` has.
     pub fn render(&self, catalog: &Catalog, calls_in_flight: usize) -> Result<String> {
         let now = Registry::new();
         let gauge = |name, help, labels| add(&now, IntGaugeVec::new(Opts::new(name, help), labels));
@@ -67,13 +73,35 @@ impl Metrics {
             let labels = [summary.status.to_string(), summary.health.to_string()];
             registrations.with_label_values(&labels).inc();
         }
+        let help = "Findings of drift.";
+        let drift = gauge("toolwright_drift", help, &["toolset", "tool", "kind"][..]);
+        for found in catalog.live().flat_map(|entry| entry.findings()) {
+            let kind = serde_json::json!(found.kind);
+            drift
+                .with_label_values(&[
+                    &found.toolset,
+                    &found.tool,
+                    kind.as_str().unwrap_or_default(),
+                ])
+                .inc();
+        }
+        let tools = catalog.live().map(|entry| entry.contract.tools().len()).sum();
         let totals = [
-            ("toolwright_tools", "Versions of tools that are not offline.", catalog.places().len()),
+            ("toolwright_tools", "Versions of tools that are not offline.", tools),
             ("toolwright_calls_in_flight", "Calls being worked on.", calls_in_flight),
         ];
         for (name, help, value) in totals {
             gauge(name, help, &[]).with_label_values::<&str>(&[]).set(value as i64);
         }
-        TextEncoder.encode_to_string(&[self.all.gather(), now.gather()].concat()).map_err(internal)
+        let mut families = [self.all.gather(), now.gather()].concat();
+        for family in &mut families {
+            family.mut_metric().retain(|metric| {
+                let mut toolsets =
+                    metric.get_label().iter().filter(|label| label.name() == "toolset");
+                toolsets.all(|label| !catalog.versions(label.value()).is_empty())
+            });
+        }
+        families.retain(|family| !family.get_metric().is_empty());
+        TextEncoder.encode_to_string(&families).map_err(internal)
     }
 }

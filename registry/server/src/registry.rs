@@ -7,8 +7,8 @@ use toolwright_client::api::{Role, Secret};
 use crate::{
     background,
     error::{Result, StartError},
+    migration,
     replica::Replica,
-    secrets::pass,
     session::Session,
     settings::Settings,
 };
@@ -20,14 +20,16 @@ pub struct Registry(pub(crate) Arc<Replica>);
 impl Registry {
     /// Opens the store, reads the catalog and starts probing. It needs a Tokio runtime.
     pub async fn open(settings: Settings) -> Result<Self, StartError> {
-        let replica = Arc::new(Replica::open(settings).await?);
+        let (replica, may_replace_key) = Replica::open(settings).await?;
+        migration::run(&replica, may_replace_key).await?;
+        let replica = Arc::new(replica);
         background::start(&replica);
         Ok(Self(replica))
     }
 
-    /// The session of an access token.
+    /// The session of an access token, or of a token of the identity provider.
     pub async fn authenticate(&self, secret: &str) -> Result<Session> {
-        Session::of_pass(&self.0, &pass(secret)).await
+        Session::of_secret(&self.0, secret).await
     }
 
     /// A session with no token, for a program that embeds the registry.
@@ -47,7 +49,7 @@ impl Registry {
 
     /// The store's settings that put the registry's promises at risk, each with its remedy.
     pub async fn weaknesses(&self) -> Vec<String> {
-        self.0.store.weaknesses().await
+        self.0.store.weaknesses().await.into_iter().map(|it| it.message).collect()
     }
 
     /// Admits no more calls, ends subscriptions, and waits for the calls in flight, up to the
@@ -55,7 +57,22 @@ impl Registry {
     pub async fn shut_down(&self) -> bool {
         self.0.closing.cancel();
         self.0.calls.close();
-        tokio::time::timeout(self.0.settings.shutdown_grace, self.0.calls.wait()).await.is_ok()
+        let have_ended =
+            tokio::time::timeout(self.0.settings.shutdown_grace, self.0.calls.wait()).await;
+        self.put_away().await;
+        have_ended.is_ok()
+    }
+
+    /// Stores what is left, and leaves an SQLite file whole without its side files.
+    pub(crate) async fn put_away(&self) {
+        let Replica { watches, recorder, store, .. } = &*self.0;
+        watches.store(&**store, &self.0.cached(), true).await;
+        if let Err(error) = recorder.flush().await {
+            tracing::error!(%error, "the last calls were not recorded");
+        }
+        if matches!(self.0.settings.storage, crate::Storage::Folder(_)) {
+            drop(store.scrub(false).await);
+        }
     }
 }
 

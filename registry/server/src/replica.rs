@@ -1,23 +1,28 @@
 //! One replica: its copy of the catalog, kept in step with the store.
 
 use std::{
-    collections::VecDeque,
+    collections::{HashMap, VecDeque},
     sync::{
         Arc, Mutex,
         atomic::{AtomicU64, AtomicUsize},
     },
 };
 
-use tokio::sync::watch;
+use tokio::{sync::watch, time::Instant};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
     catalog::{Catalog, Compiled, Draft},
     error::{Result, StartError, blocking},
+    keys::Keys,
+    limits::Room,
     metrics::Metrics,
+    oidc::Issuer,
     runners::Runners,
     secrets::random_hex,
-    settings::Settings,
+    settings::{Settings, Storage},
+    shapes::Watches,
+    shares::{Shares, Turns},
     store::{self, Recorder, Store},
 };
 
@@ -25,6 +30,15 @@ use crate::{
 pub const LIFE_TERM: u64 = 4000;
 /// How often a change is planned again when other replicas get in first.
 const CHANGE_ATTEMPTS: usize = 64;
+
+/// When a change joins the queue of this replica's changes. Until then it takes its chance.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Queue {
+    AtOnce,
+    /// For what is costly to plan, and remembers that work.
+    AfterOneTry,
+    Never,
+}
 
 pub fn life_lease(replica: &str) -> String {
     format!("replica/{replica}")
@@ -44,38 +58,97 @@ pub(crate) struct Replica {
     pub paged: Mutex<VecDeque<Arc<Catalog>>>,
     pub compiled: Compiled,
     pub calls: TaskTracker,
+    pub room: Room,
+    /// Calls in flight, by principal and by toolset.
+    pub callers: Shares,
+    pub providers: Shares,
+    pub streams: Shares,
+    /// By principal, so that each keeps one core busy at most.
+    pub publishing: Turns,
+    /// Calls that are to be recorded after they have ended.
+    pub unwritten: Turns,
+    /// When each principal's use of each tool and argument was last stored.
+    pub noted: Mutex<HashMap<(String, String), u64>>,
+    pub watches: Watches,
+    pub issuer: Option<Issuer>,
+    pub keys: Keys,
     /// Spreads calls over instances.
     pub turn: AtomicUsize,
     /// With `id`, tells one request from its repeats.
     pub attempts: AtomicU64,
     pub closing: CancellationToken,
+    readiness: tokio::sync::Mutex<Option<(Instant, bool)>>,
     refreshing: tokio::sync::Mutex<()>,
     changing: tokio::sync::Mutex<()>,
 }
 
 impl Replica {
-    pub async fn open(settings: Settings) -> Result<Self, StartError> {
-        let store = store::open(&settings.storage, &settings.clock).await;
-        let store = store.map_err(|error| StartError::Store(error.0))?;
-        let changes = store.changes(&Default::default()).await;
-        let catalog = Catalog::default().apply(changes.map_err(|e| StartError::Store(e.0))?);
-        Ok(Self {
+    /// Also says whether the store's key may be replaced.
+    pub async fn open(settings: Settings) -> Result<(Self, bool), StartError> {
+        if matches!((&settings.storage, &settings.keys), (Storage::Redis(_), None)) {
+            return Err(StartError::Key(
+                "a registry on Redis needs a key for providers' headers and stored results; make \
+                 one with `openssl rand -hex 32`, and give every replica the same in \
+                 TOOLWRIGHT_KEY or with --key-file"
+                    .into(),
+            ));
+        }
+        let ca = settings.provider_ca.as_deref();
+        let issuer =
+            settings.oidc.clone().map(|it| Issuer::new(it, settings.public_url.as_deref(), ca));
+        let (issuer, store) =
+            (issuer.transpose()?, store::open(&settings.storage, &settings.clock).await?);
+        let is_refused = |it: &store::Weakness| it.is_certain && !settings.accept_data_loss;
+        if let Some(weakness) = store.weaknesses().await.into_iter().find(is_refused) {
+            return Err(StartError::Lossy(weakness.message));
+        }
+        let (keys, is_new) = match (&settings.keys, &settings.storage) {
+            (Some(keys), _) => (keys.clone(), false),
+            (None, Storage::Folder(folder)) => Keys::of_folder(folder)?,
+            (None, _) => (Keys::random()?, true),
+        };
+        let changes = store.changes(&Default::default()).await?;
+        let catalog = Catalog::empty(keys.clone(), settings.meaning.clone()).apply(changes)?;
+        let (room, may_replace) = (Room::new(settings.open_files), is_new || settings.replace_key);
+        let replica = Self {
             id: random_hex::<8>(),
-            recorder: Recorder::start(store.clone()),
+            recorder: Recorder::start(store.clone(), settings.result_bytes),
+            callers: Shares::new(room.calls, 3),
+            providers: Shares::new(room.calls, 1),
+            streams: Shares::new(room.streams, 3),
+            room,
+            publishing: Turns::default(),
+            unwritten: Turns::default(),
+            noted: Mutex::default(),
+            watches: Watches::default(),
+            issuer,
+            keys,
             store,
             runners: Runners::new(&settings)?,
             metrics: Metrics::new(),
             settings,
-            catalog: watch::Sender::new(catalog.map_err(|e| StartError::Store(e.message))?.into()),
+            catalog: watch::Sender::new(catalog.into()),
             paged: Mutex::default(),
             compiled: Compiled::default(),
             calls: TaskTracker::new(),
             turn: AtomicUsize::new(0),
             attempts: AtomicU64::new(0),
             closing: CancellationToken::new(),
+            readiness: Default::default(),
             refreshing: Default::default(),
             changing: Default::default(),
-        })
+        };
+        Ok((replica, may_replace))
+    }
+
+    /// Whether it takes calls and can record them.
+    pub async fn is_ready(&self) -> bool {
+        // One at a time, since anybody may ask.
+        let (asked, mut last) = (Instant::now(), self.readiness.lock().await);
+        if last.is_none_or(|(checked, _)| checked < asked) {
+            *last = Some((Instant::now(), self.store.check_room().await.is_ok()));
+        }
+        !self.closing.is_cancelled() && last.is_some_and(|(_, has_room)| has_room)
     }
 
     /// The last catalog seen, which may be behind the store.
@@ -100,7 +173,7 @@ impl Replica {
             let mut draft = Draft::new(&catalog, now, None);
             for record in catalog.live().map(|entry| &entry.record) {
                 if record.offline_at.is_some_and(|date| date <= draft.now) {
-                    draft.take_offline(record);
+                    draft.take_offline(record, None);
                 }
             }
             self.commit(draft).await?;
@@ -152,10 +225,14 @@ impl Replica {
     pub async fn change<T: Send + 'static>(
         &self,
         author: Option<&str>,
+        queue: Queue,
         plan: impl Fn(&Catalog, &mut Draft) -> Result<T> + Send + Sync + 'static,
     ) -> Result<(T, Arc<Catalog>)> {
-        let (_alone, plan) = (self.changing.lock().await, Arc::new(plan));
-        for _ in 0..CHANGE_ATTEMPTS {
+        let (mut _alone, plan) = (None, Arc::new(plan));
+        for attempt in 0..CHANGE_ATTEMPTS {
+            if matches!((queue, attempt), (Queue::AtOnce, 0) | (Queue::AfterOneTry, 1)) {
+                _alone = Some(self.changing.lock().await);
+            }
             let (catalog, now) = self.current().await?;
             let (plan, mut draft) = (plan.clone(), Draft::new(&catalog, now, author));
             let (planned, draft) =
@@ -166,4 +243,16 @@ impl Replica {
         }
         refuse!(Unavailable, "other changes kept getting in first; try again")
     }
+}
+
+#[tokio::test]
+async fn a_revocation_does_not_queue_behind_other_changes() {
+    use toolwright_client::api::{NewToken, Role};
+    let registry = crate::Registry::open(Settings::new(Storage::Memory)).await.unwrap();
+    let admin = registry.session("root", Role::Admin).unwrap();
+    let issued = admin.create_token(NewToken::new("app", Role::Agent)).await.unwrap();
+    let _costly = registry.0.changing.lock().await;
+    let revoking = admin.revoke_token(&issued.token.id);
+    tokio::time::timeout(std::time::Duration::from_secs(30), revoking).await.unwrap().unwrap();
+    assert!(registry.authenticate(issued.secret.expose()).await.is_err());
 }

@@ -1,4 +1,4 @@
-//! How the API's values are spelled in the store, in version 1 of its layout. The API's own types
+//! How the API's values are spelled in the store, in version 2 of its layout. The API's own types
 //! can then change without touching what is stored.
 
 use std::collections::BTreeMap;
@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toolwright::{Json, Labels, Page, Ran, Violation, registry::PublishedAgent, stored::Stored};
 use toolwright_client::api::{
-    Answer, ApiError, AuditEntry, Code, Instance, Kind, Policy, Role, Runner, Timestamp, Token,
+    AccessRule, Answer, ApiError, AuditEntry, Code, Fallback, Instance, Kind, LoggedCall, Policy,
+    RateLimit, Role, Runner, Timestamp, Token,
 };
 use toolwright_contract::exact;
 
@@ -42,6 +43,59 @@ row! {
     labels: Labels,
     created_at: Timestamp,
     revoked_at: Option<Timestamp>,
+    #[serde(default = "any_label")]
+    may_set: Vec<String>,
+    #[serde(default)]
+    groups: Vec<String>,
+    #[serde(default)]
+    expires_at: Option<Timestamp>,
+}
+
+/// What a token of the first release may set.
+pub fn any_label() -> Vec<String> {
+    vec!["*".into()]
+}
+
+row! {
+    CallRow of LoggedCall = LoggedCall::default();
+    id: String,
+    time: Timestamp,
+    principal: String,
+    tool: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    version: Option<String>,
+    outcome: String,
+    duration_ms: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    approved_by: Option<String>,
+}
+
+/// A line of the call log.
+#[derive(Serialize, Deserialize)]
+pub struct LogRow {
+    pub call: CallRow,
+    /// The policy hid the tool, and its caller was told that there is none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hidden: bool,
+    /// The labels that its token fixes.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
+}
+
+/// Under this name is kept who called which tool of a registration with which argument. In place of
+/// a principal each row has those three, with line breaks between them.
+pub fn usage_of_tools(registration: &str) -> String {
+    format!("{registration}/tools")
+}
+
+/// Which key the store is encrypted with.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct KeyRow {
+    pub id: String,
+    /// Keys that were replaced without being there, and may yet be found.
+    pub lost: Vec<String>,
+    pub has_sealed_results: bool,
 }
 
 row! {
@@ -51,6 +105,8 @@ row! {
     principal: Option<String>,
     action: String,
     subject: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    detail: Option<String>,
 }
 
 row! {
@@ -61,6 +117,16 @@ row! {
     shared_endpoints: Vec<String>,
     #[serde(default)]
     vocabulary: BTreeMap<String, String>,
+    #[serde(default)]
+    default: Option<Fallback>,
+    #[serde(default)]
+    access: Vec<AccessRule>,
+    #[serde(default)]
+    confirm: Vec<String>,
+    #[serde(default)]
+    disabled: Vec<String>,
+    #[serde(default)]
+    rate_limits: Vec<RateLimit>,
 }
 
 row! {
@@ -104,6 +170,8 @@ pub struct RunnerRow {
     probe_timeout: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     direct: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    stateless: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     agent: Option<AgentRow>,
 }
@@ -122,6 +190,7 @@ impl RunnerRow {
             probe_interval: runner.probe_interval.clone(),
             probe_timeout: runner.probe_timeout.clone(),
             direct: runner.direct,
+            stateless: runner.stateless,
             agent: runner.agent.as_ref().map(Into::into),
         };
         Serialize::serialize(&row, to)
@@ -133,6 +202,7 @@ impl RunnerRow {
         runner.headers = row.headers.into_iter().map(|(name, it)| (name, it.into())).collect();
         (runner.probe_interval, runner.probe_timeout) = (row.probe_interval, row.probe_timeout);
         (runner.direct, runner.agent) = (row.direct, row.agent.map(Into::into));
+        runner.stateless = row.stateless;
         Ok(runner)
     }
 }

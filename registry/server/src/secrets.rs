@@ -9,15 +9,9 @@ pub fn new_secret() -> Secret {
     format!("tw_{}", random_hex::<24>()).into()
 }
 
-/// What a browser keeps of a token. It opens the web catalog and not the API, and neither the
-/// token nor the pass follows from what is stored.
-pub fn pass(secret: &str) -> String {
-    sha256(secret)
-}
-
 /// Secrets are random and long, so a slow hash would add nothing.
 pub fn hash_secret(secret: &str) -> String {
-    sha256(&pass(secret))
+    sha256(&sha256(secret))
 }
 
 pub fn sha256(text: &str) -> String {

@@ -1,9 +1,24 @@
 //! Accepts connections, with or without TLS, and shuts down gracefully.
 
-use std::{fmt, pin::pin, sync::Arc, time::Duration};
+use std::{
+    fmt,
+    pin::pin,
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
 
-use axum::Router;
-use hyper::server::conn::http1;
+use axum::{
+    Router,
+    extract::{Request, State},
+    middleware::map_request_with_state,
+};
+use futures_util::{StreamExt, stream};
+use http_body_util::BodyExt;
+use hyper::{
+    body::Body,
+    server::conn::http1,
+    service::{Service, service_fn},
+};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
@@ -11,6 +26,7 @@ use hyper_util::{
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::TcpListener,
+    sync::Notify,
     time::{sleep, timeout},
 };
 use tokio_rustls::{
@@ -23,11 +39,14 @@ use tokio_rustls::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::{Registry, StartError, gateway, http, web};
+use crate::{Registry, StartError, gateway, http, shares::lock, web};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a connection may take to send a request's headers, idle time included.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
+
+/// A connection that has had no request in hand for this long gives way to others, and to a stop.
+const IDLE: Duration = Duration::from_millis(300);
 
 /// A certificate to serve with.
 #[derive(Clone)]
@@ -58,12 +77,22 @@ impl Registry {
     /// Serves the API until `stop`, and then lets requests and calls finish, up to the grace time.
     /// Gives whether they all did.
     pub async fn serve(&self, listener: TcpListener, tls: Option<Tls>, stop: impl Future) -> bool {
-        let router = http::router(self).merge(web::router(self, tls.is_some()));
-        let router = router.merge(gateway::router(self));
+        let front = http::Front { registry: self.clone(), has_tls: tls.is_some() };
+        let hurry = map_request_with_state(self.0.closing.clone(), hurried);
+        let others = web::router(&front).merge(gateway::router(&front)).layer(hurry);
+        let router = http::router(&front).merge(others);
         let (connections, mut stop) = (TaskTracker::new(), pin!(stop));
+        let crowded = Arc::new(Notify::new());
+        let accept = async || {
+            while connections.len() >= self.0.room.connections {
+                crowded.notify_waiters();
+                sleep(Duration::from_millis(5)).await;
+            }
+            listener.accept().await
+        };
         loop {
             let accepted = tokio::select! {
-                accepted = listener.accept() => accepted,
+                accepted = accept() => accepted,
                 _ = &mut stop => break,
                 () = self.0.closing.cancelled() => break,
             };
@@ -74,11 +103,14 @@ impl Registry {
             };
             drop(stream.set_nodelay(true));
             let (router, tls, closing) = (router.clone(), tls.clone(), self.0.closing.clone());
+            let crowded = crowded.clone();
             connections.spawn(async move {
-                let Some(Tls(tls)) = tls else { return converse(stream, router, closing).await };
+                let Some(Tls(tls)) = tls else {
+                    return converse(stream, router, closing, &crowded).await;
+                };
                 let handshake = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream));
                 if let Some(Ok(Ok(stream))) = closing.run_until_cancelled(handshake).await {
-                    converse(stream, router, closing).await;
+                    converse(stream, router, closing, &crowded).await;
                 }
             });
         }
@@ -86,7 +118,51 @@ impl Registry {
         connections.close();
         let answered = timeout(self.0.settings.shutdown_grace, connections.wait());
         let (called, answered) = tokio::join!(self.shut_down(), answered);
+        self.put_away().await;
         called && answered.is_ok()
+    }
+}
+
+/// A body that stalls must not hold up a stop.
+async fn hurried(State(closing): State<CancellationToken>, request: Request) -> Request {
+    let next = async |(mut chunks, closing): (axum::body::BodyDataStream, CancellationToken)| {
+        let stopped = async {
+            closing.cancelled().await;
+            sleep(IDLE).await;
+        };
+        let chunk = tokio::select! {
+            chunk = chunks.next() => chunk?,
+            () = stopped => Err(axum::Error::new("this replica is shutting down")),
+        };
+        Some((chunk, (chunks, closing)))
+    };
+    request.map(|body| {
+        axum::body::Body::from_stream(
+            stream::unfold((body.into_data_stream(), closing), next).fuse(),
+        )
+    })
+}
+
+/// How many requests a connection has in hand, and until when it counts as busy anyway.
+#[derive(Clone)]
+struct Activity(Arc<Mutex<(usize, Instant)>>);
+
+/// A request in hand, with the bytes of its answer.
+struct Busy(Activity, u64);
+
+impl Activity {
+    fn is_idle(&self) -> bool {
+        let (requests, until) = *lock(&self.0);
+        requests == 0 && Instant::now() > until
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        // The answer may still be on its way, at no less than 100 kB a second.
+        let sending = Duration::from_micros(self.1 * 10);
+        let mut activity = lock(&self.0.0);
+        *activity = (activity.0 - 1, Instant::now() + IDLE + sending);
     }
 }
 
@@ -94,14 +170,32 @@ async fn converse(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     router: Router,
     closing: CancellationToken,
+    crowded: &Notify,
 ) {
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
-    let service = TowerToHyperService::new(router);
+    let (activity, router) =
+        (Activity(Mutex::new((0, Instant::now() + IDLE)).into()), TowerToHyperService::new(router));
+    let service = service_fn(|request| {
+        lock(&activity.0).0 += 1;
+        let (mut busy, answer) = (Busy(activity.clone(), 0), router.call(request));
+        async move {
+            answer.await.map(|response| {
+                busy.1 = response.body().size_hint().lower();
+                response.map(|body| body.map_err(move |error| (&busy, error).1))
+            })
+        }
+    });
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
-    if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
-        connection.as_mut().graceful_shutdown();
+    loop {
         // A broken connection is its client's to report.
-        drop(connection.await);
+        tokio::select! {
+            biased;
+            _ = connection.as_mut() => return,
+            () = closing.cancelled() => break,
+            () = crowded.notified() => if activity.is_idle() { return },
+        }
     }
+    connection.as_mut().graceful_shutdown();
+    while timeout(IDLE / 4, connection.as_mut()).await.is_err() && !activity.is_idle() {}
 }

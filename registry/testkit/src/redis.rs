@@ -51,6 +51,17 @@ impl RedisServer {
         BufReader::new(stream).lines().next().unwrap().unwrap()
     }
 
+    /// Where its files are.
+    pub fn folder(&self) -> &std::path::Path {
+        self.folder.path()
+    }
+
+    /// Whether it is writing its append-only file anew, or is about to.
+    pub fn is_rewriting(&self) -> bool {
+        let info = "return redis.call('INFO', 'persistence'):find('aof_rewrite_[a-z_]*:1') or 0";
+        self.command(&format!("EVAL {info:?} 0")) != ":0"
+    }
+
     /// `kill -9`.
     pub fn kill(&mut self) {
         drop(self.process.kill());
@@ -76,6 +87,8 @@ fn launch(port: u16, folder: &TempDir) -> Option<Child> {
     let mut process = Command::new(program())
         .args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""])
         .args(["--appendonly", "yes", "--appendfsync", "always", "--logfile", "log"])
+        // So that a test can look for a text in its files.
+        .args(["--rdbcompression", "no"])
         .current_dir(folder)
         .stdout(Stdio::null())
         .spawn()

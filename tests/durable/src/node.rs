@@ -16,7 +16,7 @@ use toolwright::{
     registry::Wanted,
 };
 use toolwright_client::Connect;
-use toolwright_registry::{Registry, Storage};
+use toolwright_registry::{Keys, Registry, Storage};
 use toolwright_temporal::Settings;
 
 #[tokio::main]
@@ -31,14 +31,15 @@ async fn main() -> Result<(), BoxError> {
         ["consumer", url, task_queue, token, ref registries @ ..] => {
             consumer(Settings::new(url, task_queue), token, registries).await
         }
-        ["replica", redis, address] => replica(redis, address).await,
+        ["replica", redis, key, address] => replica(redis, key, address).await,
         _ => Err("see this program's source for its arguments".into()),
     }
 }
 
-async fn replica(redis: &str, address: &str) -> Result<(), BoxError> {
-    let registry =
-        Registry::open(toolwright_registry::Settings::new(Storage::Redis(redis.into()))).await?;
+async fn replica(redis: &str, key: &str, address: &str) -> Result<(), BoxError> {
+    let mut settings = toolwright_registry::Settings::new(Storage::Redis(redis.into()));
+    settings.keys = Some(Keys::parse(key)?);
+    let registry = Registry::open(settings).await?;
     let listener = tokio::net::TcpListener::bind(address).await?;
     registry.serve(listener, None, std::future::pending::<()>()).await;
     Ok(())

@@ -11,16 +11,19 @@ use test_durable::{address, free_port, unique};
 use tokio::{task::JoinSet, time::sleep};
 use toolwright::{Outcome, RunError, RunErrorKind};
 use toolwright_client::api::{Instance, Kind, NewToken, Publish, Role, Runner};
-use toolwright_registry::{Registry, Settings, Storage};
+use toolwright_registry::{Keys, Registry, Settings, Storage};
 
 use crate::node::{Node, client};
 
 const RUNS: usize = 200;
 const KILLS: usize = 4;
+const KEY: &str = "a-key-that-only-this-test-ever-uses";
 
 /// Publishes `orders`, whose tool is not idempotent, and gives an agent's token.
 async fn publish(redis: &RedisServer, provider: &Provider) -> String {
-    let registry = Registry::open(Settings::new(Storage::Redis(redis.url().into()))).await.unwrap();
+    let mut settings = Settings::new(Storage::Redis(redis.url().into()));
+    settings.keys = Some(Keys::parse(KEY).unwrap());
+    let registry = Registry::open(settings).await.unwrap();
     let admin = registry.session("shop", Role::Admin).unwrap();
     let runner = Runner::new(Kind::Http, [Instance::new(&provider.url)]);
     admin.publish(Publish::new(orders("1.0.0"), runner)).await.unwrap();
@@ -37,7 +40,7 @@ async fn under_fire(redis: &RedisServer, kills_replicas: bool) -> Vec<Result<Out
     let token = publish(redis, &provider).await;
     let addresses = [(); 2].map(|()| format!("127.0.0.1:{}", free_port()));
     let replica = async |at: usize| {
-        let node = Node::start(&["replica", &redis.url(), &addresses[at]]);
+        let node = Node::start(&["replica", &redis.url(), KEY, &addresses[at]]);
         eventually("the replica listens", async || {
             std::net::TcpStream::connect(&addresses[at]).is_ok()
         })

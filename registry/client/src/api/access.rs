@@ -1,10 +1,9 @@
-//! Tokens, the audit log and what an admin decides.
+//! Tokens and the audit log.
 
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 use toolwright::Labels;
 
 use super::Timestamp;
@@ -55,7 +54,7 @@ impl fmt::Debug for Secret {
 
 /// A request for an access token.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct NewToken {
     /// Who it acts as. All tokens of one principal own the same toolsets and calls.
@@ -65,12 +64,22 @@ pub struct NewToken {
     /// Labels that every call with it carries, and that no call can change.
     #[serde(default)]
     pub labels: Labels,
+    /// The other labels that its calls may set, where `*` is any. An admin's may set any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub may_set: Vec<String>,
+    /// The groups that the policy knows it by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<String>,
+    /// How long it is valid, such as `7d`; for ever if left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires: Option<String>,
 }
 
 impl NewToken {
-    /// A token that fixes no labels.
+    /// A token that fixes no labels, and may set none.
     pub fn new(principal: impl Into<String>, role: Role) -> Self {
-        Self { principal: principal.into(), role, labels: Labels::new() }
+        let (labels, may_set, groups, expires) = Default::default();
+        Self { principal: principal.into(), role, labels, may_set, groups, expires }
     }
 }
 
@@ -91,6 +100,14 @@ pub struct Token {
     pub created_at: Timestamp,
     /// When it was revoked.
     pub revoked_at: Option<Timestamp>,
+    /// The other labels that its calls may set, where `*` is any.
+    #[serde(default)]
+    pub may_set: Vec<String>,
+    /// The groups that the policy knows it by.
+    #[serde(default)]
+    pub groups: Vec<String>,
+    /// When it stops working.
+    pub expires_at: Option<Timestamp>,
 }
 
 /// A new access token.
@@ -102,31 +119,6 @@ pub struct IssuedToken {
     pub token: Token,
     /// What to send as the bearer token. It is never shown again.
     pub secret: Secret,
-}
-
-/// The rules that an admin sets for all replicas.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Policy {
-    /// Whether tools may be published without a capability name.
-    pub optional_capabilities: bool,
-    /// URLs under which several owners may publish.
-    pub shared_endpoints: Vec<String>,
-    /// Words that people search with, each with the name that it stands for.
-    pub vocabulary: BTreeMap<String, String>,
-    /// Kept, so that a client that edits a newer registry's policy drops none of its rules.
-    #[serde(flatten)]
-    #[schemars(skip)]
-    unknown: Map<String, Value>,
-}
-
-impl Policy {
-    /// A field that this build does not know, which a registry must refuse.
-    #[doc(hidden)]
-    pub fn unknown_field(&self) -> Option<&str> {
-        self.unknown.keys().next().map(String::as_str)
-    }
 }
 
 /// Which part of the audit log to read.
@@ -153,4 +145,7 @@ pub struct AuditEntry {
     pub action: String,
     /// What it was done to, such as `orders@1.0.0`.
     pub subject: String,
+    /// What changed, such as the settings of an edit or the guards that were dropped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
 }

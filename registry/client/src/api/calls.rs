@@ -42,6 +42,10 @@ pub struct Call {
     #[doc(hidden)]
     #[serde(skip)]
     pub traceparent: Option<String>,
+    /// In one process: where its progress goes, and what cancels it.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub local: Option<Context>,
 }
 
 impl Call {
@@ -61,6 +65,7 @@ impl Call {
             approved_arguments: None,
             timeout_ms: None,
             traceparent: None,
+            local: None,
         }
     }
 
@@ -163,4 +168,18 @@ pub struct Validation {
     #[serde(default, skip_serializing_if = "Option::is_none", with = "exact::optional")]
     #[schemars(with = "Option<Value>")]
     pub arguments: Option<Json>,
+}
+
+/// A request for an MCP server's resources or prompts.
+#[doc(hidden)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Relayed {
+    /// MCP's name for it, such as `resources/read`.
+    pub method: String,
+    /// Its parameters.
+    pub params: Value,
+    /// As a call would carry them.
+    #[serde(default)]
+    pub labels: Labels,
 }

@@ -65,6 +65,9 @@ pub struct Summary {
     pub token: String,
     /// The fingerprint of its tools.
     pub fingerprint: String,
+    /// For the kind `local`, where the policy alters the contract: the one that its handler has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handler_fingerprint: Option<String>,
     /// When it was published.
     pub published_at: Timestamp,
     /// Whether those who ask for no version get this one.
@@ -100,6 +103,10 @@ pub struct ToolState {
     pub health_reason: Option<String>,
     /// What to use instead, if the tool is deprecated.
     pub replacement: Option<String>,
+    /// The kinds of drift that have been found in it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<String>")]
+    pub drift: Vec<toolwright::DriftKind>,
 }
 
 /// One version of a toolset, in full.
@@ -180,6 +187,9 @@ pub struct Paged<T> {
     pub items: Vec<T>,
     /// Where the next page starts.
     pub next_cursor: Option<String>,
+    /// What the reader should know, such as that a search went by words alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 /// A notice that the catalog has changed.

@@ -28,7 +28,10 @@ pub struct Discover {
     pub deprecated: bool,
     /// Tools that are down too.
     pub down: bool,
-    /// The page's size: 100 by default, and at most 1,000.
+    /// Only each toolset's latest version.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub latest: bool,
+    /// How many tools a page has, each with its versions: 100 by default, and at most 1,000.
     pub limit: Option<usize>,
     /// The `nextCursor` of the page before.
     pub cursor: Option<String>,

@@ -83,6 +83,8 @@ pub enum Code {
     Timeout,
     /// The call was cancelled.
     Cancelled,
+    /// The change removes or weakens a guard, and nobody has agreed to that.
+    DropsGuard,
     /// A code that is newer than this client.
     #[serde(other)]
     #[schemars(skip)]
@@ -197,7 +199,7 @@ codes! {
     TooLarge | InvalidRequest | CallIdReused => InvalidArguments,
     NotFound => UnknownTool,
     Offline | VersionMismatch => CallNotAdmitted,
-    InvalidContract | VersionExists | BreakingChange | Taken | BadDependency | StaleCursor | Other
+    InvalidContract | VersionExists | BreakingChange | Taken | BadDependency | StaleCursor | DropsGuard | Other
         => Internal
 }
 

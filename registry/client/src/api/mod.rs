@@ -9,19 +9,23 @@ mod calls;
 mod catalog;
 mod discovery;
 mod error;
+mod policy;
 mod publishing;
+mod record;
 mod time;
 
-pub use access::{AuditEntry, AuditQuery, IssuedToken, NewToken, Policy, Role, Secret, Token};
-pub use calls::{Answer, Call, Validate, Validation};
+pub use access::{AuditEntry, AuditQuery, IssuedToken, NewToken, Role, Secret, Token};
+pub use calls::{Answer, Call, Relayed, Validate, Validation};
 pub use catalog::{
     Change, Health, ListQuery, Paged, Published, Registration, Status, Summary, ToolState, Want,
 };
 pub use discovery::{Discover, Found};
 pub use error::{ApiError, Asked, Code, ErrorReply};
+pub use policy::{AccessQuery, AccessRule, AccessVerdict, Consent, Fallback, Policy, RateLimit};
 pub use publishing::{
     Caller, Dependant, Deprecate, Effect, Impact, Instance, Kind, Lease, Leased, Publish, Runner,
 };
+pub use record::{CallPage, CallQuery, Findings, LoggedCall, Only, Preview, Transfer};
 pub use time::Timestamp;
 
 /// Displays an enum of plain variants as JSON spells it.

@@ -20,6 +20,8 @@ pub enum Kind {
     Grpc,
     /// By an MCP server, over streamable HTTP.
     Mcp,
+    /// By a REST service, as each tool's `request` says.
+    Rest,
     /// By a handler in the consumer's own process.
     Local,
     /// By a child run of an agent in the consumer's runtime.
@@ -31,7 +33,8 @@ pub enum Kind {
     Unsupported,
 }
 
-/// How and where a toolset runs. All but `kind` and `agent` can be edited by publishing again.
+/// How and where a toolset runs. All but `kind` and `agent` can be edited by publishing
+/// again, and what is left out then stays as it is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -54,6 +57,9 @@ pub struct Runner {
     /// idempotent and need no confirmation.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub direct: bool,
+    /// For `mcp`: it keeps nothing between calls, so all callers can share one session.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stateless: bool,
     /// For `agent`: who runs it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent: Option<PublishedAgent>,
@@ -78,6 +84,7 @@ impl Runner {
             probe_interval: None,
             probe_timeout: None,
             direct: false,
+            stateless: false,
             agent: None,
         }
     }
@@ -152,7 +159,7 @@ pub struct Leased {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Publish {
-    /// The content of its contract file.
+    /// The content of its contract file. To edit a version, its `name` and `version` are enough.
     #[schemars(with = "BTreeMap<String, Value>")]
     pub contract: Value,
     /// How it runs.
@@ -169,6 +176,16 @@ pub struct Publish {
     /// A lease to take in the same step, so that the version is never without an instance.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lease: Option<Lease>,
+    /// Settings to remove: `health`, `tool-health:TOOL`, `header:NAME`, `probe-interval`,
+    /// `probe-timeout`, `direct` or `stateless`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unset: Vec<String>,
+    /// The contract is fresh from its server, so what was added to the version before carries over.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub imported: bool,
+    /// Lets it remove or weaken guards.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub drop_guards: bool,
 }
 
 impl Publish {
@@ -181,6 +198,9 @@ impl Publish {
             deprecates: None,
             offline_after: None,
             lease: None,
+            unset: Vec::new(),
+            imported: false,
+            drop_guards: false,
         }
     }
 }
@@ -218,6 +238,9 @@ pub struct Deprecate {
     pub tool: Option<String>,
     /// What to use instead of that tool.
     pub replacement: Option<String>,
+    /// Lets an older version that lacks a guard become the latest.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub drop_guards: bool,
 }
 
 /// Who would miss a version.

@@ -29,8 +29,14 @@ impl Shared {
         if let Some((fingerprint, token)) =
             token.strip_prefix(LOCAL).and_then(|it| it.split_once(':'))
         {
-            self.admitting(tool, token).await?;
-            return Ok(Box::new(self.handler(toolset, fingerprint).ok_or_else(gone)?.clone()));
+            let listing = self.admitting(tool, token).await?;
+            let entry = listing.find(toolset, token).ok_or_else(gone)?;
+            let handler = self.handler(toolset, fingerprint).ok_or_else(gone)?.clone();
+            if entry.summary.handler_fingerprint.is_none() {
+                return Ok(Box::new(handler));
+            }
+            let ruled = entry.contract(&*self.backend).await.map_err(|it| unresolved(it.into()))?;
+            return Ok(Box::new(Service::new(ruled, ByName(handler))));
         }
         let Some(token) = token.strip_prefix(DIRECT) else {
             return Ok(Box::new(Brokered { shared: self.clone(), token: token.into() }));
@@ -65,6 +71,29 @@ impl Shared {
             None => self.refresh().await.map_err(|error| unresolved(super::unread(error)))?,
         };
         if has(&listing) { Ok(listing) } else { Err(CallError::not_admitted(tool)) }
+    }
+}
+
+/// A handler behind the contract that the registry's policy has made of its own.
+struct ByName(Service);
+
+impl Executor for ByName {
+    fn execute<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Output, CallError>> {
+        self.0.execute(self.0.spec().tool(tool.id().name()).unwrap_or(tool), arguments, cx)
+    }
+
+    fn rehearse<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Json, CallError>> {
+        self.0.rehearse(self.0.spec().tool(tool.id().name()).unwrap_or(tool), arguments, cx)
     }
 }
 
@@ -192,6 +221,15 @@ impl Stub {
     }
 }
 
+/// A result as a tool with no output schema gives it.
+fn as_content(mut output: Output) -> Output {
+    let mut blocks = std::mem::take(&mut output.parts);
+    blocks.extend(blocks.is_empty().then(|| toolwright::Part::text(output.value.as_str())));
+    let (blocks, data) = (serde_json::json!(blocks), &output.value);
+    output.value = Json::from_text(format!(r#"{{"content":{blocks},"structuredContent":{data}}}"#));
+    output
+}
+
 impl Executor for Stub {
     fn execute<'a>(
         &'a self,
@@ -201,7 +239,10 @@ impl Executor for Stub {
     ) -> BoxFuture<'a, Result<Output, CallError>> {
         Box::pin(async move {
             let (token, theirs) = self.resolve(tool).await?;
-            self.connection.call(&token, &theirs, arguments, cx).await
+            let output = self.connection.call(&token, &theirs, arguments, cx).await?;
+            let has_gained_schema =
+                tool.contract().returns_content() && !theirs.contract().returns_content();
+            Ok(if has_gained_schema { as_content(output) } else { output })
         })
     }
 

@@ -57,11 +57,15 @@ impl Shared {
             return Some(summary.health_reason.clone().unwrap_or_default());
         }
         let lacks_handler = summary.kind == Kind::Local
-            && self.handler(&summary.name, &summary.fingerprint).is_none();
+            && self.handler(&summary.name, of_handler(summary)).is_none();
         let remedy = "give `Connect::local` a service with that contract";
         lacks_handler
             .then(|| format!("this process has no handler for {}; {remedy}", summary.version))
     }
+}
+
+fn of_handler(summary: &Summary) -> &str {
+    summary.handler_fingerprint.as_ref().unwrap_or(&summary.fingerprint)
 }
 
 fn is_supported(summary: &Summary) -> bool {
@@ -97,7 +101,7 @@ fn candidates<'a>(from: &'a Listing, wanted: &Wanted) -> Result<Vec<&'a Entry>, 
 
 /// The token says how the call goes, which a saved call keeps.
 fn registration(summary: &Summary, contract: ToolsetSpec) -> Registration {
-    let Summary { token, fingerprint, .. } = summary;
+    let (token, fingerprint) = (&summary.token, of_handler(summary));
     let mut registration = match (summary.kind, &summary.direct) {
         (Kind::Local, _) => Registration::new(contract, format!("{LOCAL}{fingerprint}:{token}")),
         (_, Some(_)) => Registration::new(contract, format!("{DIRECT}{token}")),

@@ -13,6 +13,8 @@ use std::{
 };
 
 pub use backend::Backend;
+#[cfg(feature = "provider")]
+pub(crate) use backend::Replicas;
 pub use connect::Connect;
 use futures_util::StreamExt;
 use listing::{Contracts, Listing, ReadError};

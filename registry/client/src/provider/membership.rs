@@ -9,7 +9,7 @@ use toolwright_http::client;
 
 use super::Provider;
 use crate::{
-    Connection, Error,
+    Backend, Client, Connection, Error,
     api::{Code, Instance, Kind, Lease, Publish, Runner, Summary},
 };
 
@@ -40,7 +40,10 @@ impl Provider {
             match self.join(registry, url, contract).await {
                 Ok((summary, lease)) => {
                     let leaving = membership.leaving.clone();
-                    membership.holders.spawn(hold(registry.clone(), summary, lease, leaving));
+                    let registry = registry.clone();
+                    membership.holders.spawn(async move {
+                        hold(registry.backend(), summary, lease, leaving).await
+                    });
                 }
                 // A replica that still has the code of a retired version must be able to start.
                 Err(error)
@@ -70,7 +73,8 @@ impl Provider {
         runner.headers.insert("Authorization".into(), authorization.into());
         runner.direct = self.direct;
         let mut request = Publish::new(contract.to_contract().to_json(), runner);
-        request.lease = Some(lease.clone());
+        (request.lease, request.drop_guards) = (Some(lease.clone()), self.drops_guards);
+        request.unset.extend((!self.direct).then(|| "direct".into()));
         let backend = registry.backend();
         let mut published = backend.publish(&request).await;
         if published.as_ref().is_err_and(|error| error.code() == Some(Code::AdmissionConflict))
@@ -89,8 +93,8 @@ impl Provider {
 }
 
 /// A renewal is never cut short, or it could arrive after the lease was given up.
-async fn hold(registry: Connection, of: Summary, mut lease: Lease, leaving: CancellationToken) {
-    let (backend, every) = (registry.backend(), Duration::from_millis(lease.term_ms / 3));
+async fn hold(backend: &dyn Backend, of: Summary, mut lease: Lease, leaving: CancellationToken) {
+    let every = Duration::from_millis(lease.term_ms / 3);
     let mut pause = every;
     loop {
         if leaving.run_until_cancelled(sleep(pause)).await.is_none() {
@@ -105,6 +109,14 @@ async fn hold(registry: Connection, of: Summary, mut lease: Lease, leaving: Canc
         if lease.term_ms == 0 || matches!(code, Some(Code::Offline | Code::AdmissionConflict)) {
             break;
         }
+    }
+}
+
+impl Client {
+    /// Renews a lease until `leaving`, and then gives it up.
+    #[doc(hidden)]
+    pub async fn hold(&self, of: Summary, lease: Lease, leaving: CancellationToken) {
+        hold(&crate::connection::Replicas::new(vec![self.clone()]), of, lease, leaving).await;
     }
 }
 

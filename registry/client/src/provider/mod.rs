@@ -19,6 +19,7 @@ pub struct Provider {
     host: Host,
     registry_key: Secret,
     direct: bool,
+    drops_guards: bool,
     term: Duration,
 }
 
@@ -28,7 +29,13 @@ impl Provider {
     pub fn new(registry_key: impl Into<Secret>) -> Self {
         let registry_key = registry_key.into();
         let host = Host::new(registry_key.expose());
-        Self { host, registry_key, direct: false, term: Duration::from_secs(15) }
+        Self {
+            host,
+            registry_key,
+            direct: false,
+            drops_guards: false,
+            term: Duration::from_secs(15),
+        }
     }
 
     /// Wraps every call in a layer, inside those that were added before it and outside a service's own.
@@ -52,6 +59,11 @@ impl Provider {
     /// Publishes its toolsets as direct, so that consumers call it themselves.
     pub fn direct(self) -> Self {
         Self { direct: true, ..self }
+    }
+
+    /// Lets it publish a version that removes or weakens an approval or a required label.
+    pub fn drop_guards(self) -> Self {
+        Self { drops_guards: true, ..self }
     }
 
     /// Reports overload beyond this many calls at once. 256 by default.

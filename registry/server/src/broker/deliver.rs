@@ -62,7 +62,7 @@ impl Delivery {
                 return Err(CallError::refused(ErrorCode::Unavailable, message));
             };
             self.tried().push(instance.url.clone());
-            let outcome = match self.replica.runners.executor(&entry.record, &instance.url) {
+            let outcome = match self.replica.runners.executor(&entry.record, &instance.url, cx) {
                 Ok(executor) => executor.execute(tool, arguments.clone(), cx).await,
                 Err(refusal) => Err(refusal),
             };
@@ -103,7 +103,12 @@ fn is_the_instances_own(error: &CallError) -> bool {
 }
 
 /// A usable instance: the least tried, then one that is not degraded, and then by turns.
-fn choose<'a>(entry: &'a Entry, tool: &str, turn: usize, tried: &[String]) -> Option<&'a Instance> {
+pub fn choose<'a>(
+    entry: &'a Entry,
+    tool: &str,
+    turn: usize,
+    tried: &[String],
+) -> Option<&'a Instance> {
     let rank = |instance: &'a Instance| {
         let health = entry.standing_at(instance, Some(tool)).health;
         let tries = tried.iter().filter(|url| **url == instance.url).count();

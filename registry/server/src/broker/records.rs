@@ -40,9 +40,21 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub fn to_row(&self) -> Result<String> {
-        serde_json::to_string(&OutcomeRow::new(self.destination.clone(), &self.answer))
-            .map_err(unreadable)
+    pub fn sealed(&self, replica: &Replica, key: &CallKey) -> Result<String> {
+        let text = serde_json::to_string(&OutcomeRow::new(self.destination.clone(), &self.answer));
+        Ok(replica.keys.seal(&key.name, text.map_err(unreadable)?))
+    }
+
+    pub fn settlement(
+        &self,
+        replica: &Replica,
+        key: &CallKey,
+        tally: &Tally,
+    ) -> Result<Settlement> {
+        let is_violation = self.answer.as_ref().is_err_and(|e| e.code == Code::ContractViolation);
+        let (outcome, violator) =
+            (self.sealed(replica, key)?.into(), is_violation.then(|| tally.clone()));
+        Ok(Settlement { key: key.clone(), outcome, violator })
     }
 }
 
@@ -64,10 +76,7 @@ pub async fn settle(
     outcome: Outcome,
     tally: &Tally,
 ) -> Result<Answer> {
-    let is_violation = outcome.answer.as_ref().is_err_and(|e| e.code == Code::ContractViolation);
-    let text = outcome.to_row()?;
-    let violator = is_violation.then(|| tally.clone());
-    let settlement = Settlement { key: key.clone(), outcome: text.into(), violator };
+    let settlement = outcome.settlement(replica, key, tally)?;
     let give_up = Instant::now() + SETTLING;
     while let Err(error) = replica.recorder.settle(settlement.clone()).await {
         if Instant::now() > give_up {
@@ -112,7 +121,11 @@ pub async fn await_outcome(
     let mut is_abandoned = false;
     loop {
         if let Some(outcome) = &stored.outcome {
-            return serde_json::from_str::<OutcomeRow>(outcome).map_err(unreadable)?.into_answer();
+            let outcome = replica.keys.open(&key.name, outcome).ok_or_else(|| {
+                let message = "the call was made, and its outcome is no longer kept; check what it did, and use a new id";
+                ApiError::new(Code::CallIdExpired, message).with_ran(Ran::Unknown)
+            })?;
+            return serde_json::from_str::<OutcomeRow>(&outcome).map_err(unreadable)?.into_answer();
         }
         if is_abandoned {
             return Err(CallError::outcome_unknown(

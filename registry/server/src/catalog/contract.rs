@@ -1,9 +1,6 @@
 //! A published contract, kept small: parsed schemas take ten times the room of their text.
 
-use std::{
-    collections::HashMap,
-    sync::{Mutex, OnceLock},
-};
+use std::{collections::HashMap, sync::Mutex};
 
 use toolwright::{ToolId, ToolSpec, ToolsetSpec};
 use toolwright_client::api::{ApiError, Code};
@@ -22,26 +19,31 @@ const COMPILED_TOOLS: usize = 2048;
 pub struct Contract {
     /// All but the schemas and examples. Validating against it refuses everything.
     pub outline: ToolsetSpec,
-    pub deprecates_tools: bool,
+    /// Whether a tool names another, as a dependency or as its replacement.
+    pub names_others: bool,
+    pub suits_first_release: bool,
+    pub instructions: std::sync::Arc<str>,
     /// Each tool in full, as JSON, by local name.
     texts: HashMap<Box<str>, Box<str>>,
-    likenesses: OnceLock<Vec<Vec<String>>>,
 }
 
 impl Contract {
     /// It was checked when it was published, and is not checked again.
     pub fn new(mut toolset: Toolset) -> Result<Self> {
         let (mut texts, mut terms) = (HashMap::new(), Vec::new());
+        let suits_first_release = toolset.tools.iter().all(Tool::suits_first_release);
         for tool in &mut toolset.tools {
             let text = serde_json::to_string(tool).map_err(internal)?;
             texts.insert(tool.name.as_str().into(), text.as_str().into());
             terms.push(Terms::of(&toolset.name, tool));
             (tool.input_schema, tool.output_schema, tool.server_data_schema) = Default::default();
-            (tool.examples, tool.annotations) = Default::default();
+            (tool.examples, tool.annotations, tool.request) = Default::default();
         }
-        let deprecates_tools = toolset.tools.iter().any(|tool| tool.deprecated.is_some());
+        let names_others =
+            toolset.tools.iter().any(|it| it.deprecated.is_some() || !it.depends_on.is_empty());
+        let instructions = toolset.instructions.as_str().into();
         let outline = ToolsetSpec::accepted(toolset).with_terms(terms);
-        Ok(Self { outline, deprecates_tools, texts, likenesses: OnceLock::new() })
+        Ok(Self { outline, names_others, suits_first_release, instructions, texts })
     }
 
     pub fn tools(&self) -> &[ToolSpec] {
@@ -56,6 +58,20 @@ impl Contract {
         Ok(toolset)
     }
 
+    /// The same, with only the tools that `other` does not have just so.
+    pub fn unlike(&self, other: &Self) -> Result<Toolset> {
+        let differs = |name: &&str| self.texts.get(*name) != other.texts.get(*name);
+        let mut toolset = self.outline.to_contract();
+        toolset.tools = self
+            .tools()
+            .iter()
+            .map(|it| it.id().name())
+            .filter(differs)
+            .map(|it| self.whole_tool(it))
+            .collect::<Result<_>>()?;
+        Ok(toolset)
+    }
+
     pub fn whole_tool(&self, name: &str) -> Result<Tool> {
         let Some(text) = self.texts.get(name) else {
             let name = &name[..name.floor_char_boundary(160)];
@@ -66,13 +82,9 @@ impl Contract {
         };
         serde_json::from_str(text).map_err(internal)
     }
-
-    /// For each tool, the keys that its near-duplicates share.
-    pub fn likenesses(&self) -> &[Vec<String>] {
-        self.likenesses.get_or_init(|| self.tools().iter().map(likenesses).collect())
-    }
 }
 
+/// The keys that a tool's near-duplicates share.
 pub fn likenesses(tool: &ToolSpec) -> Vec<String> {
     let name = likeness(tool.id().name()).or_else(|| likeness(&tool.id().to_string()));
     name.into_iter().chain(tool.contract().capability.as_deref().and_then(likeness)).collect()
@@ -87,8 +99,8 @@ type Generation = HashMap<(String, ToolId), ToolSpec>;
 pub struct Compiled(Mutex<(Generation, Generation)>);
 
 impl Compiled {
-    pub fn tool(&self, token: &str, contract: &Contract, id: &ToolId) -> Result<ToolSpec> {
-        let key = (token.to_owned(), id.clone());
+    pub fn tool(&self, token: String, contract: &Contract, id: &ToolId) -> Result<ToolSpec> {
+        let key = (token, id.clone());
         let (newer, older) = &mut *self.0.lock().unwrap_or_else(|poison| poison.into_inner());
         if let Some(spec) = newer.get(&key) {
             return Ok(spec.clone());

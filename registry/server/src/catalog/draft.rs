@@ -5,11 +5,12 @@ use serde_json::json;
 use toolwright_client::api::{AuditEntry, Status, Timestamp};
 
 use super::{Catalog, Record, row};
-use crate::{rows::AuditRow, store::Commit};
+use crate::{keys::Keys, rows::AuditRow, store::Commit};
 
 pub struct Draft {
     pub now: Timestamp,
     author: Option<String>,
+    keys: Keys,
     commit: Commit,
     notes: Vec<(&'static str, String)>,
 }
@@ -24,7 +25,7 @@ impl Draft {
             audit: Vec::new(),
         };
         let (now, author) = (Timestamp::from_millis(now), author.map(Into::into));
-        Self { now, author, commit, notes: Vec::new() }
+        Self { now, author, keys: base.keys.clone(), commit, notes: Vec::new() }
     }
 
     pub fn put(&mut self, kind: &str, id: &str, value: &impl Serialize) {
@@ -38,26 +39,27 @@ impl Draft {
     }
 
     /// Adds an entry to the audit log.
-    pub fn note(&mut self, action: &'static str, subject: String) {
+    pub fn note(&mut self, action: &'static str, subject: String, detail: Option<String>) {
         let entry = build!(AuditEntry {
             at: self.now,
             principal: self.author.clone(),
             action: action.into(),
             subject: subject.clone(),
+            detail: detail.filter(|it| !it.is_empty()),
         });
         self.commit.audit.push(json!(AuditRow::from(&entry)).to_string());
         self.notes.push((action, subject));
     }
 
-    pub fn put_record(&mut self, action: &'static str, record: &Record) {
-        self.put(row::REGISTRATION, &record.id(), record);
-        self.note(action, record.id());
+    pub fn put_record(&mut self, action: &'static str, record: &Record, detail: Option<String>) {
+        self.put(row::REGISTRATION, &record.id(), &record.sealed_with(&self.keys));
+        self.note(action, record.id(), detail);
     }
 
-    pub fn take_offline(&mut self, record: &Record) {
+    pub fn take_offline(&mut self, record: &Record, detail: Option<String>) {
         let offline_at = Some(record.offline_at.map_or(self.now, |date| date.min(self.now)));
         let record = Record { status: Status::Offline, offline_at, ..record.clone() };
-        self.put_record("offline", &record);
+        self.put_record("offline", &record, detail);
     }
 
     /// What to commit, and what to log once that is done. None if nothing changes.

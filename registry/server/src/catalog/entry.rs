@@ -8,13 +8,15 @@ use std::{
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
-use toolwright::ToolSpec;
-use toolwright_client::api::{Health, Instance, Runner, Status, Timestamp};
-use toolwright_contract::names::parse_duration;
+use toolwright::{Drift, ToolSpec};
+use toolwright_client::api::{Instance, Runner, Status, Timestamp};
+use toolwright_contract::{names::parse_duration, shape::Shape};
 
-use super::{Contract, Leases};
+use super::{Contract, Leases, policy::Rulings};
 use crate::{
     health::{self, Standing, Streaks},
+    keys::Keys,
+    limits,
     rows::RunnerRow,
 };
 
@@ -37,9 +39,39 @@ pub struct Record {
     pub offline_at: Option<Timestamp>,
     /// Tools deprecated after publishing, with their replacements.
     pub deprecated_tools: BTreeMap<String, String>,
+    /// The values of the runner's headers, which are stored blank.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sealed: Option<String>,
+    #[serde(skip)]
+    pub has_lost_headers: bool,
+    /// Nothing is left of it but its number.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_purged: bool,
 }
 
 impl Record {
+    /// As it is stored. Headers whose key is gone are kept for the day that it is found.
+    pub fn sealed_with(&self, keys: &Keys) -> Self {
+        let mut record = self.clone();
+        if !self.has_lost_headers {
+            let headers = Some(&self.runner.headers).filter(|it| !it.is_empty());
+            record.sealed =
+                headers.map(|it| keys.seal(&self.id(), serde_json::json!(it).to_string()));
+        }
+        record.runner.headers.values_mut().for_each(|value| *value = Default::default());
+        record
+    }
+
+    pub fn opened_with(mut self, keys: &Keys) -> Self {
+        if let Some(sealed) = &self.sealed {
+            match keys.open(&self.id(), sealed).and_then(|it| serde_json::from_str(&it).ok()) {
+                Some(headers) => self.runner.headers = headers,
+                None => self.has_lost_headers = true,
+            }
+        }
+        self
+    }
+
     pub fn id(&self) -> String {
         format!("{}@{}", self.name, self.version)
     }
@@ -49,7 +81,7 @@ impl Record {
     }
 
     pub fn probe_timeout(&self) -> Duration {
-        duration_or(&self.runner.probe_timeout, 5)
+        duration_or(&self.runner.probe_timeout, 5).min(limits::PROBE_TIMEOUT)
     }
 }
 
@@ -69,9 +101,73 @@ pub struct Entry {
     pub streaks_revision: u64,
     pub leases: Leases,
     pub members_revision: u64,
+    /// Each instance's address, spelled one way.
+    pub places: Vec<Vec<String>>,
+    /// By tool.
+    pub shapes: BTreeMap<String, Arc<Learned>>,
+    /// The last revision that changed what its shapes have found.
+    pub findings_revision: u64,
+    pub rulings: Arc<Rulings>,
+    /// The fingerprint of `contract`, if that is not the published one but what a viewer gets.
+    pub altered: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Learned {
+    pub shape: Shape,
+    pub findings: Vec<Drift>,
+    pub revision: u64,
+}
+
+/// The registration's own token, of one that may name an altered contract.
+pub fn registration_of(token: &str) -> &str {
+    token.split('-').next().unwrap_or(token)
 }
 
 impl Entry {
+    pub fn new(record: Record, version: Version, contract: Arc<Contract>) -> Self {
+        Self {
+            record,
+            record_revision: 0,
+            runner_revision: 0,
+            version,
+            contract,
+            streaks: Streaks::new(),
+            streaks_revision: 0,
+            leases: Leases::default(),
+            members_revision: 0,
+            places: Vec::new(),
+            shapes: BTreeMap::new(),
+            findings_revision: 0,
+            rulings: Arc::default(),
+            altered: None,
+        }
+    }
+
+    /// Clients keep contracts by token, so an altered contract has a token of its own.
+    pub fn token(&self) -> String {
+        let own = &self.record.token;
+        self.altered.as_ref().map_or_else(|| own.clone(), |it| format!("{own}-{it:.12}"))
+    }
+
+    pub fn has(&self, tool: &str) -> bool {
+        self.contract.outline.tool(tool).is_some()
+    }
+
+    /// What probes and learned shapes have found of one tool.
+    pub fn drift<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a Drift> {
+        let probed = self.streaks.values().flat_map(move |streak| streak.of_tool(tool));
+        probed.chain(self.shapes.get(tool).into_iter().flat_map(|it| &it.findings))
+    }
+
+    /// The same of all its tools and of its instructions, once each.
+    pub fn findings(&self) -> Vec<Drift> {
+        let names = self.contract.tools().iter().map(|tool| tool.id().name()).chain([""]);
+        let mut seen = BTreeSet::new();
+        let all = names.flat_map(|name| self.drift(name));
+        all.filter(|it| seen.insert((&it.tool, &it.message))).cloned().collect()
+    }
+
     pub fn is_offline(&self) -> bool {
         self.record.status == Status::Offline
     }
@@ -110,11 +206,14 @@ impl Entry {
 
     /// What probes alone say of one tool, or of the instances as wholes.
     pub fn probed_standing(&self, tool: Option<&str>) -> Standing {
-        if self.lacks_instances() {
-            return Standing {
-                health: Health::Down,
-                reason: Some("no instance holds a lease".into()),
-            };
+        if tool.is_some_and(|tool| self.rulings.of(tool).is_disabled) {
+            return Standing::down("an admin has switched it off");
+        } else if self.record.has_lost_headers {
+            return Standing::down(
+                "the key to its headers is gone, so its owner must give them again",
+            );
+        } else if self.lacks_instances() {
+            return Standing::down("no instance holds a lease");
         }
         Standing::of_parts(self.instances().map(|at| self.standing_at(at, tool)))
     }

@@ -1,23 +1,28 @@
 //! Registrations as the API shows them. No credential gets in here, and no address but a direct one.
 
 use toolwright::ToolSpec;
-use toolwright_client::api::{Health, Registration, Summary, ToolState};
+use toolwright_client::api::{Health, Kind, Registration, Summary, ToolState};
 
 use super::{Catalog, Entry};
-use crate::{error::Result, health::Standing};
+use crate::{error::Result, health::Standing, limits};
 
 impl Catalog {
     pub fn tool_standing(&self, entry: &Entry, tool: &ToolSpec) -> Standing {
         let own = entry.probed_standing(Some(tool.id().name()));
-        match self.failed_dependency(tool).filter(|_| own.health < Health::Degraded) {
-            Some(name) => Standing::degraded(format!("it needs `{name}`, which is down or gone")),
-            None => own,
+        if own.health >= Health::Degraded {
+            return own;
         }
+        let lacks = |name| Standing::degraded(format!("it needs `{name}`, which is down or gone"));
+        let strays = || Standing::of_drift(entry.shapes.get(tool.id().name())?.findings.first()?);
+        self.failed_dependency(tool).map(lacks).or_else(strays).unwrap_or(own)
     }
 
     pub fn tool_state(&self, entry: &Entry, tool: &ToolSpec) -> ToolState {
         let Standing { health, reason } = self.tool_standing(entry, tool);
+        let mut drift: Vec<_> = entry.drift(tool.id().name()).map(|it| it.kind).collect();
+        drift.dedup();
         build!(ToolState {
+            drift,
             name: tool.id().name().into(),
             capability: tool.contract().capability.clone(),
             health,
@@ -35,16 +40,24 @@ impl Catalog {
         });
         let Standing { health, reason } = Standing::of_parts(standings);
         let usable = entry.instances().filter(|at| !entry.standing_at(at, None).is_down());
+        // What the policy restricts goes through the broker, which can enforce it.
+        let is_direct =
+            record.runner.direct && entry.altered.is_none() && !entry.rulings.needs_broker;
+        let needs_handler = record.runner.kind == Kind::Local && entry.altered.is_some();
+        let description = &record.description;
         build!(Summary {
-            direct: record.runner.direct.then(|| usable.map(|at| at.url.clone()).collect()),
+            handler_fingerprint: needs_handler.then(|| record.fingerprint.clone()),
+            direct: is_direct.then(|| usable.map(|at| at.url.clone()).collect()),
             agent: record.runner.agent.clone(),
             name: record.name.clone(),
             version: record.version.clone(),
-            description: record.description.clone(),
+            description: description
+                [..description.floor_char_boundary(limits::TOOLSET_DESCRIPTION_BYTES)]
+                .into(),
             owner: record.owner.clone(),
             kind: record.runner.kind,
-            token: record.token.clone(),
-            fingerprint: record.fingerprint.clone(),
+            token: entry.token(),
+            fingerprint: entry.altered.as_ref().unwrap_or(&record.fingerprint).clone(),
             published_at: record.published_at,
             latest: self.is_latest(entry),
             status: record.status,
@@ -62,10 +75,12 @@ impl Catalog {
     }
 
     pub fn registration(&self, entry: &Entry) -> Result<Registration> {
+        let mut contract = entry.contract.whole()?;
+        contract.owner = Some(entry.record.owner.clone());
         Ok(build!(Registration {
             summary: self.summary(entry),
             tools: entry.contract.tools().iter().map(|tool| self.tool_state(entry, tool)).collect(),
-            contract: entry.contract.whole()?,
+            contract,
         }))
     }
 }

@@ -9,7 +9,7 @@ use axum::{
     extract::{Path, Request},
     http::{
         HeaderMap, Method, StatusCode,
-        header::{CONTENT_LENGTH, CONTENT_TYPE, ETAG, IF_NONE_MATCH},
+        header::{CONTENT_LENGTH, CONTENT_TYPE, ETAG, IF_NONE_MATCH, USER_AGENT},
     },
     response::{IntoResponse, Response},
     routing::{MethodFilter, get, on},
@@ -73,8 +73,11 @@ impl Api {
     {
         self.document.add_json::<In, Out>(&route);
         let (is_conditional, limit) = (route.is_conditional, route.body_limit);
-        self.add(route, move |session, request| async move {
+        self.add(route, move |mut session, request| async move {
             let (mut parts, body) = request.into_parts();
+            // The first release names no agent, and spells out every filter of a listing.
+            session.is_first_release = !parts.headers.contains_key(USER_AGENT)
+                && parts.uri.query().is_some_and(|query| query.contains("offline=false"));
             let tag = match is_conditional {
                 true => Some([(ETAG, format!("\"{}\"", session.revision().await?))]),
                 false => None,
@@ -85,7 +88,15 @@ impl Api {
             let Path(path) = parts.extract().await.map_err(invalid)?;
             let value = match parts.method {
                 Method::GET | Method::HEAD => from_query(parts.uri.query().unwrap_or_default())?,
-                _ => from_json(&read(&parts.headers, body, limit).await?)?,
+                _ => {
+                    let (closing, reading) =
+                        (&session.replica.closing, read(&parts.headers, body, limit));
+                    let stopping =
+                        || Err(ApiError::new(Code::Unavailable, "this replica is shutting down"));
+                    from_json(
+                        &closing.run_until_cancelled(reading).await.unwrap_or_else(stopping)?,
+                    )?
+                }
             };
             let trace = parts.headers.get(toolwright::telemetry::TRACEPARENT);
             let traceparent = trace
@@ -152,9 +163,14 @@ impl Api {
             let message = "there is no such route; `/v1/openapi.json` lists them";
             reply::error(ApiError::new(Code::NotFound, message))
         };
-        (self.router.route("/healthz", get(async || "alive\n")))
+        let registry = self.registry.clone();
+        let ready = async move || match registry.0.is_ready().await {
+            true => (StatusCode::OK, "ready\n"),
+            false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
+        };
+        (self.router.route("/healthz", get(async || "alive\n")).route("/readyz", get(ready)))
             .method_not_allowed_fallback(async move || (StatusCode::METHOD_NOT_ALLOWED, no_route()))
-            .fallback(async move || no_route())
+            .route("/v1/{*rest}", axum::routing::any(async move || no_route()))
     }
 }
 

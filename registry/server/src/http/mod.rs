@@ -11,7 +11,11 @@ pub use api::authorize;
 use api::{Api, Input, Nothing};
 use axum::{
     Router,
-    http::{Method, header::CONTENT_TYPE},
+    body::Body,
+    http::{
+        HeaderMap, Method,
+        header::{CONTENT_TYPE, HOST},
+    },
     response::{
         IntoResponse,
         sse::{Event, KeepAlive, Sse},
@@ -21,17 +25,45 @@ use futures_util::StreamExt;
 use route::Route;
 use serde_json::json;
 use toolwright_client::api::{
-    AuditQuery, Call,
+    AuditQuery, Call, Only,
     Role::{Admin, Agent, Developer},
+    Transfer,
 };
 
-use crate::{Registry, Session};
+use crate::{Registry, Session, backup};
 
 const GET: Method = Method::GET;
 const POST: Method = Method::POST;
 
-pub fn router(registry: &Registry) -> Router {
-    let mut api = Api::new(registry);
+/// A registry as it is served.
+#[derive(Clone)]
+pub struct Front {
+    pub registry: Registry,
+    pub has_tls: bool,
+}
+
+impl Front {
+    /// Where the sender of a request reaches the registry.
+    pub fn base_url(&self, request: &HeaderMap) -> String {
+        if let Some(url) = &self.registry.0.settings.public_url {
+            return url.trim_end_matches('/').into();
+        }
+        let host = request
+            .get(HOST)
+            .and_then(|it| axum::http::uri::Authority::try_from(it.as_bytes()).ok());
+        let scheme = if self.has_tls { "https" } else { "http" };
+        format!("{scheme}://{}", host.as_ref().map_or("localhost", |it| it.as_str()))
+    }
+}
+
+/// The version in a path, where `latest` names none.
+fn version<T>(it: &Input<T>) -> Option<&str> {
+    Some(&*it.path.version).filter(|version| *version != "latest")
+}
+
+pub fn router(front: &Front) -> Router {
+    let mut api = Api::new(&front.registry);
+    drift(&mut api);
     catalog(&mut api);
     calls(&mut api);
     administration(&mut api);
@@ -53,10 +85,7 @@ fn catalog(api: &mut Api) {
     api.json(route, async |it: Input<_>| it.session.resolve(&it.path.name, it.value).await);
     let route = Route::new(GET, "/v1/toolsets/{name}/{version}", Agent, "show").conditional();
     let route = route.about("Shows a version, or `latest`, whatever its status and health.");
-    api.json(route, async |it: Input<Nothing>| {
-        let version = Some(&*it.path.version).filter(|version| *version != "latest");
-        it.session.show(&it.path.name, version).await
-    });
+    api.json(route, async |it: Input<Nothing>| it.session.show(&it.path.name, version(&it)).await);
     let route = Route::new(POST, "/v1/toolsets/{name}/{version}/deprecate", Developer, "deprecate");
     api.json(route.about("Deprecates a version or one of its tools."), async |it: Input<_>| {
         it.session.deprecate(&it.path.name, &it.path.version, it.value).await
@@ -72,8 +101,21 @@ fn catalog(api: &mut Api) {
         it.session.impact(&it.path.name, &it.path.version).await
     });
     let route = Route::new(POST, "/v1/toolsets/{name}/{version}/offline", Admin, "takeOffline");
-    api.json(route.about("Takes a version offline for good."), async |it: Input<Nothing>| {
-        it.session.take_offline(&it.path.name, &it.path.version).await
+    api.json(route.about("Takes a version offline for good."), async |it: Input<_>| {
+        it.session.take_offline_with(&it.path.name, &it.path.version, it.value).await
+    });
+    let route = Route::new(POST, "/v1/toolsets/{name}/{version}/purge", Admin, "purge");
+    api.json(route.about("Erases a version."), async |it: Input<_>| {
+        it.session.purge(&it.path.name, &it.path.version, it.value).await
+    });
+    let route = Route::new(Method::PUT, "/v1/owners/{name}", Admin, "transfer");
+    api.json(route.about("Hands a toolset to another principal."), async |it: Input<Transfer>| {
+        it.session.transfer(&it.path.name, &it.value.owner).await
+    });
+    let route = Route::new(POST, "/v1/previews", Developer, "preview");
+    let route = route.about("Says what publishing would do, and whom it would reach.");
+    api.json(route.taking(crate::limits::PUBLISH_BYTES), async |it: Input<_>| {
+        it.session.preview(it.value).await
     });
     let route = Route::new(GET, "/v1/sunsets", Agent, "sunsets");
     let route = route.about("Lists what goes offline when.");
@@ -89,7 +131,28 @@ fn catalog(api: &mut Api) {
     });
 }
 
+fn drift(api: &mut Api) {
+    let route = Route::new(GET, "/v1/drift", Agent, "drift").about("Lists how tools have drifted.");
+    api.json(route, async |it: Input<Only>| it.session.drift(it.value.name.as_deref()).await);
+    let route = Route::new(GET, "/v1/toolsets/{name}/{version}/shapes", Developer, "learned");
+    let route = route.about("Gives the contract with the output schemas that were learned.");
+    api.json(route, async |it: Input<Nothing>| {
+        it.session.learned(&it.path.name, version(&it)).await
+    });
+    let route = Route::new(POST, "/v1/toolsets/{name}/{version}/shapes", Developer, "acceptShapes");
+    api.json(route.about("Takes the new shape of results for right."), async |it: Input<Only>| {
+        it.session.accept_shapes(&it.path.name, version(&it), it.value.name.clone()).await
+    });
+}
+
 fn calls(api: &mut Api) {
+    let route = Route::new(GET, "/v1/calls", Agent, "calls").about("Reads the call log.");
+    api.json(route, async |it: Input<_>| it.session.calls(it.value).await);
+    let route = Route::new(POST, "/v1/relays/{name}", Agent, "relay");
+    let route = route.about("Passes a request for resources or prompts to a toolset's MCP server.");
+    api.json(route, async |it: Input<toolwright_client::api::Relayed>| {
+        it.session.relay(&it.path.name, &it.value.method, it.value.params, it.value.labels).await
+    });
     let route = Route::new(POST, "/v1/validate", Agent, "validate");
     let route = route.about("Checks arguments, and calls nothing.");
     api.json(route, async |it: Input<_>| it.session.validate(it.value).await);
@@ -117,25 +180,31 @@ fn administration(api: &mut Api) {
     let route = Route::new(Method::PUT, "/v1/policy", Admin, "setPolicy");
     let route = route.about("Replaces the policy.");
     api.json(route, async |it: Input<_>| it.session.set_policy(it.value).await);
+    let route = Route::new(Method::PUT, "/v1/policy/force", Admin, "forcePolicy");
+    let route = route.about("Replaces the policy, even if that drops rules.");
+    api.json(route, async |it: Input<_>| it.session.force_policy(it.value).await);
+    let route = Route::new(POST, "/v1/access", Admin, "access");
+    let route = route.about("Explains whether a principal may call a tool.");
+    api.json(route, async |it: Input<_>| it.session.access(it.value).await);
+    let route = Route::new(GET, "/v1/backup", Admin, "backup").about("Gives a backup.");
+    api.other(route, "application/jsonl", async |session: Session| {
+        session.catalog(Admin).await?;
+        drop(session.replica.recorder.flush().await);
+        let lines = backup::lines(session.replica.store.clone());
+        Ok(([(CONTENT_TYPE, "application/jsonl")], Body::from_stream(lines)).into_response())
+    });
     let route = Route::new(GET, "/v1/audit", Admin, "audit").about("Reads the audit log.");
     api.json(route, async |it: Input<AuditQuery>| it.session.audit(it.value.after).await);
 }
 
 fn operations(api: &mut Api) {
-    let route = Route::new(GET, "/readyz", Agent, "ready");
-    let route = route.about("Succeeds while this replica reaches its store and takes calls.");
-    api.other(route, "text/plain", async |session: Session| {
-        session.revision().await?;
-        if session.replica.closing.is_cancelled() {
-            refuse!(Unavailable, "this replica is shutting down")
-        }
-        Ok("ready\n".into_response())
-    });
     let route = Route::new(GET, "/metrics", Agent, "metrics").about("Gives Prometheus metrics.");
     api.other(route, "text/plain", async |session: Session| {
         // From the cached catalog, so that there are metrics in an outage too.
         let replica = &session.replica;
-        let text = replica.metrics.render(&replica.cached(), replica.calls.len())?;
+        let text = replica
+            .metrics
+            .render(&*session.view_of(replica.cached()).await?, replica.calls.len())?;
         Ok(([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text).into_response())
     });
 }

@@ -28,7 +28,16 @@ impl Document {
             "security": [],
             "responses": {"200": {"description": "Alive."}},
         });
-        Self { paths: json!({"/healthz": {"get": liveness}}), schemas: settings.into_generator() }
+        let readiness = json!({
+            "operationId": "ready",
+            "summary": "Succeeds while this replica takes calls and can record them.",
+            "security": [],
+            "responses": {"200": {"description": "Ready."}},
+        });
+        Self {
+            paths: json!({"/healthz": {"get": liveness}, "/readyz": {"get": readiness}}),
+            schemas: settings.into_generator(),
+        }
     }
 
     pub fn add_json<In: JsonSchema, Out: JsonSchema>(&mut self, route: &Route) {

@@ -3,7 +3,7 @@
 use axum::{
     http::{
         StatusCode,
-        header::{CONTENT_TYPE, WWW_AUTHENTICATE},
+        header::{CONNECTION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
     },
     response::{IntoResponse, Response},
 };
@@ -19,7 +19,14 @@ pub fn json(value: &impl Serialize) -> Result<Response> {
 
 pub fn error(error: ApiError) -> Response {
     let challenge = (error.code == Code::Unauthenticated).then_some([(WWW_AUTHENTICATE, "Bearer")]);
-    (status(error.code), challenge, json(&ErrorReply { error }).unwrap_or_default()).into_response()
+    let pause = error
+        .retry_after_ms
+        .filter(|ms| *ms > 0)
+        .map(|ms| [(RETRY_AFTER, ms.div_ceil(1000).to_string())]);
+    // One who has too much in flight does not get to keep the connections either.
+    let close = (error.code == Code::Overloaded).then_some([(CONNECTION, "close")]);
+    (status(error.code), challenge, pause, close, json(&ErrorReply { error }).unwrap_or_default())
+        .into_response()
 }
 
 pub fn status(code: Code) -> StatusCode {
@@ -30,7 +37,7 @@ pub fn status(code: Code) -> StatusCode {
         Forbidden | ApprovalRequired | NotPermitted | Denied => StatusCode::FORBIDDEN,
         NotFound | UnknownTool => StatusCode::NOT_FOUND,
         VersionExists | BreakingChange | Taken | VersionMismatch | StaleCursor
-        | AdmissionConflict | CallNotAdmitted | CallIdReused => StatusCode::CONFLICT,
+        | AdmissionConflict | CallNotAdmitted | CallIdReused | DropsGuard => StatusCode::CONFLICT,
         Offline | CallIdExpired => StatusCode::GONE,
         TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         InvalidContract | BadDependency | AddressNotAllowed | InvalidArguments | MissingLabel

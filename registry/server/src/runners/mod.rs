@@ -1,36 +1,49 @@
 //! Makes the executor for an instance of a registration. Every connection passes the guard.
 
 mod headers;
-mod mcp;
 
-use std::time::Duration;
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 pub use headers::headers;
 use reqwest::{Certificate, Client, Url};
 use tokio::time::{Instant, timeout};
-use toolwright::{CallError, Executor, call::Probe};
+use toolwright::{CallError, Context, Drift, Executor, call::Probe};
 use toolwright_client::api::Kind;
 use toolwright_http::{
     Grpc, Http, Target, client,
     failure::{self, root_cause},
 };
 
+use toolwright_mcp::{Endpoint, Pool};
+use toolwright_openapi::Rest;
+
 use crate::{
-    catalog::Record,
+    catalog::{Contract, Record},
     error::StartError,
     guard::{Allowed, Resolver},
     settings::Settings,
+    shares::lock,
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A time-out that fires this late means that the prober itself was held up.
 const STALL: Duration = Duration::from_secs(1);
 
+/// A server that has had neither call nor probe for this long is forgotten.
+const UNUSED: Duration = Duration::from_secs(60 * 60);
+/// Callers' sessions with one MCP server.
+const SESSIONS: usize = 256;
+
 pub struct Runners {
     allowed: Allowed,
     http: Client,
     grpc: Client,
-    mcp: mcp::Servers,
+    /// By address and headers, each with when it was last used.
+    mcp: Mutex<HashMap<String, (Pool, Instant)>>,
 }
 
 impl Runners {
@@ -50,40 +63,92 @@ impl Runners {
             allowed: settings.allowed.clone(),
             http: builder().build().map_err(fault)?,
             grpc: builder().http2_prior_knowledge().build().map_err(fault)?,
-            mcp: mcp::Servers::default(),
+            mcp: Mutex::default(),
         })
     }
 
-    pub fn executor(&self, record: &Record, url: &str) -> Result<Box<dyn Executor>, CallError> {
+    fn url(&self, url: &str) -> Result<Url, CallError> {
         let url = Url::parse(url).map_err(failure::unreachable)?;
         self.allowed.check_literal(&url).map_err(|refusal| failure::broken(&refusal))?;
-        let headers = headers(&record.runner).map_err(failure::unreachable)?;
-        let target = |client: &Client, url| Target {
-            client: client.clone(),
-            url,
-            headers,
-            version: Some(record.version.clone()),
-            fingerprint: record.fingerprint.clone(),
+        Ok(url)
+    }
+
+    /// The caller's own session, or without a caller the one that probes use.
+    pub fn session(
+        &self,
+        record: &Record,
+        url: &str,
+        cx: &Context,
+    ) -> Result<toolwright_mcp::Client, CallError> {
+        let (url, headers) = (self.url(url)?, &record.runner.headers);
+        let key = serde_json::json!([url.as_str(), headers]).to_string();
+        let mut servers = lock(&self.mcp);
+        if !servers.contains_key(&key) {
+            servers.retain(|_, (_, used)| used.elapsed() < UNUSED);
+        }
+        let (pool, used) = servers.entry(key).or_insert_with(|| {
+            let endpoint = Endpoint::url(url).through(self.http.clone());
+            let endpoint =
+                headers.iter().fold(endpoint, |at, (name, it)| at.header(name, it.expose()));
+            (Pool::new(endpoint, SESSIONS), Instant::now())
+        });
+        *used = Instant::now();
+        if record.runner.stateless { Ok(pool.shared()) } else { pool.of(cx) }
+    }
+
+    pub fn executor(
+        &self,
+        record: &Record,
+        url: &str,
+        cx: &Context,
+    ) -> Result<Box<dyn Executor>, CallError> {
+        let target = |client: &Client| -> Result<_, CallError> {
+            Ok(Target {
+                client: client.clone(),
+                url: self.url(url)?,
+                headers: headers(&record.runner).map_err(failure::unreachable)?,
+                version: Some(record.version.clone()),
+                fingerprint: record.fingerprint.clone(),
+            })
         };
         Ok(match record.runner.kind {
-            Kind::Http => Box::new(Http(target(&self.http, url))),
-            Kind::Grpc => Box::new(Grpc(target(&self.grpc, url))),
-            Kind::Mcp => Box::new(self.mcp.get(&self.http, url, &record.runner)),
+            Kind::Http => Box::new(Http(target(&self.http)?)),
+            Kind::Grpc => Box::new(Grpc(target(&self.grpc)?)),
+            Kind::Rest => Box::new(Rest::at(target(&self.http)?)),
+            Kind::Mcp => Box::new(self.session(record, url, cx)?),
             _ => return Err(failure::unreachable("this build cannot run its kind")),
         })
     }
 
-    pub async fn probe(&self, record: &Record, url: &str, within: Duration) -> Probe {
-        let executor = match self.executor(record, url) {
+    /// With how the server strays from the contract, where it can say so, in order of tools.
+    pub async fn probe(
+        &self,
+        record: &Record,
+        contract: &Arc<Contract>,
+        url: &str,
+        within: Duration,
+    ) -> (Probe, Vec<Drift>) {
+        let (start, nobody) = (Instant::now(), Context::new());
+        let executor = match self.executor(record, url, &nobody) {
             Ok(executor) => executor,
-            Err(refusal) => return Probe::Inconclusive(refusal.message),
+            Err(refusal) => return (Probe::Inconclusive(refusal.message), Vec::new()),
         };
-        let start = Instant::now();
-        timeout(within, executor.probe()).await.unwrap_or_else(|_| {
+        let finding = timeout(within, executor.probe()).await.unwrap_or_else(|_| {
             match start.elapsed() > within + STALL {
                 true => Probe::Inconclusive("the registry was held up".into()),
                 false => Probe::Fail(format!("no answer within {within:?}")),
             }
-        })
+        });
+        if (record.runner.kind, &finding) != (Kind::Mcp, &Probe::Pass) {
+            return (finding, Vec::new());
+        }
+        let judged = async {
+            let approved = toolwright::ToolsetSpec::accepted(contract.whole().ok()?);
+            self.session(record, url, &nobody).ok()?.findings(&approved).await.ok()
+        };
+        match judged.await {
+            Some(drift) => (finding, drift),
+            None => (Probe::Inconclusive("its tools could not be compared".into()), Vec::new()),
+        }
     }
 }

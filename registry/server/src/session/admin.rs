@@ -1,6 +1,6 @@
-//! Tokens, the policy and the audit log.
+//! Tokens and the audit log.
 
-use toolwright_client::api::{AuditEntry, IssuedToken, NewToken, Policy, Role, Secret, Token};
+use toolwright_client::api::{AuditEntry, IssuedToken, NewToken, Role, Secret, Timestamp, Token};
 use toolwright_contract::names;
 
 use super::{Session, check_labels, check_principal};
@@ -8,9 +8,10 @@ use crate::{
     catalog::{Catalog, Draft, row},
     error::{Result, internal, invalid},
     limits,
-    replica::Replica,
-    rows::{AuditRow, RulesRow, TokenRow},
+    replica::{Queue, Replica},
+    rows::{AuditRow, TokenRow, any_label},
     secrets::{hash_secret, new_secret},
+    settings::millis,
 };
 
 /// Shorter secrets could be guessed from their hash.
@@ -18,7 +19,8 @@ const SHORTEST_SECRET: usize = 24;
 
 impl Replica {
     pub async fn has_admin(&self) -> Result<bool> {
-        Ok(admins(&self.current().await?.0).next().is_some())
+        let (catalog, now) = self.current().await?;
+        Ok(admins(&catalog, now).next().is_some())
     }
 
     pub async fn add_admin(&self, secret: &Secret) -> Result<()> {
@@ -30,8 +32,8 @@ impl Replica {
             )
         }
         let (request, hash) = (NewToken::new("admin", Role::Admin), hash_secret(text));
-        let plan = move |catalog: &_, draft: &mut _| Ok(issue(catalog, draft, &request, &hash));
-        self.change(None, plan).await.map(drop)
+        let plan = move |catalog: &_, draft: &mut _| issue(catalog, draft, &request, &hash);
+        self.change(None, Queue::AtOnce, plan).await.map(drop)
     }
 }
 
@@ -40,13 +42,31 @@ impl Session {
     pub async fn create_token(&self, request: NewToken) -> Result<IssuedToken> {
         let secret = new_secret();
         let hash = hash_secret(secret.expose());
-        let made = self.change(Role::Admin, move |_, catalog, draft| {
+        let made = self.change(Role::Admin, Queue::AtOnce, move |_, catalog, draft| {
             check_principal(&request.principal)?;
             check_labels(&request.labels)?;
+            request
+                .may_set
+                .iter()
+                .filter(|it| *it != "*")
+                .try_for_each(|it| names::check_label(it))
+                .map_err(invalid)?;
+            request
+                .groups
+                .iter()
+                .try_for_each(|it| names::check_tool(it))
+                .map_err(|_| invalid("a group's name has 1 to 128 printable characters"))?;
+            if request.groups.len().max(request.may_set.len()) > limits::GRANTS {
+                refuse!(
+                    TooLarge,
+                    "a token has at most {} groups, and as many labels to set",
+                    limits::GRANTS
+                )
+            }
             if request.role == Role::Other {
                 refuse!(InvalidRequest, "there is no such role; give agent, developer or admin")
             }
-            Ok(issue(catalog, draft, &request, &hash))
+            issue(catalog, draft, &request, &hash)
         });
         Ok(build!(IssuedToken { token: made.await?.0, secret }))
     }
@@ -62,40 +82,22 @@ impl Session {
     /// Revokes an access token. What its principal owns stays.
     pub async fn revoke_token(&self, id: &str) -> Result<Token> {
         let id = id.to_owned();
-        let revoked = self.change(Role::Admin, move |_, catalog, draft| {
+        let revoked = self.change(Role::Admin, Queue::Never, move |_, catalog, draft| {
             let Some((hash, found)) = catalog.tokens.iter().find(|(_, t)| t.token.id == id) else {
                 refuse!(NotFound, "no token has the id {id:?}; list the tokens to see theirs")
             };
             let mut token = found.token.clone();
-            if admins(catalog).eq([&token]) {
+            if admins(catalog, draft.now.as_millis()).eq([&token]) {
                 refuse!(InvalidRequest, "this is the last admin's token; make another first")
             }
             if token.revoked_at.is_none() {
                 token.revoked_at = Some(draft.now);
                 draft.put(row::TOKEN, hash, &TokenRow::from(&token));
-                draft.note("token_revoked", describe(&token));
+                draft.note("token_revoked", describe(&token), grants(&token));
             }
             Ok(token)
         });
         Ok(revoked.await?.0)
-    }
-
-    /// The rules that the admin has set.
-    pub async fn policy(&self) -> Result<Policy> {
-        Ok(Policy::clone(&self.catalog(Role::Admin).await?.policy))
-    }
-
-    /// Replaces those rules. What is already published stays.
-    pub async fn set_policy(&self, policy: Policy) -> Result<Policy> {
-        let set = self.change(Role::Admin, move |_, catalog, draft| {
-            let policy = checked(policy.clone())?;
-            if *catalog.policy != policy {
-                draft.put(row::POLICY, "", &RulesRow::from(&policy));
-                draft.note("policy_set", "policy".into());
-            }
-            Ok(policy)
-        });
-        Ok(set.await?.0)
     }
 
     /// Up to 1,000 entries of the audit log, after the one numbered `after`.
@@ -111,48 +113,47 @@ impl Session {
     }
 }
 
-fn admins(catalog: &Catalog) -> impl Iterator<Item = &Token> {
+fn admins(catalog: &Catalog, now: u64) -> impl Iterator<Item = &Token> {
     let tokens = catalog.tokens.values().map(|access| &access.token);
-    tokens.filter(|token| token.role == Role::Admin && token.revoked_at.is_none())
+    tokens.filter(move |token| token.role == Role::Admin && is_in_force(token, now))
 }
 
-fn issue(catalog: &Catalog, draft: &mut Draft, request: &NewToken, hash: &str) -> Token {
+pub(super) fn is_in_force(token: &Token, now: u64) -> bool {
+    token.revoked_at.is_none() && token.expires_at.is_none_or(|end| end.as_millis() > now)
+}
+
+fn issue(catalog: &Catalog, draft: &mut Draft, request: &NewToken, hash: &str) -> Result<Token> {
     if let Some(known) = catalog.tokens.get(hash) {
-        return known.token.clone();
+        return Ok(known.token.clone());
     }
+    let term =
+        request.expires.as_deref().map(names::parse_duration).transpose().map_err(invalid)?;
     let token = build!(Token {
         id: hash[..16].into(),
         principal: request.principal.clone(),
         role: request.role,
         labels: request.labels.clone(),
         created_at: draft.now,
+        may_set: if request.role == Role::Admin { any_label() } else { request.may_set.clone() },
+        groups: request.groups.clone(),
+        expires_at: term.map(|term| Timestamp::from_millis(draft.now.as_millis() + millis(term))),
     });
     draft.put(row::TOKEN, hash, &TokenRow::from(&token));
-    draft.note("token_created", describe(&token));
-    token
+    draft.note("token_created", describe(&token), grants(&token));
+    Ok(token)
 }
 
 fn describe(token: &Token) -> String {
     format!("{} ({}, {})", token.id, token.principal, token.role)
 }
 
-fn checked(mut policy: Policy) -> Result<Policy> {
-    if let Some(field) = policy.unknown_field() {
-        let known = "`optionalCapabilities`, `sharedEndpoints` and `vocabulary`";
-        refuse!(InvalidRequest, "a policy has no field `{field:.128}`; it has {known}")
-    }
-    if policy.vocabulary.len() > limits::VOCABULARY_WORDS {
-        refuse!(TooLarge, "the vocabulary is past {} words; shorten it", limits::VOCABULARY_WORDS)
-    }
-    policy.shared_endpoints.iter().try_for_each(|url| names::check_url(url)).map_err(invalid)?;
-    for (word, name) in std::mem::take(&mut policy.vocabulary) {
-        let (word, name) = (word.trim().to_lowercase(), name.trim().to_owned());
-        if [&word, &name].iter().any(|text| text.is_empty() || text.len() > 128) {
-            refuse!(InvalidRequest, "a vocabulary's words and names have 1 to 128 bytes each")
-        }
-        if policy.vocabulary.insert(word.clone(), name.clone()).is_some_and(|other| other != name) {
-            refuse!(InvalidRequest, "the vocabulary gives {word:?} two names; keep one")
-        }
-    }
-    Ok(policy)
+fn grants(token: &Token) -> Option<String> {
+    let lists = [("groups", &token.groups), ("may set", &token.may_set)].into_iter();
+    let lists = lists
+        .filter(|(_, all)| !all.is_empty())
+        .map(|(what, all)| format!("{what}: {}", all.join(", ")));
+    Some(
+        Vec::from_iter(lists.chain(token.expires_at.map(|end| format!("expires at {end}"))))
+            .join("; "),
+    )
 }

@@ -1,17 +1,20 @@
-//! Probe tools by their capability, tags, owner and text.
+//! Finds tools by their capability, tags, owner and text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BinaryHeap, HashSet};
 
-use toolwright_client::api::{Discover, Found, Paged};
+use toolwright::{ToolId, ToolSpec};
+use toolwright_client::api::{Discover, Found, Paged, Status};
 use toolwright_contract::search::MAX_QUERY_BYTES;
 
-use super::{Session, filter::Filter};
+use super::Session;
 use crate::{
-    catalog::{Catalog, Facet, Place},
-    error::{Result, blocking},
+    catalog::{Catalog, Entry, Facet},
+    error::Result,
     limits,
 };
 
+/// Tools with one score come in order of their ids, so many at a time.
+const MOST_TIED: usize = 1024;
 /// What having every preferred tag adds to a score, as a share of it.
 const PREFERENCE: f32 = 0.5;
 
@@ -23,24 +26,137 @@ impl Session {
         if query.tags.len() + query.preferred_tags.len() > limits::QUERY_TAGS {
             refuse!(TooLarge, "the query has over {} tags; use fewer", limits::QUERY_TAGS)
         }
-        translate(&mut query, &catalog.policy.vocabulary);
-        let show = |(place, score)| found(catalog, place, score);
-        if query.text.is_none() && query.preferred_tags.is_empty() {
-            let places = catalog.places().iter().enumerate().skip(pager.start);
-            let filter = Filter::new(catalog, &query);
-            let matching = places.filter(|(at, _)| filter.admits(*at));
-            return Ok(pager.page(matching.map(|(at, place)| (at, (*place, None))), show));
-        }
-        if query.text.is_some() && !catalog.has_index() {
-            let catalog = catalog.clone();
-            blocking(move || {
-                catalog.index();
-                Ok(())
-            })
-            .await?;
-        }
-        Ok(pager.page(rank(catalog, &query).into_iter().enumerate().skip(pager.start), show))
+        let (found, warnings) = find(catalog, &mut query).await;
+        let show = |(id, score): (ToolId, _)| {
+            let versions = admitted(catalog, &query, &id);
+            Vec::from_iter(versions.map(|(entry, tool)| describe(catalog, entry, tool, score)))
+        };
+        let mut page = pager.page(found.tools(catalog, &query).enumerate().skip(pager.start), show);
+        page.warnings = warnings;
+        Ok(page)
     }
+}
+
+/// The score of each slot of the shelf, or none if the query ranks nothing.
+pub struct Scores(Option<Vec<f32>>);
+
+pub async fn find(catalog: &Catalog, query: &mut Discover) -> (Scores, Vec<String>) {
+    translate(query, &catalog.rules.policy.vocabulary);
+    let needs = match (&catalog.meaning, &query.text) {
+        (Some(meaning), Some(text)) => Some((meaning, meaning.ask(text).await)),
+        _ => None,
+    };
+    let (shelf, count) = (catalog.shelved.read(), catalog.shelved.count);
+    let cosines =
+        needs.map(|(meaning, needs)| meaning.compare(&needs?, &shelf.vectors[..count])).transpose();
+    let warnings = cosines.as_ref().err().map(ToString::to_string).into_iter().collect();
+    let mut scores = match &query.text {
+        Some(text) => shelf.index.scores(text, count, &cosines.ok().flatten().unwrap_or_default()),
+        None if query.preferred_tags.is_empty() => return (Scores(None), warnings),
+        None => vec![1.0; count],
+    };
+    let slots = |facet, word| {
+        shelf.having(facet, word).iter().map(|at| *at as usize).take_while(|at| *at < count)
+    };
+    let share = PREFERENCE / query.preferred_tags.len() as f32;
+    let gains: Vec<_> = query
+        .preferred_tags
+        .iter()
+        .flat_map(|tag| slots(Facet::Tag, tag))
+        .map(|at| (at, scores[at] * share))
+        .collect();
+    gains.into_iter().for_each(|(at, gain)| scores[at] += gain);
+    // Most of what a filter leaves out is then never looked at.
+    for (facet, word) in required(query) {
+        let mut kept = vec![0.0; count];
+        slots(facet, word).for_each(|at| kept[at] = scores[at]);
+        scores = kept;
+    }
+    (Scores(Some(scores)), warnings)
+}
+
+impl Scores {
+    /// Each tool that the query admits, once, the best first.
+    pub fn tools<'a>(
+        self,
+        catalog: &'a Catalog,
+        query: &'a Discover,
+    ) -> Box<dyn Iterator<Item = (ToolId, Option<f32>)> + 'a> {
+        let Some(scores) = self.0 else {
+            let toolsets = catalog.entries.chunk_by(|a, b| a.record.name == b.record.name);
+            return Box::new(toolsets.flat_map(move |versions| {
+                let tools = versions.iter().filter(|it| admits_version(catalog, query, it));
+                let tools = tools.flat_map(|entry| {
+                    entry.contract.tools().iter().filter(|tool| admits(query, entry, tool))
+                });
+                let mut ids: Vec<_> = tools.map(ToolSpec::id).collect();
+                ids.sort_by_key(|id| id.name());
+                ids.dedup();
+                ids.into_iter().map(|id| (id.clone(), None))
+            }));
+        };
+        // Scores above zero are in the order of their bits.
+        let scored = scores.iter().zip(0u32..).filter(|(score, _)| **score > 0.0);
+        let mut heap: BinaryHeap<_> =
+            scored.map(|(score, slot)| (score.to_bits(), !slot)).collect();
+        let mut given = HashSet::new();
+        let tied = std::iter::from_fn(move || {
+            let (shelf, (best, _)) = (catalog.shelved.read(), *heap.peek()?);
+            let slots = std::iter::from_fn(|| {
+                heap.peek().is_some_and(|it| it.0 == best).then(|| heap.pop())?
+            });
+            let mut slots: Vec<_> = slots.take(MOST_TIED).map(|(_, slot)| !slot as usize).collect();
+            slots.sort_by_key(|slot| shelf.id(*slot));
+            Some(slots.into_iter().map(move |slot| (slot, f32::from_bits(best))))
+        });
+        Box::new(tied.flatten().filter_map(move |(slot, score)| {
+            let (entry, tool) = catalog.at(&catalog.shelved.read(), slot)?;
+            let is_wanted = admits_version(catalog, query, entry) && admits(query, entry, tool);
+            (is_wanted && given.insert(tool.id())).then(|| (tool.id().clone(), Some(score)))
+        }))
+    }
+}
+
+fn required(query: &Discover) -> impl Iterator<Item = (Facet, &String)> {
+    let parts = [&query.domain, &query.action, &query.target].into_iter().zip(0..);
+    let parts = parts.filter_map(|(word, at)| Some((Facet::Part(at), word.as_ref()?)));
+    parts.chain(query.tags.iter().map(|tag| (Facet::Tag, tag)))
+}
+
+fn admits_version(catalog: &Catalog, query: &Discover, entry: &Entry) -> bool {
+    let is_offered = match entry.record.status {
+        Status::Active => true,
+        Status::Deprecated => query.deprecated,
+        Status::Offline => false,
+    };
+    is_offered
+        && query.owner.as_ref().is_none_or(|it| *it == entry.record.owner)
+        && (!query.latest || catalog.is_latest(entry))
+}
+
+fn admits(query: &Discover, entry: &Entry, tool: &ToolSpec) -> bool {
+    let has = |(facet, word): (Facet, &String)| match facet {
+        Facet::Part(at) => {
+            tool.contract().capability.as_ref().and_then(|it| it.split('.').nth(at)) == Some(word)
+        }
+        _ => entry.tags(tool).any(|tag| tag == word),
+    };
+    required(query).all(has)
+        && (query.deprecated || entry.replacement(tool).is_none())
+        && (query.down || !entry.probed_standing(Some(tool.id().name())).is_down())
+}
+
+/// A tool's versions that the query admits, the newest first.
+pub fn admitted<'a>(
+    catalog: &'a Catalog,
+    query: &'a Discover,
+    id: &ToolId,
+) -> impl Iterator<Item = (&'a Entry, &'a ToolSpec)> {
+    let versions =
+        catalog.versions(id.toolset()).iter().filter(|it| admits_version(catalog, query, it));
+    versions
+        .filter_map(|it| Some((&**it, it.contract.outline.tool(id.name())?)))
+        .filter(|(entry, tool)| admits(query, entry, tool))
 }
 
 /// Puts names in place of the vocabulary's words in filters, and beside them in text.
@@ -69,32 +185,7 @@ fn has_word(text: &str, word: &str) -> bool {
         })
 }
 
-fn rank(catalog: &Catalog, query: &Discover) -> Vec<(Place, Option<f32>)> {
-    let (places, filter) = (catalog.places(), Filter::new(catalog, query));
-    let mut scores = vec![0.0; places.len()];
-    match &query.text {
-        Some(text) => {
-            let hits = catalog.index().search(text, places.len(), |at| filter.admits(at));
-            hits.into_iter().for_each(|hit| scores[hit.position] = hit.score);
-        }
-        None => (0..places.len()).filter(|at| filter.admits(*at)).for_each(|at| scores[at] = 1.0),
-    }
-    let (plain, share) = (scores.clone(), PREFERENCE / query.preferred_tags.len() as f32);
-    for &at in query.preferred_tags.iter().flat_map(|tag| catalog.having(Facet::Tag, tag)) {
-        scores[at] += plain[at] * share;
-    }
-    let found = places.iter().copied().zip(scores).filter(|(_, score)| *score > 0.0);
-    let mut found: Vec<_> = found.collect();
-    for family in found.chunk_by_mut(|a, b| a.0.family == b.0.family) {
-        let best = family.iter().map(|(_, score)| *score).fold(0.0, f32::max);
-        family.iter_mut().for_each(|(_, score)| *score = best);
-    }
-    found.sort_by(|a, b| b.1.total_cmp(&a.1));
-    found.into_iter().map(|(place, score)| (place, Some(score))).collect()
-}
-
-fn found(catalog: &Catalog, place: Place, score: Option<f32>) -> Found {
-    let (entry, tool) = catalog.at(place);
+fn describe(catalog: &Catalog, entry: &Entry, tool: &ToolSpec, score: Option<f32>) -> Found {
     build!(Found {
         toolset: entry.record.name.clone(),
         version: entry.record.version.clone(),
@@ -103,7 +194,7 @@ fn found(catalog: &Catalog, place: Place, score: Option<f32>) -> Found {
         tags: entry.tags(tool).cloned().collect(),
         owner: entry.record.owner.clone(),
         status: entry.record.status,
-        token: entry.record.token.clone(),
+        token: entry.token(),
         score,
     })
 }

@@ -5,15 +5,12 @@ use std::sync::Arc;
 use toolwright::ToolsetSpec;
 use toolwright_client::api::{Lease, Leased, Role, Timestamp};
 
-use super::{
-    Session,
-    read::{check_not_offline, shown},
-    runner,
-};
+use super::{Session, read::check_not_offline, runner};
 use crate::{
-    catalog::{Catalog, Draft, Entry, Leases},
+    catalog::{Catalog, Draft, Entry, Leases, registration_of},
     error::Result,
     limits,
+    replica::Queue,
 };
 
 /// How often a renewal starts over because another instance's got in first.
@@ -21,7 +18,8 @@ const ATTEMPTS: usize = 4 * limits::INSTANCES;
 
 impl Session {
     /// Takes, renews or gives up an instance's lease on a version.
-    pub async fn lease(&self, name: &str, version: &str, lease: Lease) -> Result<Leased> {
+    pub async fn lease(&self, name: &str, version: &str, mut lease: Lease) -> Result<Leased> {
+        lease.token = registration_of(&lease.token).into();
         for _ in 0..ATTEMPTS {
             let (catalog, now) = self.replica.current().await?;
             let entry = self.leasable(&catalog, name, version, &lease)?;
@@ -42,12 +40,18 @@ impl Session {
         let joined = runner::joined_by(&entry.record.runner, Some(&lease.instance));
         let contract = ToolsetSpec::accepted(entry.contract.whole()?);
         runner::check(&joined, &contract, &self.replica.settings.allowed).await?;
-        let joining = self.change(Role::Developer, move |session, catalog, draft| {
-            let entry = session.leasable(catalog, &name, &version, &lease)?;
-            runner::check_endpoints(catalog, &joined, &entry.record.owner)?;
-            join(&entry.record.id(), &lease.token, &entry.leases, &lease, draft)?;
-            Ok(until(draft.now.as_millis(), &lease))
-        });
+        let joining =
+            self.change(Role::Developer, Queue::AtOnce, move |session, catalog, draft| {
+                let entry = session.leasable(catalog, &name, &version, &lease)?;
+                runner::check_endpoints(
+                    catalog,
+                    &*catalog.seen_by(&session.viewer(catalog))?,
+                    &joined,
+                    &entry.record.owner,
+                )?;
+                join(&entry.record.id(), &lease.token, &entry.leases, &lease, draft)?;
+                Ok(until(draft.now.as_millis(), &lease))
+            });
         Ok(joining.await?.0)
     }
 
@@ -59,8 +63,7 @@ impl Session {
         lease: &Lease,
     ) -> Result<&'a Arc<Entry>> {
         self.check(catalog, Role::Developer)?;
-        let entry = shown(catalog, name, Some(version))?;
-        self.check_manages(&entry.record)?;
+        let entry = self.managed(catalog, name, Some(version))?;
         check_not_offline(entry)?;
         if entry.record.token != lease.token {
             let id = entry.record.id();
@@ -98,7 +101,7 @@ pub fn join(
         refuse!(TooLarge, "{id} already has {} leased instances; run fewer", limits::INSTANCES)
     }
     if !next.has_same_members(before) {
-        draft.note("instance_joined", id.into());
+        draft.note("instance_joined", id.into(), None);
     }
     draft.include(next.commit(id, before));
     Ok(())

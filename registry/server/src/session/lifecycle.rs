@@ -1,21 +1,25 @@
 //! From active to deprecated to offline.
 
 use toolwright_client::api::{
-    Caller, Dependant, Deprecate, Impact, Role, Status, Summary, Timestamp,
+    Caller, Consent, Dependant, Deprecate, Impact, Role, Runner, Status, Summary, Timestamp,
 };
-use toolwright_contract::names;
+use toolwright_contract::{Toolset, names};
 
 use super::{
-    Session,
+    Session, drift,
+    guards::check_leaving,
     read::{check_not_offline, shown},
 };
 use crate::{
-    catalog::{Catalog, Draft, Entry},
+    catalog::{Catalog, Draft, Entry, Leases, Record, row},
     error::{Result, invalid},
+    limits,
+    oidc::is_principal,
+    replica::Queue,
     settings::millis,
 };
 
-const THIRTY_DAYS: u64 = 30 * 24 * 60 * 60 * 1000;
+pub const THIRTY_DAYS: u64 = 30 * 24 * 60 * 60 * 1000;
 
 impl Session {
     /// Deprecates a version or one of its tools. Deprecating again can move the date.
@@ -25,48 +29,128 @@ impl Session {
         version: &str,
         request: Deprecate,
     ) -> Result<Summary> {
-        self.change_version(Role::Developer, name, version, move |entry, draft| {
+        self.change_version(Role::Developer, name, version, move |session, catalog, entry, draft| {
             check_not_offline(entry)?;
-            let Deprecate { offline_after, offline_at, tool, replacement, .. } = &request;
+            let Deprecate { offline_after, offline_at, tool, replacement, drop_guards, .. } = &request;
+            if let (Some(tool), Some(by), None, None) = (tool, replacement, offline_after, offline_at) {
+                return deprecate_tool(entry, draft, tool, by).map(|()| None);
+            }
+            let (warning, lost) = check_leaving(catalog, entry, *drop_guards)?;
             match (tool, replacement, offline_after, offline_at) {
-                (Some(tool), Some(by), None, None) => deprecate_tool(entry, draft, tool, by),
-                (None, None, after, None) => deprecate_after(entry, draft, after.as_deref()),
-                (None, None, None, Some(date)) => deprecate_until(entry, draft, *date),
+                (None, None, after, None) => deprecate_after(session, entry, draft, after.as_deref(), lost),
+                (None, None, None, Some(date)) => deprecate_until(session, entry, draft, *date, lost),
                 _ => refuse!(
                     InvalidRequest,
                     "give a tool with its replacement, or at most one offline time for the version"
                 ),
             }
+            .map(|()| warning)
         })
         .await
     }
 
     /// Takes a version offline now, for good. See [`impact`](Self::impact) first.
     pub async fn take_offline(&self, name: &str, version: &str) -> Result<Summary> {
-        self.change_version(Role::Admin, name, version, |entry, draft| {
+        self.take_offline_with(name, version, false.into()).await
+    }
+
+    /// The same, even if an older version that lacks a guard then becomes the latest.
+    pub async fn take_offline_with(
+        &self,
+        name: &str,
+        version: &str,
+        consent: Consent,
+    ) -> Result<Summary> {
+        self.change_version(Role::Admin, name, version, move |_, catalog, entry, draft| {
+            let (warning, lost) = check_leaving(catalog, entry, consent.drop_guards)?;
             if !entry.is_offline() {
-                draft.take_offline(&entry.record);
+                draft.take_offline(&entry.record, lost);
             }
-            Ok(())
+            Ok(warning)
         })
         .await
     }
 
+    /// Erases a version, with its text, its addresses and its headers. Its number stays taken.
+    pub async fn purge(&self, name: &str, version: &str, consent: Consent) -> Result<Summary> {
+        let purged =
+            self.change_version(Role::Admin, name, version, move |_, catalog, entry, draft| {
+                let ((warning, lost), id) =
+                    (check_leaving(catalog, entry, consent.drop_guards)?, entry.record.id());
+                let record = Record {
+                    description: String::new(),
+                    runner: Runner::new(entry.record.runner.kind, []),
+                    status: Status::Offline,
+                    deprecated_tools: Default::default(),
+                    has_lost_headers: false,
+                    is_purged: true,
+                    ..entry.record.clone()
+                };
+                drift::forget(entry, draft);
+                draft.include(Leases::default().commit(&id, &entry.leases));
+                draft.put(row::CONTRACT, &id, &Toolset::new(&record.name, Vec::new()));
+                draft.put_record("purged", &record, lost);
+                Ok(warning)
+            });
+        let summary = purged.await?;
+        self.replica.store.scrub(false).await?;
+        Ok(summary)
+    }
+
+    /// Hands every version of a toolset to another principal.
+    pub async fn transfer(&self, name: &str, owner: &str) -> Result<Summary> {
+        if !is_principal(owner) {
+            refuse!(
+                InvalidRequest,
+                "name the new owner in up to 128 ASCII characters, with no space"
+            )
+        }
+        let (toolset, owner) = (name.to_owned(), owner.to_owned());
+        let handed = self.change(Role::Admin, Queue::AtOnce, move |_, catalog, draft| {
+            shown(catalog, &toolset, None)?;
+            for old in catalog
+                .versions(&toolset)
+                .iter()
+                .map(|it| &it.record)
+                .filter(|it| it.owner != owner)
+            {
+                let detail = format!("from `{}` to `{owner}`", old.owner);
+                draft.put_record(
+                    "transferred",
+                    &Record { owner: owner.clone(), ..old.clone() },
+                    Some(detail),
+                );
+            }
+            Ok(())
+        });
+        let ((), catalog) = handed.await?;
+        Ok(catalog.summary(shown(&catalog, name, None)?))
+    }
+
+    /// `plan` gives a warning, if there is one.
     async fn change_version(
         &self,
         needed: Role,
         name: &str,
         version: &str,
-        plan: impl Fn(&Entry, &mut Draft) -> Result<()> + Send + Sync + 'static,
+        plan: impl Fn(&Self, &Catalog, &Entry, &mut Draft) -> Result<Option<String>>
+        + Send
+        + Sync
+        + 'static,
     ) -> Result<Summary> {
         let id = (name.to_owned(), version.to_owned());
-        let changed = self.change(needed, move |session, catalog, draft| {
-            let entry = shown(catalog, &id.0, Some(&id.1))?;
-            session.check_manages(&entry.record)?;
-            plan(entry, draft)
+        let changed = self.change(needed, Queue::AtOnce, move |session, catalog, draft| {
+            let entry = session.managed(catalog, &id.0, Some(&id.1))?;
+            plan(session, catalog, entry, draft)
         });
-        let ((), catalog) = changed.await?;
-        Ok(catalog.summary(shown(&catalog, name, Some(version))?))
+        let (warning, catalog) = changed.await?;
+        let gone = || {
+            build!(Summary { name: name.into(), version: version.into(), status: Status::Offline })
+        };
+        let mut summary =
+            catalog.find(name, version).map_or_else(gone, |entry| catalog.summary(entry));
+        summary.warnings.extend(warning);
+        Ok(summary)
     }
 
     /// The deprecated versions, in the order in which they go offline.
@@ -82,8 +166,10 @@ impl Session {
     pub async fn impact(&self, name: &str, version: &str) -> Result<Impact> {
         let (catalog, now) = self.replica.current().await?;
         self.check(&catalog, Role::Developer)?;
+        self.managed(&catalog, name, Some(version))?;
+        let catalog = self.view_of(catalog).await?;
         let entry = shown(&catalog, name, Some(version))?;
-        self.check_manages(&entry.record)?;
+        drop(self.replica.recorder.flush().await);
         let mut usage = self.replica.store.usage(&entry.record.id()).await?;
         let contract_violations = usage.iter().map(|used| used.violations).sum();
         usage.retain(|used| used.last_call + THIRTY_DAYS > now);
@@ -100,8 +186,12 @@ impl Session {
 fn dependants(catalog: &Catalog, entry: &Entry) -> Vec<Dependant> {
     let mut found = Vec::new();
     for name in entry.contract.tools().iter().filter_map(|t| t.contract().capability.as_ref()) {
-        let stranded = catalog.providers(name).all(|(other, _)| std::ptr::eq(other, entry));
-        let others = catalog.dependants(name).filter(|(e, _)| e.record.name != entry.record.name);
+        let stranded =
+            catalog.providers(name).into_iter().all(|(other, _)| std::ptr::eq(other, entry));
+        let others = catalog
+            .dependants(name)
+            .into_iter()
+            .filter(|(e, _)| e.record.name != entry.record.name);
         found.extend(others.map(|(other, tool)| {
             build!(Dependant {
                 tool: tool.id().to_string(),
@@ -116,23 +206,48 @@ fn dependants(catalog: &Catalog, entry: &Entry) -> Vec<Dependant> {
 }
 
 /// With no time given, a version that is already deprecated keeps its date.
-pub fn deprecate_after(entry: &Entry, draft: &mut Draft, after: Option<&str>) -> Result<()> {
+pub fn deprecate_after(
+    session: &Session,
+    entry: &Entry,
+    draft: &mut Draft,
+    after: Option<&str>,
+    detail: Option<String>,
+) -> Result<()> {
     let notice = match after {
         Some(after) => millis(names::parse_duration(after).map_err(invalid)?),
         None if entry.record.status == Status::Deprecated => return Ok(()),
         None => THIRTY_DAYS,
     };
-    deprecate_until(entry, draft, Timestamp::from_millis(draft.now.as_millis() + notice))
+    deprecate_until(
+        session,
+        entry,
+        draft,
+        Timestamp::from_millis(draft.now.as_millis() + notice),
+        detail,
+    )
 }
 
-fn deprecate_until(entry: &Entry, draft: &mut Draft, date: Timestamp) -> Result<()> {
+fn deprecate_until(
+    session: &Session,
+    entry: &Entry,
+    draft: &mut Draft,
+    date: Timestamp,
+    detail: Option<String>,
+) -> Result<()> {
     if date <= draft.now {
         refuse!(InvalidRequest, "{date} has passed; give a later offline date")
+    }
+    if session.role() < Role::Admin && date.as_millis() < draft.now.as_millis() + limits::NOTICE_MS
+    {
+        refuse!(
+            Forbidden,
+            "only an admin can take a version offline within the hour; give its users longer"
+        )
     }
     let mut record = entry.record.clone();
     (record.status, record.offline_at) = (Status::Deprecated, Some(date));
     if record != entry.record {
-        draft.put_record("deprecated", &record);
+        draft.put_record("deprecated", &record, detail);
     }
     Ok(())
 }
@@ -146,7 +261,7 @@ fn deprecate_tool(entry: &Entry, draft: &mut Draft, tool: &str, replacement: &st
     let mut record = entry.record.clone();
     record.deprecated_tools.insert(tool.into(), replacement.into());
     if record != entry.record {
-        draft.put_record("tool_deprecated", &record);
+        draft.put_record("tool_deprecated", &record, None);
     }
     Ok(())
 }

@@ -1,12 +1,17 @@
 //! Everything that a principal can ask of a registry. Each request checks its token afresh.
 
 mod admin;
-mod discover;
+mod calls;
+pub(crate) mod discover;
+mod drift;
+mod edit;
 mod embedded;
-mod filter;
+pub(crate) mod guards;
 mod lease;
 mod lifecycle;
 mod paging;
+mod policy;
+mod preview;
 mod publish;
 pub(crate) mod read;
 mod rules;
@@ -19,11 +24,12 @@ use toolwright_client::api::{Role, Token};
 use toolwright_contract::names;
 
 use crate::{
-    catalog::{Catalog, Draft, Record, row},
-    error::{Result, invalid},
+    catalog::{Catalog, Draft, Entry, Record, policy::Viewer, row},
+    error::{Result, blocking, invalid},
     limits,
-    replica::Replica,
-    secrets::sha256,
+    replica::{Queue, Replica},
+    rows::any_label,
+    secrets::hash_secret,
     store::Conditions,
 };
 
@@ -32,28 +38,55 @@ use crate::{
 pub struct Session {
     pub(crate) replica: Arc<Replica>,
     pub(crate) token: Arc<Token>,
-    /// Of the token's secret. A session that the embedding program vouches for has none.
-    hash: Option<Arc<str>>,
+    /// Of the token's secret, if it is one of this registry's.
+    pub(crate) hash: Option<Arc<str>>,
+    /// Its client is of the first release, and fails on a contract that it cannot read.
+    pub(crate) is_first_release: bool,
 }
 
 impl Session {
-    /// The session of a token's pass.
-    pub(crate) async fn of_pass(replica: &Arc<Replica>, pass: &str) -> Result<Self> {
-        let (hash, mut catalog) = (sha256(pass), replica.cached());
+    pub(crate) async fn of_secret(replica: &Arc<Replica>, secret: &str) -> Result<Self> {
+        let (hash, is_jwt) =
+            (hash_secret(secret), secret.starts_with("ey") && secret.contains('.'));
+        match replica
+            .issuer
+            .as_ref()
+            .filter(|_| is_jwt && !replica.cached().tokens.contains_key(&hash))
+        {
+            Some(issuer) => Ok(Self::of_token(replica, issuer.authenticate(secret).await?)),
+            None => Self::of_hash(replica, hash).await,
+        }
+    }
+
+    /// The session of one whom the identity provider or the embedding program vouches for.
+    pub(crate) fn of_token(replica: &Arc<Replica>, token: Token) -> Self {
+        Self { replica: replica.clone(), token: token.into(), hash: None, is_first_release: false }
+    }
+
+    pub(crate) async fn of_hash(replica: &Arc<Replica>, hash: String) -> Result<Self> {
+        let mut catalog = replica.cached();
         if !catalog.tokens.contains_key(&hash) {
             catalog = replica.current().await?.0;
         }
         let token =
             catalog.tokens.get(&hash).map(|access| access.token.clone()).unwrap_or_default();
-        let session =
-            Self { replica: replica.clone(), token: token.into(), hash: Some(hash.into()) };
+        let session = Self { hash: Some(hash.into()), ..Self::of_token(replica, token) };
         session.check(&catalog, Role::Agent).map(|_| session)
     }
 
     pub(crate) fn vouched_for(replica: &Arc<Replica>, principal: &str, role: Role) -> Result<Self> {
         check_principal(principal)?;
-        let token = build!(Token { principal: principal.into(), role });
-        Ok(Self { replica: replica.clone(), token: token.into(), hash: None })
+        Ok(Self::of_token(
+            replica,
+            build!(Token { principal: principal.into(), role, may_set: any_label() }),
+        ))
+    }
+
+    /// The same session, as a member of these groups.
+    #[must_use]
+    pub fn in_groups(mut self, groups: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Arc::make_mut(&mut self.token).groups = groups.into_iter().map(Into::into).collect();
+        self
     }
 
     /// Who it acts as.
@@ -76,6 +109,11 @@ impl Session {
             };
             conditions.push((row::key(row::TOKEN, hash), access.revision));
         }
+        if let Some(end) =
+            self.token.expires_at.filter(|end| end.as_millis() <= self.replica.settings.clock.now())
+        {
+            refuse!(Unauthenticated, "the access token expired at {end}; get a new one")
+        }
         if self.role() < needed {
             refuse!(Forbidden, "this needs the role `{needed}`, and yours is `{}`", self.role())
         }
@@ -84,6 +122,14 @@ impl Session {
 
     /// The call's labels with those that the access token fixes.
     pub(crate) fn labels(&self, mut labels: Labels) -> Result<Labels> {
+        if let Some(name) =
+            labels.keys().find(|it| !self.token.labels.contains_key(*it) && !self.may_set(it))
+        {
+            refuse!(
+                Forbidden,
+                "your access token may not set the label {name:.128?}; ask an admin for one with --may-set"
+            )
+        }
         for (name, fixed) in &self.token.labels {
             if labels.insert(name.clone(), fixed.clone()).is_some_and(|given| given != *fixed) {
                 refuse!(Forbidden, "your access token fixes the label `{name}`; leave it out")
@@ -92,14 +138,50 @@ impl Session {
         check_labels(&labels).map(|()| labels)
     }
 
+    pub(crate) fn may_set(&self, label: &str) -> bool {
+        self.role() == Role::Admin || self.token.may_set.iter().any(|it| it == "*" || it == label)
+    }
+
+    pub(crate) fn viewer(&self, catalog: &Catalog) -> Viewer {
+        let mut viewer = catalog.rules.viewer(&self.token);
+        viewer.is_first_release = self.is_first_release;
+        viewer
+    }
+
+    /// The catalog now, as far as this caller may see it.
     pub(crate) async fn catalog(&self, needed: Role) -> Result<Arc<Catalog>> {
         let (catalog, _) = self.replica.current().await?;
-        self.check(&catalog, needed).map(|_| catalog)
+        self.check(&catalog, needed)?;
+        self.view_of(catalog).await
+    }
+
+    pub(crate) async fn view_of(&self, whole: Arc<Catalog>) -> Result<Arc<Catalog>> {
+        let viewer = self.viewer(&whole);
+        match whole.known_to(&viewer) {
+            Some(known) => Ok(known),
+            None => blocking(move || whole.seen_by(&viewer)).await,
+        }
+    }
+
+    /// A version as it was published, for one who manages it. Others learn only what they may see.
+    fn managed<'a>(
+        &self,
+        whole: &'a Catalog,
+        name: &str,
+        version: Option<&str>,
+    ) -> Result<&'a Arc<Entry>> {
+        if !whole.versions(name).first().is_some_and(|entry| self.manages(&entry.record)) {
+            let seen = whole.seen_by(&self.viewer(whole))?;
+            let owner = &read::shown(&seen, name, version)?.record.owner;
+            refuse!(Forbidden, "`{name}` belongs to `{owner}`; ask them or an admin")
+        }
+        read::shown(whole, name, version)
     }
 
     async fn change<T: Send + 'static>(
         &self,
         needed: Role,
+        queue: Queue,
         plan: impl Fn(&Self, &Catalog, &mut Draft) -> Result<T> + Send + Sync + 'static,
     ) -> Result<(T, Arc<Catalog>)> {
         let session = self.clone();
@@ -107,24 +189,12 @@ impl Session {
             session.check(catalog, needed)?;
             plan(&session, catalog, draft)
         };
-        self.replica.change(Some(self.principal()), checked).await
+        self.replica.change(Some(self.principal()), queue, checked).await
     }
 
-    fn manages(&self, record: &Record) -> bool {
+    pub(crate) fn manages(&self, record: &Record) -> bool {
         self.role() == Role::Admin
             || (self.role() == Role::Developer && record.owner == self.principal())
-    }
-
-    fn check_manages(&self, record: &Record) -> Result<()> {
-        if !self.manages(record) {
-            refuse!(
-                Forbidden,
-                "`{}` belongs to `{}`; ask them or an admin",
-                record.name,
-                record.owner
-            )
-        }
-        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Listing, resolving and following the catalog.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use futures_util::{Stream, stream};
 use toolwright_client::api::{
@@ -10,6 +10,7 @@ use toolwright_contract::{names, selection::suggestion};
 
 use super::{Session, paging::Pager};
 use crate::{
+    broker::overloaded,
     catalog::{Catalog, Entry},
     error::{Result, invalid},
 };
@@ -23,7 +24,7 @@ impl Session {
     /// One page of registrations, by name and then newest first.
     pub async fn list_page(&self, query: ListQuery) -> Result<Paged<Summary>> {
         let pager = self.pager(query.cursor.as_deref(), query.limit).await?;
-        Ok(pager.page(listed(&pager.catalog, &query, pager.start), |summary| summary))
+        Ok(pager.page(listed(&pager.catalog, &query, pager.start), |summary| [summary]))
     }
 
     /// Every page of a listing, as one.
@@ -74,18 +75,27 @@ impl Session {
     /// replica shuts down. A slow reader gets several changes in one notice.
     pub async fn subscribe(&self) -> Result<impl Stream<Item = Change> + Send + use<>> {
         self.catalog(Role::Agent).await?;
+        let share =
+            self.replica.streams.take(self.principal(), 1).ok_or_else(|| overloaded("you have"))?;
         let mut catalogs = self.replica.catalog.subscribe();
         catalogs.mark_changed();
-        let start = (self.clone(), catalogs, None::<Arc<Catalog>>);
-        Ok(stream::unfold(start, async |(session, mut catalogs, told)| {
+        let start = (self.clone(), share, catalogs, None::<Arc<Catalog>>);
+        Ok(stream::unfold(start, async |(session, share, mut catalogs, told)| {
             loop {
                 session.replica.closing.run_until_cancelled(catalogs.changed()).await?.ok()?;
                 let now = catalogs.borrow_and_update().clone();
                 session.check(&now, Role::Agent).ok()?;
-                if told.as_ref().is_none_or(|told| told.revision() != now.revision()) {
-                    let toolsets = told.map(|told| changed(&told, &now)).unwrap_or_default();
+                if told.as_ref().is_some_and(|told| told.revision() == now.revision()) {
+                    continue;
+                }
+                let now = session.view_of(now).await.ok()?;
+                let toolsets = told.as_ref().map(|told| changed(told, &now)).unwrap_or_default();
+                // A change to what is hidden is no change for this caller.
+                if !toolsets.is_empty()
+                    || told.as_ref().is_none_or(|it| it.policy_revision != now.policy_revision)
+                {
                     let change = build!(Change { revision: now.revision(), toolsets });
-                    return Some((change, (session, catalogs, Some(now))));
+                    return Some((change, (session, share, catalogs, Some(now))));
                 }
             }
         }))
@@ -123,13 +133,26 @@ fn listed<'a>(
 }
 
 fn changed(before: &Catalog, now: &Catalog) -> Vec<String> {
-    let is_new = |entry: &&Arc<Entry>| {
-        before.position.epoch != now.position.epoch
-            || entry.record_revision.max(entry.streaks_revision).max(entry.members_revision)
-                > before.position.revision
+    let twin = |catalog: &Catalog, entry: &Entry| {
+        catalog.find(&entry.record.name, &entry.record.version).cloned()
     };
-    let mut names: Vec<_> = now.entries.iter().filter(is_new).map(|e| &e.record.name).collect();
-    names.dedup();
+    let is_new = |entry: &&Arc<Entry>| {
+        let revisions = [
+            entry.record_revision,
+            entry.streaks_revision,
+            entry.members_revision,
+            entry.findings_revision,
+        ];
+        let is_ruled_anew = || twin(before, entry).is_none_or(|it| it.altered != entry.altered);
+        before.position.epoch != now.position.epoch
+            || revisions.iter().any(|it| *it > before.position.revision)
+            || (before.policy_revision != now.policy_revision && is_ruled_anew())
+    };
+    let may_have_gone =
+        before.policy_revision != now.policy_revision || before.entries.len() > now.entries.len();
+    let gone = before.entries.iter().filter(|entry| may_have_gone && twin(now, entry).is_none());
+    let names: BTreeSet<_> =
+        now.entries.iter().filter(is_new).chain(gone).map(|e| &e.record.name).collect();
     names.into_iter().cloned().collect()
 }
 

@@ -1,18 +1,15 @@
 //! What a new contract must keep to, given the rest of the catalog.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use semver::Version;
 use serde_json::json;
 use toolwright::ToolsetSpec;
 use toolwright_client::api::{ApiError, Code, Kind};
-use toolwright_contract::{
-    Toolset,
-    diff::{self, Report},
-};
+use toolwright_contract::diff::Report;
 
+use super::publish::Candidate;
 use crate::{
-    catalog::{Catalog, likenesses},
+    catalog::{Catalog, Facet, likenesses},
     error::Result,
 };
 
@@ -28,38 +25,46 @@ pub fn with_changes(code: Code, headline: String, mut report: Report) -> ApiErro
 
 /// Compares with the nearest release on each side; prereleases promise nothing. A version that is
 /// too small for a harmless change gives a warning.
-pub fn check_version(catalog: &Catalog, new: &Toolset, version: &Version) -> Result<Vec<String>> {
-    let releases = || catalog.versions(&new.name).iter().filter(|e| e.version.pre.is_empty());
+pub(super) fn check_version(catalog: &Catalog, new: &Candidate) -> Result<Vec<String>> {
+    let version = &new.version;
+    let releases =
+        || catalog.versions(new.contract.name()).iter().filter(|e| e.version.pre.is_empty());
     let below = releases().find(|entry| entry.version < *version);
     let above = releases().rfind(|entry| entry.version > *version && version.pre.is_empty());
     let mut warnings = Vec::new();
     for neighbour in below.into_iter().chain(above) {
-        let theirs = neighbour.contract.whole()?;
-        let mut pair = [(&theirs, &neighbour.version), (new, version)];
-        pair.sort_by_key(|(_, version)| *version);
-        let [(older, from), (newer, to)] = pair;
-        let report = diff::compare(older, newer);
-        let Err(cause) = report.check_versions(&from.to_string(), &to.to_string()) else {
-            continue;
-        };
-        let cause = match to == version {
+        let (from, to) = (version.min(&neighbour.version), version.max(&neighbour.version));
+        let report = new.compared_with(neighbour)?;
+        let in_words = |cause: &dyn ToString| match to == version {
             true => cause.to_string(),
             false => {
                 format!("{to} is published, and must be able to follow {from}; publish above it")
             }
         };
-        if report.verdict().is_breaking() {
-            return Err(with_changes(Code::BreakingChange, cause, report));
+        match report.gate(&from.to_string(), &to.to_string()) {
+            Ok(warning) => warnings.extend(warning.map(|it| in_words(&it))),
+            Err(cause) => {
+                return Err(with_changes(
+                    Code::BreakingChange,
+                    in_words(&cause),
+                    Report::clone(&report),
+                ));
+            }
         }
-        warnings.push(cause);
     }
     Ok(warnings)
 }
 
-pub fn check_capabilities(catalog: &Catalog, new: &ToolsetSpec, kind: Kind) -> Result<()> {
+pub fn check_capabilities(
+    catalog: &Catalog,
+    seen: &Catalog,
+    new: &ToolsetSpec,
+    kind: Kind,
+) -> Result<()> {
     for tool in new.tools() {
         let Some(name) = &tool.contract().capability else {
-            if catalog.policy.optional_capabilities || kind == Kind::Mcp {
+            if catalog.rules.policy.optional_capabilities || matches!(kind, Kind::Mcp | Kind::Rest)
+            {
                 continue;
             }
             refuse!(
@@ -68,15 +73,19 @@ pub fn check_capabilities(catalog: &Catalog, new: &ToolsetSpec, kind: Kind) -> R
                 tool.id()
             )
         };
-        let mut providers = catalog.providers(name).map(|(entry, _)| &entry.record);
-        if let Some(other) = providers.find(|record| record.name != new.name()) {
-            refuse!(
-                Taken,
-                "the capability `{name}` belongs to the toolset `{}` of `{}`; use theirs, or \
-                 name yours otherwise",
-                other.name,
-                other.owner
-            )
+        let holder = |catalog: &Catalog| {
+            let other =
+                catalog.having(Facet::Capability, name, 1, |it| it.record.name != new.name()).pop();
+            other.map(|(it, _)| {
+                format!(
+                    "belongs to the toolset `{}` of `{}`; use theirs, or",
+                    it.record.name, it.record.owner
+                )
+            })
+        };
+        if holder(catalog).is_some() {
+            let whose = holder(seen).unwrap_or("is taken;".into());
+            refuse!(Taken, "the capability `{name}` {whose} name yours otherwise")
         }
     }
     Ok(())
@@ -89,7 +98,7 @@ pub fn check_dependencies(catalog: &Catalog, new: &ToolsetSpec) -> Result<()> {
         tools().filter_map(|t| Some((t.capability.as_deref()?, &t.depends_on[..]))).collect();
     let needs = |name: &str| {
         // The version that is being overwritten offers nothing any more.
-        let mut others = catalog.providers(name).filter(|(entry, _)| {
+        let mut others = catalog.providers(name).into_iter().filter(|(entry, _)| {
             (&*entry.record.name, Some(&*entry.record.version)) != (new.name(), new.version())
         });
         let newest = || others.next().map(|(_, tool)| &tool.contract().depends_on[..]);
@@ -144,17 +153,45 @@ fn find_cycle<'a>(
 }
 
 pub fn near_duplicates(catalog: &Catalog, new: &ToolsetSpec) -> Vec<String> {
-    let keyed = new.tools().iter().flat_map(|t| likenesses(t).into_iter().map(move |key| (key, t)));
-    let ours: HashMap<_, _> = keyed.collect();
-    let others = catalog.live().filter(|e| e.record.name != new.name() && catalog.is_latest(e));
-    let pairs = others.flat_map(|entry| {
-        let theirs = entry.contract.tools().iter().zip(entry.contract.likenesses());
-        theirs.filter_map(|(theirs, keys)| {
-            let (ours, owner) = (keys.iter().find_map(|key| ours.get(key))?, &entry.record.owner);
-            Some(format!("{} may duplicate {}, which `{owner}` owns", ours.id(), theirs.id()))
+    let is_other =
+        |entry: &crate::catalog::Entry| entry.record.name != new.name() && catalog.is_latest(entry);
+    let pairs = new.tools().iter().flat_map(|ours| {
+        let alike = likenesses(ours)
+            .into_iter()
+            .flat_map(|key| catalog.having(Facet::Likeness, &key, MOST_LISTED, is_other));
+        alike.map(|(entry, theirs)| {
+            format!(
+                "{} may duplicate {}, which `{}` owns",
+                ours.id(),
+                theirs.id(),
+                entry.record.owner
+            )
         })
     });
-    pairs.take(MOST_LISTED).collect()
+    let mut seen = HashSet::new();
+    look_alikes(catalog, new.name())
+        .chain(pairs)
+        .filter(|it| seen.insert(it.clone()))
+        .take(MOST_LISTED)
+        .collect()
+}
+
+/// Toolsets whose names print like this one, as with a Cyrillic `о` for a Latin `o`.
+fn look_alikes<'a>(catalog: &'a Catalog, name: &'a str) -> impl Iterator<Item = String> + 'a {
+    let ours: String = unicode_security::skeleton(name).collect();
+    let others = catalog
+        .live()
+        .map(|it| &it.record)
+        .filter(move |it| it.name != name && !(it.name.is_ascii() && name.is_ascii()));
+    let alike = others.filter(move |it| unicode_security::skeleton(&it.name).eq(ours.chars()));
+    alike.map(move |it| {
+        format!(
+            "the name `{}` looks like `{}`, which `{}` owns",
+            name.escape_default(),
+            it.name.escape_default(),
+            it.owner
+        )
+    })
 }
 
 #[cfg(test)]

@@ -55,7 +55,7 @@ fn check_kind(runner: &Runner, contract: &ToolsetSpec) -> Result<()> {
     if kind == Kind::Unsupported {
         refuse!(
             InvalidRequest,
-            "that kind is unknown; use `http`, `grpc`, `mcp`, `local` or `agent`"
+            "that kind is unknown; use `http`, `grpc`, `mcp`, `rest`, `local` or `agent`"
         )
     }
     if kind.runs_in_consumer() && count > 0 {
@@ -69,6 +69,9 @@ fn check_kind(runner: &Runner, contract: &ToolsetSpec) -> Result<()> {
     }
     if runner.direct && kind != Kind::Http {
         refuse!(InvalidRequest, "only the kind `http` can be direct")
+    }
+    if runner.stateless && kind != Kind::Mcp {
+        refuse!(InvalidRequest, "only the kind `mcp` has sessions, and so can be stateless")
     }
     if let Some(agent) = &runner.agent {
         names::check_declared("executor name", &agent.executor).map_err(invalid)?;
@@ -109,7 +112,7 @@ fn urls(runner: &Runner, contract: &ToolsetSpec) -> Result<Vec<Url>> {
         }
         health.extend(instance.health.iter().chain(instance.tool_health.values()));
     }
-    if runner.kind != Kind::Http && !health.is_empty() {
+    if !matches!(runner.kind, Kind::Http | Kind::Rest) && !health.is_empty() {
         refuse!(
             InvalidRequest,
             "`{}` is probed by its own protocol; remove the health URL",
@@ -128,9 +131,15 @@ fn urls(runner: &Runner, contract: &ToolsetSpec) -> Result<Vec<Url>> {
 }
 
 /// Or anyone could publish another's endpoint without its labels and confirmations.
-pub fn check_endpoints(catalog: &Catalog, runner: &Runner, principal: &str) -> Result<()> {
+pub fn check_endpoints(
+    catalog: &Catalog,
+    seen: &Catalog,
+    runner: &Runner,
+    principal: &str,
+) -> Result<()> {
     let place_of = |url: &String| Url::parse(url).map(|url| place(&url)).ok();
-    let shared: Vec<_> = catalog.policy.shared_endpoints.iter().filter_map(place_of).collect();
+    let shared: Vec<_> =
+        catalog.rules.policy.shared_endpoints.iter().filter_map(place_of).collect();
     let ours: Vec<_> = runner.instances.iter().filter_map(|at| place_of(&at.url)).collect();
     let clashes = |ours: &Vec<String>, theirs: &Vec<String>| {
         let inner = if ours.len() > theirs.len() { ours } else { theirs };
@@ -138,13 +147,16 @@ pub fn check_endpoints(catalog: &Catalog, runner: &Runner, principal: &str) -> R
             && !shared.iter().any(|shared| inner.starts_with(shared))
     };
     for entry in catalog.live().filter(|entry| entry.record.owner != principal) {
-        let mut theirs = entry.instances().filter_map(|at| place_of(&at.url));
-        if theirs.any(|theirs| ours.iter().any(|ours| clashes(ours, &theirs))) {
+        if entry.places.iter().any(|theirs| ours.iter().any(|ours| clashes(ours, theirs))) {
+            let whom = seen
+                .versions(&entry.record.name)
+                .first()
+                .map(|it| format!(" by `{}`", it.record.owner));
             refuse!(
                 Taken,
-                "that endpoint is in use by `{}`; use your own, or ask an admin to add it to the \
+                "that endpoint is in use{}; use your own, or ask an admin to add it to the \
                  policy's `sharedEndpoints`",
-                entry.record.owner
+                whom.unwrap_or_default()
             )
         }
     }

@@ -19,7 +19,8 @@ use std::{
 };
 
 use async_trait::async_trait;
-pub use recorder::Recorder;
+pub use recorder::{Later, Recorder};
+use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 use toolwright_client::api::{ApiError, Code};
 
@@ -27,6 +28,14 @@ use crate::{Clock, Storage};
 
 /// The most call records that one sweep removes.
 pub const SWEEP_BATCH: usize = 1000;
+/// Outcomes past this size share a budget of bytes.
+const LARGE_OUTCOME: usize = 4096;
+/// Takes the place of an outcome that the budget had no room for.
+const DROPPED: &str = "dropped";
+/// A full store still takes a commit up to this size, so that an admin can revoke.
+const VITAL_BYTES: usize = 64 << 10;
+/// About how many calls one page of them has.
+const CALL_PAGE: usize = 64;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
@@ -44,6 +53,12 @@ impl From<StoreError> for ApiError {
     }
 }
 
+impl From<StoreError> for crate::error::StartError {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error.0)
+    }
+}
+
 pub type Stored<T> = Result<T, StoreError>;
 
 #[async_trait]
@@ -57,13 +72,17 @@ pub trait Store: Send + Sync {
     /// Entries of the audit log with their numbers, which count from 1.
     async fn audit(&self, after: u64, limit: usize) -> Stored<Vec<(u64, String)>>;
 
-    /// Records each admission whose call is new and whose conditions hold, in order, and gives a
-    /// verdict for each. Stores each settlement whose call has no outcome yet.
-    async fn record(
-        &self,
-        admissions: Vec<Admission>,
-        settlements: Vec<Settlement>,
-    ) -> Stored<Vec<Admitted>>;
+    /// Records each admission whose call is new, whose conditions hold and whose quotas have room,
+    /// in order, and gives a verdict for each. Then stores each settlement whose call has no
+    /// outcome yet, and the items.
+    async fn record(&self, batch: Batch) -> Stored<Vec<Admitted>>;
+
+    /// The next calls whose ids are from `from` on. A page ends with a millisecond.
+    async fn calls(&self, from: u64) -> Stored<Vec<CallItem>>;
+
+    /// Parts of the call log with their numbers, newest first. A number is about its time in
+    /// microseconds.
+    async fn log(&self, up_to: u64, limit: usize) -> Stored<Vec<(u64, String)>>;
 
     async fn call(&self, key: &CallKey) -> Stored<Option<StoredCall>>;
 
@@ -73,7 +92,14 @@ pub trait Store: Send + Sync {
     async fn lease(&self, name: &str, holder: &str, term: u64) -> Stored<Lease>;
 
     /// Removes calls whose ids are older than `retention`, and never admits such an id again.
-    async fn sweep(&self, retention: u64) -> Stored<usize>;
+    /// Removes the log before `log_retention`.
+    async fn sweep(&self, retention: u64, log_retention: u64) -> Stored<usize>;
+
+    /// Fails if there is no room to record calls.
+    async fn check_room(&self) -> Stored<()>;
+
+    /// Rids its files of what has been overwritten, and leaves them whole.
+    async fn scrub(&self, is_thorough: bool) -> Stored<()>;
 
     /// Signals other replicas' commits until the connection is lost. Polling makes up for gaps.
     async fn watch(&self, _changed: &Notify) -> Stored<()> {
@@ -81,9 +107,60 @@ pub trait Store: Send + Sync {
     }
 
     /// The store's settings that put the registry's promises at risk.
-    async fn weaknesses(&self) -> Vec<String> {
+    async fn weaknesses(&self) -> Vec<Weakness> {
         Vec::new()
     }
+}
+
+pub struct Weakness {
+    pub message: String,
+    /// Whether it is known to lose acknowledged writes, and not only able to.
+    pub is_certain: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub admissions: Vec<Admission>,
+    pub settlements: Vec<Settlement>,
+    pub items: Vec<Item>,
+    /// The most bytes of large outcomes to keep. The oldest give way.
+    pub budget: u64,
+}
+
+impl Batch {
+    fn writes(&self) -> bool {
+        let admits = self.admissions.iter().any(|it| it.entry != CallEntry::Look);
+        admits || !self.settlements.is_empty() || !self.items.is_empty()
+    }
+}
+
+/// Something that is written as it is, over whatever has its key. Backups are made of these.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Item {
+    Call(CallItem),
+    Usage(String, Usage),
+    /// Without a number, it is the newest.
+    Log(Option<u64>, String),
+    /// No unknown id from before this time is admitted.
+    Horizon(u64),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CallItem {
+    pub created: u64,
+    pub name: String,
+    pub at: u64,
+    pub record: String,
+    pub outcome: Option<String>,
+}
+
+/// At most so many calls in so long from the first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Quota {
+    pub name: String,
+    pub calls: u32,
+    pub per: u64,
 }
 
 pub async fn open(storage: &Storage, clock: &Clock) -> Stored<Arc<dyn Store>> {
@@ -120,11 +197,17 @@ pub struct Row {
 /// Keys, each with the revision that it must have. A missing row's is zero.
 pub type Conditions = Vec<(String, u64)>;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Commit {
     pub conditions: Conditions,
     pub writes: Vec<(String, String)>,
     pub audit: Vec<String>,
+}
+
+impl Commit {
+    fn is_vital(&self) -> bool {
+        self.writes.iter().map(|(_, value)| value.len()).sum::<usize>() <= VITAL_BYTES
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -148,6 +231,7 @@ pub struct Admission {
     pub conditions: Conditions,
     /// The registration's offline date.
     pub before: Option<u64>,
+    pub quotas: Vec<Quota>,
     pub record: String,
     pub entry: CallEntry,
 }
@@ -157,6 +241,8 @@ pub enum CallEntry {
     ToSend(Tally),
     /// Recorded with this outcome, and never sent.
     Refused(String),
+    /// Only judged. Nothing is written or spent.
+    Look,
 }
 
 #[derive(Clone, Debug)]
@@ -175,6 +261,8 @@ pub enum Admitted {
     Stale,
     /// The id is unknown, and older than the records.
     Expired,
+    /// A quota is used up for so many milliseconds more.
+    Limited(u64),
 }
 
 #[derive(Debug)]
@@ -185,7 +273,7 @@ pub struct StoredCall {
     pub now: u64,
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
     pub principal: String,
     pub calls: u64,
@@ -197,10 +285,11 @@ pub struct Usage {
 pub struct Lease {
     pub is_ours: bool,
     pub until: u64,
+    pub holder: String,
 }
 
 fn unknown_format(what: &str, found: impl std::fmt::Display, ours: u32) -> StoreError {
     StoreError(format!(
-        "its {what} has version {found} and this build reads {ours}; use the build that wrote it"
+        "its {what} has version {found} and this build reads up to {ours}; use the build that wrote it"
     ))
 }

@@ -40,6 +40,7 @@ on_both_stores!(
     each_step_of_a_group_is_judged_alone,
     a_swept_id_is_never_admitted_again,
     a_lease_has_one_holder,
+    the_oldest_large_outcomes_give_way,
 );
 
 async fn everything(store: &dyn Store) -> Changes {
@@ -61,13 +62,22 @@ async fn admission(store: &dyn Store) -> Admission {
         retention: HOUR,
         conditions: Vec::new(),
         before: None,
+        quotas: Vec::new(),
         record: "record".into(),
         entry: CallEntry::ToSend(tally()),
     }
 }
 
+async fn record(
+    store: &dyn Store,
+    admissions: Vec<Admission>,
+    settlements: Vec<Settlement>,
+) -> Stored<Vec<Admitted>> {
+    store.record(Batch { admissions, settlements, items: Vec::new(), budget: 25_000 }).await
+}
+
 async fn admit(store: &dyn Store, admission: Admission) -> Stored<Admitted> {
-    store.record(vec![admission], Vec::new()).await.map(|mut verdicts| verdicts.remove(0))
+    record(store, vec![admission], Vec::new()).await.map(|mut verdicts| verdicts.remove(0))
 }
 
 fn settlement(of: &Admission, outcome: &str) -> Settlement {
@@ -126,7 +136,7 @@ async fn the_first_outcome_stays(store: &dyn Store, _: &Clock) {
     let mut admission = admission(store).await;
     admit(store, admission.clone()).await.unwrap();
     for outcome in ["first", "second"] {
-        store.record(Vec::new(), vec![settlement(&admission, outcome)]).await.unwrap();
+        record(store, Vec::new(), vec![settlement(&admission, outcome)]).await.unwrap();
     }
     assert_eq!(store.call(&admission.key).await.unwrap().unwrap().outcome.unwrap(), "first");
     (admission.key.name, admission.entry) = ("refused:bot".into(), CallEntry::Refused("no".into()));
@@ -151,7 +161,7 @@ async fn each_step_of_a_group_is_judged_alone(store: &dyn Store, _: &Clock) {
     (group[5].key.created, group[6].entry) = (1, CallEntry::Refused("no".into()));
     let refused = group[6].key.clone();
     let settlements = ["first", "second"].map(|outcome| settlement(&earlier, outcome));
-    let verdicts = store.record(group, settlements.into()).await.unwrap();
+    let verdicts = record(store, group, settlements.into()).await.unwrap();
     use Admitted::*;
     assert!(
         matches!(verdicts[..], [New, Known(_), New, Stale, Known(_), Expired, New, New]),
@@ -167,13 +177,24 @@ async fn each_step_of_a_group_is_judged_alone(store: &dyn Store, _: &Clock) {
 async fn a_swept_id_is_never_admitted_again(store: &dyn Store, clock: &Clock) {
     let mut admission = admission(store).await;
     admit(store, admission.clone()).await.unwrap();
-    assert_eq!(store.sweep(HOUR).await.unwrap(), 0);
+    assert_eq!(store.sweep(HOUR, HOUR).await.unwrap(), 0);
     clock.advance(Duration::from_millis(HOUR + 1));
-    assert_eq!(store.sweep(HOUR).await.unwrap(), 1);
-    store.record(Vec::new(), vec![settlement(&admission, "late")]).await.unwrap();
+    assert_eq!(store.sweep(HOUR, HOUR).await.unwrap(), 1);
+    record(store, Vec::new(), vec![settlement(&admission, "late")]).await.unwrap();
     assert!(store.call(&admission.key).await.unwrap().is_none());
     admission.retention = 100 * HOUR;
     assert!(matches!(admit(store, admission).await, Ok(Admitted::Expired)));
+}
+
+async fn the_oldest_large_outcomes_give_way(store: &dyn Store, _: &Clock) {
+    let mut admission = admission(store).await;
+    for (name, size) in [("a", 10), ("b", 10_000), ("c", 10_000), ("d", 10_000), ("e", 10_000)] {
+        admission.key.name = name.into();
+        let outcome = settlement(&admission, &"x".repeat(size));
+        record(store, vec![admission.clone()], vec![outcome]).await.unwrap();
+    }
+    let sizes = store.calls(0).await.unwrap().into_iter().map(|call| call.outcome.unwrap().len());
+    assert!(sizes.eq([10, DROPPED.len(), DROPPED.len(), 10_000, 10_000]));
 }
 
 async fn a_lease_has_one_holder(store: &dyn Store, clock: &Clock) {
@@ -190,22 +211,22 @@ async fn a_lease_has_one_holder(store: &dyn Store, clock: &Clock) {
 async fn a_newer_sqlite_schema_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let db = rusqlite::Connection::open(folder.path().join("registry.sqlite")).unwrap();
-    db.pragma_update(None, "user_version", 2).unwrap();
+    db.pragma_update(None, "user_version", 3).unwrap();
     let refusal = open(&Storage::Folder(folder.path().into()), &Clock::default()).await.err();
-    assert!(refusal.unwrap().0.contains("has version 2"));
+    assert!(refusal.unwrap().0.contains("has version 3"));
 }
 
 #[tokio::test]
 async fn redis_tells_of_weak_settings_lost_data_and_a_newer_layout() {
     let Some(server) = RedisServer::start() else { return };
     let store = open(&Storage::Redis(server.url().into()), &Clock::default()).await.unwrap();
-    assert_eq!(store.weaknesses().await, [""; 0]);
+    assert!(store.weaknesses().await.is_empty());
     server.command("CONFIG SET appendfsync everysec");
     server.command("CONFIG SET maxmemory-policy allkeys-lru");
     assert_eq!(store.weaknesses().await.len(), 2);
     let before = everything(&*store).await.position;
     server.command("FLUSHALL");
     assert!(store.changes(&before).await.unwrap().is_whole);
-    server.command("HSET toolwright:meta layout 2");
-    assert!(store.changes(&before).await.unwrap_err().0.contains("has version 2"));
+    server.command("HSET toolwright:meta layout 3");
+    assert!(store.changes(&before).await.unwrap_err().0.contains("has version 3"));
 }

@@ -4,11 +4,8 @@ use maud::{Markup, html};
 use toolwright::ToolSpec;
 use toolwright_client::api::Health;
 
-use super::{
-    layout::{shortened, tool_url},
-    tool::Subject,
-};
-use crate::catalog::Entry;
+use super::layout::{shortened, tool_url};
+use crate::catalog::{Catalog, Entry};
 
 const MOST_A_SIDE: usize = 12;
 const ROW: usize = 44;
@@ -19,7 +16,7 @@ struct Node {
     health: Health,
 }
 
-pub fn draw(Subject { catalog, entry, tool, .. }: &Subject) -> Markup {
+pub fn draw(catalog: &Catalog, entry: &Entry, tool: &ToolSpec) -> Markup {
     let node = |(entry, tool): (&Entry, &ToolSpec)| Node {
         label: format!("{} {}", tool.id(), entry.record.version),
         url: Some(tool_url(&entry.record.name, tool.id().name(), &entry.record.version)),
@@ -31,7 +28,7 @@ pub fn draw(Subject { catalog, entry, tool, .. }: &Subject) -> Markup {
     let below = capped(contract.depends_on.iter().map(|needed| {
         let gone =
             || Node { label: format!("{needed}: not offered"), url: None, health: Health::Down };
-        catalog.providers(needed).next().map_or_else(gone, node)
+        catalog.providers(needed).into_iter().next().map_or_else(gone, node)
     }));
     if above.is_empty() && below.is_empty() {
         return html! { p.quiet { "It needs no other tool, and none needs it." } };

@@ -5,9 +5,9 @@ use super::*;
 on_both_stores!(a_revoked_token_stops_on_every_replica);
 
 /// Spelled out here, so that a route's role cannot change, or a route appear, unnoticed.
-const ROUTES: [(&str, &str, Option<Role>); 24] = [
+pub const ROUTES: [(&str, &str, Option<Role>); 35] = [
     ("GET", "/healthz", None),
-    ("GET", "/readyz", Some(Role::Agent)),
+    ("GET", "/readyz", None),
     ("GET", "/metrics", Some(Role::Agent)),
     ("GET", "/v1/openapi.json", Some(Role::Agent)),
     ("GET", "/v1/toolsets", Some(Role::Agent)),
@@ -19,11 +19,22 @@ const ROUTES: [(&str, &str, Option<Role>); 24] = [
     ("POST", "/v1/validate", Some(Role::Agent)),
     ("POST", "/v1/calls", Some(Role::Agent)),
     ("GET", "/v1/calls/{id}", Some(Role::Agent)),
+    ("GET", "/v1/calls", Some(Role::Agent)),
+    ("GET", "/v1/drift", Some(Role::Agent)),
+    ("POST", "/v1/relays/{name}", Some(Role::Agent)),
+    ("POST", "/v1/previews", Some(Role::Developer)),
+    ("GET", "/v1/toolsets/{name}/{version}/shapes", Some(Role::Developer)),
+    ("POST", "/v1/toolsets/{name}/{version}/shapes", Some(Role::Developer)),
     ("POST", "/v1/toolsets", Some(Role::Developer)),
     ("POST", "/v1/toolsets/{name}/{version}/deprecate", Some(Role::Developer)),
     ("PUT", "/v1/toolsets/{name}/{version}/lease", Some(Role::Developer)),
     ("GET", "/v1/toolsets/{name}/{version}/impact", Some(Role::Developer)),
     ("POST", "/v1/toolsets/{name}/{version}/offline", Some(Role::Admin)),
+    ("POST", "/v1/toolsets/{name}/{version}/purge", Some(Role::Admin)),
+    ("PUT", "/v1/owners/{name}", Some(Role::Admin)),
+    ("POST", "/v1/access", Some(Role::Admin)),
+    ("PUT", "/v1/policy/force", Some(Role::Admin)),
+    ("GET", "/v1/backup", Some(Role::Admin)),
     ("POST", "/v1/tokens", Some(Role::Admin)),
     ("GET", "/v1/tokens", Some(Role::Admin)),
     ("DELETE", "/v1/tokens/{id}", Some(Role::Admin)),
@@ -50,7 +61,10 @@ async fn every_route_is_tried_with_every_role() {
         let body = match (method, template) {
             ("POST", "/v1/validate") => json!(Validate::new("orders.status", json!({}))),
             ("POST", "/v1/calls") => json!(call),
-            ("POST", "/v1/toolsets") => json!(world.request(orders("1.0.1"))),
+            ("POST", "/v1/toolsets" | "/v1/previews") => json!(world.request(orders("1.0.1"))),
+            (_, "/v1/relays/{name}") => json!({"method": "prompts/list", "params": {}}),
+            (_, "/v1/owners/{name}") => json!({"owner": "shop"}),
+            (_, "/v1/access") => json!({"principal": "bot", "tool": "orders.status"}),
             ("POST", "/v1/tokens") => json!(NewToken::new("new", Role::Agent)),
             (_, "/v1/toolsets/{name}/{version}/lease") => {
                 json!({"token": token, "instance": {"url": world.provider.url}, "termMs": 1000})
@@ -63,6 +77,8 @@ async fn every_route_is_tried_with_every_role() {
                 request = request.bearer_auth(secret);
             }
             let expected = match role {
+                // `orders` is no MCP server.
+                Some(_) if template.contains("relays") => 404,
                 _ if *role >= least => 200,
                 None => 401,
                 Some(_) => 403,

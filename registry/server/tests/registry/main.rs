@@ -22,10 +22,16 @@ macro_rules! on_both_stores {
 mod access;
 mod calls;
 mod discovery;
+mod drift;
+mod governance;
 mod health;
+mod identity;
 mod leases;
+mod load;
+mod pages;
 mod providers;
 mod publishing;
+mod storage;
 mod versions;
 mod web;
 
@@ -36,9 +42,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
 use toolwright_client::{Client, Error, api::*};
-use toolwright_registry::{Registry, Settings, Storage};
+use toolwright_registry::{Keys, Registry, Settings, Storage};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const KEY: &str = "a-key-that-only-these-tests-ever-use";
 
 /// A registry, a provider, and a client for each of four principals.
 struct World {
@@ -63,14 +70,17 @@ impl World {
 
     async fn on_redis() -> Option<Self> {
         let redis = RedisServer::start()?;
-        let world = Self::on(Settings::new(Storage::Redis(redis.url().into()))).await;
+        let world = Self::on(keyed(Storage::Redis(redis.url().into()), KEY)).await;
         Some(Self { redis: Some(redis), ..world })
     }
 
     /// Given another world's settings, this is a second replica of its registry.
     async fn on(settings: Settings) -> Self {
+        Self::at(TcpListener::bind("127.0.0.1:0").await.unwrap(), settings).await
+    }
+
+    async fn at(listener: TcpListener, settings: Settings) -> Self {
         let registry = Registry::open(settings.clone()).await.unwrap();
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let serving = registry.clone();
         tokio::spawn(
@@ -78,7 +88,8 @@ impl World {
         );
         let root = registry.session("root", Role::Admin).unwrap();
         let client = async |name, role| {
-            let issued = root.create_token(NewToken::new(name, role)).await.unwrap();
+            let asked = from(json!({"principal": name, "role": role, "maySet": ["*"]}));
+            let issued = root.create_token(asked).await.unwrap();
             Client::new(&url, issued.secret.expose()).unwrap()
         };
         Self {
@@ -97,6 +108,23 @@ impl World {
 
     async fn replica(&self) -> Self {
         Self::on(self.settings.clone()).await
+    }
+
+    /// A new token's secret.
+    async fn secret(&self, token: Value) -> String {
+        self.admin.create_token(&from(token)).await.unwrap().secret.expose().into()
+    }
+
+    async fn client(&self, token: Value) -> Client {
+        Client::new(&self.url, &self.secret(token).await).unwrap()
+    }
+
+    async fn set_policy(&self, policy: Value) {
+        self.admin.force_policy(&from(policy)).await.unwrap();
+    }
+
+    async fn audit(&self) -> String {
+        json!(self.admin.audit(0).await.unwrap()).to_string()
     }
 
     /// To be served by the provider, under the toolset's name.
@@ -157,5 +185,25 @@ fn from<T: serde::de::DeserializeOwned>(value: Value) -> T {
 }
 
 fn http() -> reqwest::Client {
-    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
+    let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+    builder.no_proxy().tls_certs_only([]).build().unwrap()
+}
+
+fn keyed(storage: Storage, keys: &str) -> Settings {
+    let mut settings = Settings::new(storage);
+    settings.keys = Some(Keys::parse(keys).unwrap());
+    settings
+}
+
+#[track_caller]
+fn says(text: &str, parts: &[&str]) {
+    let text = text.rsplit("</style>").next().unwrap();
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in: {text}"));
+}
+
+/// Says that a test lacks a program, or panics under `CI=true`.
+fn skip(missing: &str) {
+    assert!(std::env::var("CI").as_deref() != Ok("true"), "{missing} is missing");
+    let skipped = format!("\nSKIPPED: a test needs {missing}; `cargo xtask test` installs it\n");
+    std::io::Write::write_all(&mut std::io::stderr(), skipped.as_bytes()).unwrap();
 }

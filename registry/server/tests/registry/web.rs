@@ -6,6 +6,7 @@ use fantoccini::{ClientBuilder, Locator::Css};
 use hyper_util::client::legacy::connect::HttpConnector;
 use registry_testkit::{eventually, orders, tool, toolset};
 use toolwright_client::api::IssuedToken;
+use toolwright_registry::Tls;
 
 use super::*;
 
@@ -40,9 +41,7 @@ impl Browser {
         let Ok(process) =
             Command::new(program).arg(format!("--port={port}")).stdout(Stdio::null()).spawn()
         else {
-            assert!(std::env::var("CI").as_deref() != Ok("true"), "chromedriver is missing");
-            let skipped = b"\nSKIPPED: a test needs chromedriver; `cargo xtask test` installs it\n";
-            std::io::Write::write_all(&mut std::io::stderr(), skipped).unwrap();
+            skip("chromedriver");
             return None;
         };
         let driver = Driver(process, port);
@@ -61,7 +60,10 @@ impl Browser {
         ];
         let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
         flags.extend(is_root.then_some("--no-sandbox"));
-        let options = [("goog:chromeOptions".into(), json!({"args": flags}))];
+        let options = [
+            ("goog:chromeOptions".into(), json!({"args": flags})),
+            ("acceptInsecureCerts".into(), true.into()),
+        ];
         let mut builder = ClientBuilder::new(HttpConnector::new());
         let page = builder
             .capabilities(options.into_iter().collect())
@@ -97,14 +99,14 @@ impl Browser {
     }
 
     async fn sign_in(&self, world: &World, principal: &str, role: Role) {
-        let token = world.admin.create_token(&NewToken::new(principal, role)).await.unwrap();
-        self.fill("[name=token]", token.secret.expose()).await;
+        let token = json!({"principal": principal, "role": role, "maySet": ["tenant"]});
+        self.fill("[name=token]", &world.secret(token).await).await;
         self.click("main button").await;
     }
 
     /// Nothing that was published became an element, and nothing is wider than the window.
     async fn check_page(&self, name: &str) {
-        assert!(self.page.find_all(Css("img, script")).await.unwrap().is_empty());
+        assert!(self.page.find_all(Css("img, body script")).await.unwrap().is_empty());
         for width in [380, 1280] {
             self.page.set_window_size(width, 1900).await.unwrap();
             let fits = "return document.documentElement.scrollWidth <= window.innerWidth";
@@ -160,6 +162,9 @@ async fn a_person_signs_in_finds_a_tool_reads_it_and_tries_it() {
     browser.click("main button").await;
     browser.shows("[role=alert]", &["unknown or revoked"]).await;
     browser.sign_in(&world, "shop", Role::Developer).await;
+    browser.shows(".counts", &["tools", "toolsets"]).await;
+    browser.check_page("home").await;
+    browser.click("nav [href='/tools']").await;
     browser.shows(".results", &["audit.record", "orders.cancel", MARKUP]).await;
     browser.check_page("search").await;
 
@@ -174,13 +179,16 @@ async fn a_person_signs_in_finds_a_tool_reads_it_and_tries_it() {
         .shows("#use", &[r#"pub Orders = from_registry(Company, "orders") { pin: "^2.0.0" }"#])
         .await;
     browser
-        .shows("#versions", &["1.0.0 deprecated offline in 30 days", "breaking", "`region`"])
+        .shows(
+            "#versions",
+            &["1.0.0 deprecated offline in 30 days", "breaking", "region is now required"],
+        )
         .await;
     browser.shows("#dependencies svg", &["audit.record 1.0.0", "reports.<img"]).await;
 
     browser.fill("textarea", r#"{"id": 7}"#).await;
     browser.click("#try button").await;
-    browser.shows("#try", &["/region: is required", "The tool did not run."]).await;
+    browser.shows("#try", &["region is required", "The tool did not run."]).await;
     world.provider.reply(json!({"state": MARKUP}).to_string());
     browser.fill("textarea", &json!({"id": MARKUP, "region": "eu"}).to_string()).await;
     browser.click("#try button").await;
@@ -204,6 +212,75 @@ async fn a_person_signs_in_finds_a_tool_reads_it_and_tries_it() {
     assert_eq!(world.provider.calls().len(), 1);
     browser.click("[name=approved]").await;
     assert_eq!(world.provider.calls()[1].header("toolwright-labels"), "tenant=acme");
+
+    browser.click("header button").await;
+    browser.sign_in(&world, "root", Role::Admin).await;
+    browser.page.goto(&format!("{}/tool?toolset=orders&name=cancel", world.url)).await.unwrap();
+    browser.click("#switch button").await;
+    assert_eq!(world.admin.policy().await.unwrap().disabled, ["orders.cancel"]);
+    browser.shows("#obstacle", &["switched it off"]).await;
+    browser.click("#switch button").await;
+    assert!(world.admin.policy().await.unwrap().disabled.is_empty());
+    let pages = [
+        ("status", "", "orders 1.0.0"),
+        ("toolsets", "", "3 toolsets"),
+        ("toolset", "name=orders", "Instances"),
+        ("compare", "toolset=orders&from=1.0.0", "For example"),
+        ("usage", "", "approval required"),
+        ("admin", "", "policy set"),
+    ];
+    for (name, query, text) in pages {
+        browser.page.goto(&format!("{}/{name}?{query}", world.url)).await.unwrap();
+        browser.shows("main", &[text]).await;
+        browser.check_page(name).await;
+    }
+}
+
+#[tokio::test]
+async fn mcp_and_rest_tools_are_tried_over_tls_and_across_replicas() {
+    let (Some(browser), Some(world)) = (Browser::open().await, World::on_redis().await) else {
+        return;
+    };
+    world.set_policy(json!({"optionalCapabilities": true})).await;
+    let (server, tools) =
+        (Provider::start().await, json!([{"name": "draw", "inputSchema": {"type": "object"}}]));
+    drift::serve_mcp(&server, tools.clone());
+    let runner = Runner::new(Kind::Mcp, [Instance::new(&server.url)]);
+    world
+        .shop
+        .publish(&Publish::new(json!({"name": "art", "version": "1.0.0", "tools": tools}), runner))
+        .await
+        .unwrap();
+    let operation = json!({"name": "status", "inputSchema": {"type": "object"}, "outputSchema": {}, "request": {"accept": "application/json", "arguments": {}, "method": "GET", "path": "/status"}});
+    let mut rest = world.request(toolset("orders", "1.0.0", [operation]));
+    rest.runner.kind = Kind::Rest;
+    world.shop.publish(&rest).await.unwrap();
+    world.provider.reply(([("content-type", "application/json")], r#"{"state":"shipped"}"#));
+
+    let issued = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
+    let tls =
+        Tls::from_pem(issued.cert.pem().as_bytes(), issued.signing_key.serialize_pem().as_bytes());
+    let mut urls = Vec::new();
+    for registry in [world.registry.clone(), world.replica().await.registry] {
+        let (listener, tls) =
+            (TcpListener::bind("127.0.0.1:0").await.unwrap(), tls.as_ref().unwrap().clone());
+        urls.push(format!("https://{}", listener.local_addr().unwrap()));
+        tokio::spawn(async move {
+            registry.serve(listener, Some(tls), std::future::pending::<()>()).await
+        });
+    }
+    browser.page.goto(&format!("{}/tool?toolset=art&name=draw", urls[0])).await.unwrap();
+    browser.sign_in(&world, "bot", Role::Agent).await;
+    assert_eq!(browser.page.get_named_cookie("toolwright").await.unwrap().secure(), Some(true));
+    browser.click("#try button").await;
+    browser.shows("#answer", &["done"]).await;
+    // Another port is another origin, so its forms ask for the token.
+    browser.page.goto(&format!("{}/tool?toolset=orders&name=status", urls[1])).await.unwrap();
+    browser
+        .fill("[name=key]", &world.secret(json!({"principal": "bot", "role": "agent"})).await)
+        .await;
+    browser.click("#try button").await;
+    browser.shows("#answer", &["{\n  \"state\": \"shipped\"\n}"]).await;
 }
 
 #[tokio::test]
@@ -215,7 +292,7 @@ async fn no_page_opens_without_a_token_and_no_form_from_elsewhere_makes_a_call()
         assert!(reply.status() == 401 && !reply.text().await.unwrap().contains("audit.record"));
     }
     let form = post_form(&page).header("cookie", cookie(&world, "bot").await.1);
-    assert_eq!(form.body("arguments={}&proof=guess").send().await.unwrap().status(), 403);
+    assert_eq!(form.body("arguments={}&key=guess").send().await.unwrap().status(), 403);
     assert!(world.provider.calls().is_empty());
 }
 
@@ -233,9 +310,8 @@ async fn the_cookie_opens_pages_until_its_token_is_revoked_and_never_the_api() {
     assert_eq!(open().await.status(), 401);
 }
 
-fn post_form(url: &str) -> reqwest::RequestBuilder {
-    let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
-    client.build().unwrap().post(url).header("content-type", "application/x-www-form-urlencoded")
+pub fn post_form(url: &str) -> reqwest::RequestBuilder {
+    http().post(url).header("content-type", "application/x-www-form-urlencoded")
 }
 
 /// A new token, and the cookie that signing in with it sets.

@@ -1,7 +1,14 @@
 //! The registry's two stores and its HTTP API: each store is opened, and must answer the recorded
 //! requests with at least what it answered then.
 
-use std::{collections::BTreeMap, path::Path, time::Duration};
+use std::{
+    collections::BTreeMap,
+    future::poll_fn,
+    path::Path,
+    pin::pin,
+    task::{Context, Poll},
+    time::Duration,
+};
 
 use redis::Commands;
 use registry_testkit::{Provider, RedisServer, orders, tool, toolset};
@@ -9,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use toolwright_client::api::{Call, NewToken, Role};
-use toolwright_registry::{Registry, Settings, Storage};
+use toolwright_registry::{Keys, Registry, Settings, Storage};
 
 use crate::{client, covers, read, recording, releases, write};
 
@@ -23,11 +30,18 @@ struct Conversation {
     exchanges: Vec<(String, Value, Value)>,
 }
 
-async fn serve(storage: Storage) -> (Registry, String) {
+fn settings(storage: Storage) -> Settings {
     let mut settings = Settings::new(storage);
     settings.call_retention = Duration::MAX;
-    let (registry, listener) =
-        (Registry::open(settings).await.unwrap(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    settings.keys = Some(Keys::parse("a-key-that-opens-only-the-recorded-stores").unwrap());
+    settings
+}
+
+async fn serve(storage: Storage) -> (Registry, String) {
+    let (registry, listener) = (
+        Registry::open(settings(storage)).await.unwrap(),
+        TcpListener::bind("127.0.0.1:0").await.unwrap(),
+    );
     let (serving, url) = (registry.clone(), format!("http://{}", listener.local_addr().unwrap()));
     tokio::spawn(async move { serving.serve(listener, None, std::future::pending::<()>()).await });
     (registry, url)
@@ -97,13 +111,33 @@ async fn record(storage: Storage) -> Conversation {
     Conversation { token, exchanges }
 }
 
-async fn replay(storage: Storage, conversation: &Path) {
+/// Drops a start after it has waited so many times. Gives whether that cut it short.
+async fn interrupt(storage: &Storage, waits: usize) -> bool {
+    let (mut opening, mut left) = (pin!(Registry::open(settings(storage.clone()))), 0..waits);
+    let step = |cx: &mut Context| match opening.as_mut().poll(cx) {
+        Poll::Pending if left.next().is_none() => Poll::Ready(true),
+        other => other.map(|opened| opened.map(|_| false).unwrap()),
+    };
+    poll_fn(step).await
+}
+
+/// Gives whether a first start, of `waits` steps, was cut short.
+async fn replay(storage: Storage, conversation: &Path, waits: usize) -> bool {
+    let was_cut = interrupt(&storage, waits).await;
     let (Conversation { token, exchanges }, (_registry, url)) =
         (read(conversation.into()), serve(storage).await);
     for (request, body, then) in exchanges {
         let now = ask(&url, &token, &request, &body).await;
         assert!(covers(&now, &then), "{request}\n now: {now}\nthen: {then}");
     }
+    let backup = client().get(format!("{url}/v1/backup")).bearer_auth(token).send().await.unwrap();
+    let stored = backup.text().await.unwrap().replace('\\', "");
+    assert!(
+        stored.contains("orders")
+            && !stored.contains("shipped")
+            && !stored.contains(r#""x-key":"k""#)
+    );
+    was_cut
 }
 
 #[tokio::test]
@@ -119,9 +153,19 @@ async fn a_registry_on_sqlite_opens_and_answers_as_it_did() {
         database.execute("VACUUM INTO ?1", [folder.join(DATABASE).to_str()]).unwrap();
     }
     for release in releases() {
-        let data = tempfile::tempdir().unwrap();
-        std::fs::copy(release.join(DATABASE), data.path().join(DATABASE)).unwrap();
-        replay(Storage::Folder(data.path().into()), &release.join("api-on-sqlite.json")).await;
+        for waits in 0.. {
+            let data = tempfile::tempdir().unwrap();
+            std::fs::copy(release.join(DATABASE), data.path().join(DATABASE)).unwrap();
+            if !replay(
+                Storage::Folder(data.path().into()),
+                &release.join("api-on-sqlite.json"),
+                waits,
+            )
+            .await
+            {
+                break;
+            }
+        }
     }
 }
 
@@ -144,11 +188,26 @@ async fn a_registry_on_redis_opens_and_answers_as_it_did() {
         write(folder.join("redis.json"), &keys.map(dump).collect::<BTreeMap<String, Vec<u8>>>());
     }
     for release in releases() {
-        let Some(server) = RedisServer::start() else { return };
-        for (key, dump) in read::<BTreeMap<String, Vec<u8>>>(release.join("redis.json")) {
-            redis::cmd("RESTORE").arg(key).arg(0).arg(dump).exec(&mut connect(&server)).unwrap();
+        for waits in 0.. {
+            let Some(server) = RedisServer::start() else { return };
+            for (key, dump) in read::<BTreeMap<String, Vec<u8>>>(release.join("redis.json")) {
+                redis::cmd("RESTORE")
+                    .arg(key)
+                    .arg(0)
+                    .arg(dump)
+                    .exec(&mut connect(&server))
+                    .unwrap();
+            }
+            if !replay(
+                Storage::Redis(server.url().into()),
+                &release.join("api-on-redis.json"),
+                waits,
+            )
+            .await
+            {
+                break;
+            }
         }
-        replay(Storage::Redis(server.url().into()), &release.join("api-on-redis.json")).await;
     }
 }
 

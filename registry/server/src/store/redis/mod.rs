@@ -16,7 +16,7 @@ use tokio::sync::Mutex;
 use super::*;
 use crate::{secrets::random_hex, settings::millis};
 
-const LAYOUT_VERSION: u32 = 1;
+const LAYOUT_VERSION: u32 = 2;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -110,8 +110,8 @@ fn is_of_the_connection(error: &RedisError) -> bool {
 
 impl Admission {
     fn has_the_terms_of(&self, other: &Self) -> bool {
-        (self.retention, self.before, &self.entry, &self.conditions)
-            == (other.retention, other.before, &other.entry, &other.conditions)
+        (self.retention, self.before, &self.entry, &self.conditions, &self.quotas)
+            == (other.retention, other.before, &other.entry, &other.conditions, &other.quotas)
     }
 }
 
@@ -140,7 +140,7 @@ impl Store for Redis {
 
     async fn commit(&self, commit: Commit) -> Stored<bool> {
         let mut step = self.step("commit");
-        step.arg(commit.conditions.len()).arg(commit.conditions);
+        step.arg(u8::from(commit.is_vital())).arg(commit.conditions.len()).arg(commit.conditions);
         step.arg(commit.writes.len()).arg(commit.writes);
         self.run(step.arg(commit.audit.len()).arg(commit.audit)).await
     }
@@ -152,25 +152,20 @@ impl Store for Redis {
         Ok((after + 1..).zip(entries).collect())
     }
 
-    async fn record(
-        &self,
-        admissions: Vec<Admission>,
-        settlements: Vec<Settlement>,
-    ) -> Stored<Vec<Admitted>> {
+    async fn record(&self, batch: Batch) -> Stored<Vec<Admitted>> {
+        let Batch { admissions, settlements, items, budget } = batch;
         let mut step = self.step("record");
-        step.arg(settlements.len());
-        for Settlement { key, outcome, violator } in &settlements {
-            step.arg((&key.name, &**outcome, u8::from(violator.is_some())));
-            step.arg(violator.as_ref().map(|tally| (&tally.registration, &tally.principal)));
-        }
+        step.arg((budget.min(1 << 53), LARGE_OUTCOME, DROPPED));
         // The script checks and counts once for a run of admissions that have the same terms.
         let runs = admissions.chunk_by(Admission::has_the_terms_of);
         step.arg(runs.clone().count());
         for run in runs {
-            let Admission { retention, conditions, before, entry, .. } = &run[0];
+            let Admission { retention, conditions, before, quotas, entry, .. } = &run[0];
             let before = before.map(|date| date.to_string()).unwrap_or_default();
-            step.arg((retention, before, conditions.len())).arg(conditions);
+            step.arg((retention, before, conditions.len())).arg(conditions).arg(quotas.len());
+            quotas.iter().for_each(|quota| _ = step.arg((&quota.name, quota.calls, quota.per)));
             match entry {
+                CallEntry::Look => step.arg(("look", "", "")),
                 CallEntry::Refused(outcome) => step.arg(("refused", outcome, "")),
                 CallEntry::ToSend(tally) => {
                     step.arg(("send", &tally.registration, &tally.principal))
@@ -181,10 +176,31 @@ impl Store for Redis {
                 step.arg((&key.name, key.created, record));
             }
         }
+        step.arg(settlements.len());
+        for Settlement { key, outcome, violator } in &settlements {
+            step.arg((&key.name, &**outcome, u8::from(violator.is_some())));
+            step.arg(violator.as_ref().map(|tally| (&tally.registration, &tally.principal)));
+        }
+        step.arg(items.len());
+        for item in items {
+            match item {
+                Item::Call(CallItem { created, name, at, record, outcome }) => {
+                    step.arg(("call", name, created, at, record, outcome.unwrap_or_default()))
+                }
+                Item::Usage(of, it) => {
+                    step.arg(("usage", of, it.principal, it.calls, it.last_call, it.violations))
+                }
+                Item::Log(number, lines) => {
+                    step.arg(("log", number.map(|it| it.to_string()).unwrap_or_default(), lines))
+                }
+                Item::Horizon(time) => step.arg(("horizon", time)),
+            };
+        }
         let (_, verdicts): (u64, Vec<Value>) = self.run(&step).await?;
         let admitted = |verdict| match verdict {
             Value::Int(ADMITTED) => Ok(Admitted::New),
             Value::Int(EXPIRED) => Ok(Admitted::Expired),
+            Value::Int(wait) if wait < 0 => Ok(Admitted::Limited(wait.unsigned_abs())),
             Value::Int(_) => Ok(Admitted::Stale),
             known => from_redis_value(known).map(stored_call).map(Admitted::Known),
         };
@@ -193,6 +209,31 @@ impl Store for Redis {
             .map(admitted)
             .collect::<Result<_, _>>()
             .map_err(RedisError::from)?)
+    }
+
+    async fn calls(&self, from: u64) -> Stored<Vec<CallItem>> {
+        let calls: Vec<Vec<_>> = self.run(self.step("calls").arg((from, CALL_PAGE))).await?;
+        let item =
+            |(created, name, at, record, outcome)| CallItem { created, name, at, record, outcome };
+        Ok(calls.into_iter().flatten().map(item).collect())
+    }
+
+    async fn log(&self, up_to: u64, limit: usize) -> Stored<Vec<(u64, String)>> {
+        let parts: Vec<String> = self.run(self.step("log").arg((up_to, limit))).await?;
+        let split = |part: &String| {
+            part.split_once(' ').and_then(|(at, lines)| Some((at.parse().ok()?, lines.into())))
+        };
+        Ok(parts.iter().filter_map(split).collect())
+    }
+
+    async fn check_room(&self) -> Stored<()> {
+        self.run(&self.step("room")).await
+    }
+
+    async fn scrub(&self, _: bool) -> Stored<()> {
+        // A hosted Redis may forbid it, and rewrites its file in its own time.
+        drop(::redis::cmd("BGREWRITEAOF").exec_async(&mut self.connect(None).await?.1).await);
+        Ok(())
     }
 
     async fn call(&self, key: &CallKey) -> Stored<Option<StoredCall>> {
@@ -212,12 +253,13 @@ impl Store for Redis {
     }
 
     async fn lease(&self, name: &str, holder: &str, term: u64) -> Stored<Lease> {
-        let (is_ours, until) = self.run(self.step("lease").arg((name, holder, term))).await?;
-        Ok(Lease { is_ours, until })
+        let (is_ours, until, holder) =
+            self.run(self.step("lease").arg((name, holder, term))).await?;
+        Ok(Lease { is_ours, until, holder })
     }
 
-    async fn sweep(&self, retention: u64) -> Stored<usize> {
-        self.run(self.step("sweep").arg((retention, SWEEP_BATCH))).await
+    async fn sweep(&self, retention: u64, log_retention: u64) -> Stored<usize> {
+        self.run(self.step("sweep").arg((log_retention, retention, SWEEP_BATCH))).await
     }
 
     async fn watch(&self, changed: &Notify) -> Stored<()> {
@@ -227,7 +269,7 @@ impl Store for Redis {
         Ok(())
     }
 
-    async fn weaknesses(&self) -> Vec<String> {
+    async fn weaknesses(&self) -> Vec<Weakness> {
         let found = async {
             let (mut connection, mut found) = (self.connect(None).await?.1, Vec::new());
             for (name, needed, risk) in NEEDED {
@@ -235,10 +277,11 @@ impl Store for Redis {
                 let reply = command.arg("GET").arg(name).query_async(&mut connection);
                 let (_, value): (String, String) = reply.await?;
                 if value != needed {
-                    found.push(format!(
+                    let message = format!(
                         "Redis has `{name} {value}`: {risk}, so a call may run twice; \
                          set `{name} {needed}`"
-                    ));
+                    );
+                    found.push(Weakness { message, is_certain: true });
                 }
             }
             let mut command = ::redis::cmd("INFO");
@@ -246,14 +289,14 @@ impl Store for Redis {
             if !info.contains("connected_slaves:0") {
                 let message = "Redis has replicas: promoting one that lags loses records, so a \
                                call may run twice; promote only one that has caught up";
-                found.push(message.into());
+                found.push(Weakness { message: message.into(), is_certain: false });
             }
             Stored::Ok(found)
         };
         found.await.unwrap_or_else(|_| {
             let message = "Redis does not show its settings; make sure of `appendonly yes`, \
                            `appendfsync always` and `maxmemory-policy noeviction`";
-            vec![message.into()]
+            vec![Weakness { message: message.into(), is_certain: false }]
         })
     }
 }

@@ -1,6 +1,6 @@
--- Goes before each script. Layout 1; `docs/registry-operations.md` lists its keys.
+-- Goes before each script. Layout 2; `docs/registry-operations.md` lists its keys.
 local META, VALUES, REVISIONS = 'toolwright:meta', 'toolwright:values', 'toolwright:revisions'
-local CALLS = 'toolwright:calls'
+local CALLS, LOG, LARGE = 'toolwright:calls', 'toolwright:log', 'toolwright:large'
 
 local taken = 0
 local function take()
@@ -27,3 +27,6 @@ local function find_call(name, now)
   local call = redis.call('HMGET', 'toolwright:call:' .. name, 'record', 'at', 'outcome')
   return call[1] and {call[1], call[2], call[3], now}
 end
+
+-- Lua would write a large number with an exponent.
+local function whole(number) return string.format('%d', number) end

@@ -3,20 +3,21 @@
 
 use std::{
     path::Path,
-    sync::mpsc,
+    sync::{Arc, mpsc},
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use tokio::sync::oneshot;
 
+use super::room::{self, Room};
 use crate::{
     Clock,
     settings::millis,
     store::{StoreError, Stored, unknown_format},
 };
 
-const SCHEMA_VERSION: u32 = 1;
+const SCHEMA_VERSION: u32 = 2;
 const MOST_IN_A_GROUP: usize = 512;
 /// How long to wait for another process that uses the same folder.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
@@ -29,9 +30,17 @@ type Work = Box<dyn FnOnce(&Connection, u64) -> rusqlite::Result<Deliver> + Send
 pub enum Access {
     Read,
     Write,
+    /// A write that a full disk must not stop.
+    Vital,
 }
 
-pub struct Worker(mpsc::Sender<(Access, Work)>);
+enum Job {
+    Grouped(Access, Work),
+    /// What cannot be done inside a transaction.
+    Alone(Box<dyn FnOnce(&Connection) + Send>),
+}
+
+pub struct Worker(mpsc::Sender<Job>, Arc<Room>);
 
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
@@ -48,18 +57,41 @@ impl Worker {
             None => Connection::open_in_memory()?,
         };
         prepare(&mut db)?;
-        let (sender, jobs) = mpsc::channel();
+        let ((sender, jobs), room) = (mpsc::channel(), Arc::new(Room::new(folder)));
+        let worker = Self(sender, room.clone());
         let serve = move || {
             while let Ok(first) = jobs.recv() {
-                let group = [first].into_iter().chain(jobs.try_iter()).take(MOST_IN_A_GROUP);
-                match transact(&mut db, group.collect(), &clock) {
+                let mut group = Vec::new();
+                for job in [first].into_iter().chain(jobs.try_iter()).take(MOST_IN_A_GROUP) {
+                    match job {
+                        Job::Grouped(access, work) => group.push((access, work)),
+                        Job::Alone(work) => work(&db),
+                    }
+                }
+                match transact(&mut db, group, &clock) {
                     Ok(answers) => answers.into_iter().for_each(|deliver| deliver()),
-                    Err(error) => tracing::error!(%error, "SQLite rolled back a transaction"),
+                    Err(error) => {
+                        room.hear(&error);
+                        tracing::error!(%error, "SQLite rolled back a transaction");
+                    }
                 }
             }
         };
         let thread = std::thread::Builder::new().name("sqlite".into()).spawn(serve);
-        thread.map(|_| Self(sender)).map_err(|error| StoreError(error.to_string()))
+        thread.map(|_| worker).map_err(|error| StoreError(error.to_string()))
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.1.is_full()
+    }
+
+    pub async fn alone(
+        &self,
+        work: impl FnOnce(&Connection, &Room) -> Stored<()> + Send + 'static,
+    ) -> Stored<()> {
+        let ((sender, answer), room) = (oneshot::channel(), self.1.clone());
+        drop(self.0.send(Job::Alone(Box::new(move |db| drop(sender.send(work(db, &room)))))));
+        answer.await.map_err(|_| StoreError("SQLite has stopped".into()))?
     }
 
     /// `work` is given the database and the time.
@@ -68,13 +100,16 @@ impl Worker {
         access: Access,
         work: impl FnOnce(&Connection, u64) -> rusqlite::Result<T> + Send + 'static,
     ) -> Stored<T> {
+        if access == Access::Write && self.is_full() {
+            return Err(room::full());
+        }
         let (sender, answer) = oneshot::channel();
         let work: Work = Box::new(|db, now| {
             let value = work(db, now)?;
             Ok(Box::new(|| drop(sender.send(value))))
         });
         // A job that is not queued, or is rolled back, drops its sender.
-        drop(self.0.send((access, work)));
+        drop(self.0.send(Job::Grouped(access, work)));
         answer.await.map_err(|_| StoreError("SQLite rolled back the transaction".into()))
     }
 }
@@ -84,7 +119,7 @@ fn transact(
     group: Vec<(Access, Work)>,
     clock: &Clock,
 ) -> rusqlite::Result<Vec<Deliver>> {
-    let writes = group.iter().any(|(access, _)| *access == Access::Write);
+    let writes = group.iter().any(|(access, _)| *access != Access::Read);
     let behavior =
         if writes { TransactionBehavior::Immediate } else { TransactionBehavior::Deferred };
     let transaction = db.transaction_with_behavior(behavior)?;
@@ -98,13 +133,15 @@ fn connect(folder: &Path) -> Result<Connection, Box<dyn std::error::Error>> {
     std::fs::create_dir_all(folder)?;
     let path = folder.join("registry.sqlite");
     let mut options = std::fs::File::options();
-    // It holds providers' credentials. SQLite gives its side files the same mode.
+    // It holds who called what. SQLite gives its side files the same mode.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     // Closing an existing database's file would drop this process's locks on it.
     drop(options.write(true).create_new(true).open(&path));
     let db = Connection::open(path)?;
     db.busy_timeout(BUSY_TIMEOUT)?;
+    // It takes effect in a new file, and in an older one at the next `VACUUM`.
+    drop(db.pragma_update(None, "auto_vacuum", "INCREMENTAL"));
     // Switching to WAL does not wait for another process by itself.
     let start = Instant::now();
     while let Err(error) = db.pragma_update(None, "journal_mode", "WAL") {
@@ -119,12 +156,13 @@ fn connect(folder: &Path) -> Result<Connection, Box<dyn std::error::Error>> {
 }
 
 fn prepare(db: &mut Connection) -> Stored<()> {
-    db.set_prepared_statement_cache_capacity(32);
+    db.set_prepared_statement_cache_capacity(48);
     let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    match transaction.pragma_query_value(None, "user_version", |row| row.get(0))? {
-        0 => transaction.execute_batch(include_str!("schema.sql"))?,
-        SCHEMA_VERSION => {}
-        other => return Err(unknown_format("SQLite schema", other, SCHEMA_VERSION)),
+    let version: u32 = transaction.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    if version > SCHEMA_VERSION {
+        return Err(unknown_format("SQLite schema", version, SCHEMA_VERSION));
     }
+    let steps = [include_str!("schema.sql"), include_str!("version2.sql")];
+    steps[version as usize..].iter().try_for_each(|step| transaction.execute_batch(step))?;
     Ok(transaction.commit()?)
 }
