@@ -16,8 +16,11 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[derive(Clone)]
 pub struct Shares {
     greed: usize,
-    places: Arc<Mutex<(usize, HashMap<Arc<str>, usize>)>>,
+    places: Arc<Mutex<Places>>,
 }
+
+/// How many are free, and how many each party holds.
+type Places = (usize, HashMap<Arc<str>, usize>);
 
 /// Held until it is dropped.
 pub struct Share(Shares, Arc<str>, usize);
