@@ -32,7 +32,15 @@ pub enum Error {
     CannotListen { address: String, source: io::Error },
     #[error(transparent)]
     Mcp(#[from] toolwright_mcp::Error),
-    #[error("the MCP server lists no usable tool; check its settings and credentials")]
+    #[error(transparent)]
+    Servers(#[from] toolwright_gateway::servers::ConfigError),
+    #[error(transparent)]
+    Embeddings(#[from] toolwright_embeddings::Error),
+    #[error("{0}")]
+    Failed(String),
+    #[error(
+        "there is no usable tool to import; check the source, its settings and its credentials"
+    )]
     NothingToImport,
     #[error("nothing was done, as you answered")]
     Declined,

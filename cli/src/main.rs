@@ -2,13 +2,18 @@
 
 mod check;
 mod diff;
+mod drift;
 mod error;
 mod files;
 mod import;
+mod login;
+mod mcp;
 mod new;
 mod progress;
 mod registry;
+mod score;
 mod search;
+mod signal;
 
 use std::{
     io::{ErrorKind, Write},
@@ -18,6 +23,10 @@ use std::{
 use clap::{CommandFactory, Parser};
 
 use crate::error::Error;
+
+// A brokered call frees on one thread what another allocated, which is slow with the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Tool contracts for LLM agents.
 #[derive(Parser)]
@@ -31,8 +40,16 @@ enum Command {
     Search(search::Args),
     /// Say whether a change to a contract breaks its callers
     Diff(diff::Args),
-    /// Print a contract file of a live MCP server's tools
+    /// Print a contract file of an MCP server's tools, or of an OpenAPI document's operations
     Import(import::Args),
+    /// Say how tools have strayed from their contracts or their learned shapes
+    Drift(drift::Drift),
+    /// Print a contract with its learned output schemas, or the schema of sample results
+    Learn(drift::Learn),
+    /// Offer your own MCP servers, or a registry's tools, to an MCP client on stdio
+    Mcp(mcp::Args),
+    /// Sign in to a hosted MCP server
+    Login(login::Args),
     #[command(flatten)]
     Registry(Box<registry::Command>),
     /// Print a shell's completions for this command
@@ -49,6 +66,10 @@ fn main() -> ExitCode {
         Command::Search(args) => search::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),
         Command::Import(args) => import::run(&args, out),
+        Command::Drift(args) => drift::drift(args, out),
+        Command::Learn(args) => drift::learn(args, out),
+        Command::Mcp(args) => mcp::run(args, out),
+        Command::Login(args) => login::run(args, out),
         Command::Registry(command) => registry::run(*command, out),
     };
     match outcome {
@@ -60,6 +81,14 @@ fn main() -> ExitCode {
             error.status()
         }
     }
+}
+
+/// Runs a command's work. What is still blocked at its end, such as a read of the input, is left.
+fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let done = runtime.block_on(work);
+    runtime.shutdown_timeout(std::time::Duration::from_millis(100));
+    done
 }
 
 fn completions(shell: clap_complete::Shell, out: &mut impl Write) -> Result<ExitCode, Error> {

@@ -44,12 +44,14 @@ const SINGLE: [(&str, &str); 3] = files![
 ];
 
 /// The crates that a project may want, and their folders in a checkout.
-const CRATES: [(&str, &str); 7] = [
+const CRATES: [(&str, &str); 9] = [
     ("toolwright", "runtime/core"),
     ("toolwright-client", "registry/client"),
     ("toolwright-codegen", "codegen"),
+    ("toolwright-embeddings", "runtime/embeddings"),
     ("toolwright-mcp", "runtime/mcp"),
     ("toolwright-models", "runtime/models"),
+    ("toolwright-openapi", "runtime/openapi"),
     ("toolwright-registry", "registry/server"),
     ("toolwright-temporal", "runtime/temporal"),
 ];

@@ -1,6 +1,7 @@
 //! `toolwright search`: the runtime's ranking, on any catalog file.
 
 use std::{
+    collections::BTreeSet,
     io::Write,
     path::{Path, PathBuf},
     process::ExitCode,
@@ -8,12 +9,17 @@ use std::{
 
 use clap::builder::RangedU64ValueParser;
 use serde_json::{Value, json};
+use toolwright::meaning::Meaning;
 use toolwright_contract::{
     ToolId,
-    search::{Index, Terms},
+    search::{Index, Terms, best},
 };
 
-use crate::{error::Error, files};
+use crate::{
+    error::Error,
+    files,
+    score::{RANKS, Score, names},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,15 +36,32 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 10)]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     limit: usize,
+    /// Search by meaning too: a model on the Hugging Face hub, a folder, or openai:MODEL
+    #[arg(long, value_name = "MODEL")]
+    embeddings: Option<String>,
+    /// Report recall against each query's `relevant` tools, and list the misses
+    #[arg(long, requires = "queries")]
+    score: bool,
     /// Print one JSON object a query
     #[arg(long)]
     json: bool,
 }
 
+pub async fn meaning(model: Option<&str>) -> Result<Option<Meaning>, Error> {
+    match model {
+        Some(model) => Ok(Some(toolwright_embeddings::open(model).await?)),
+        None => Ok(None),
+    }
+}
+
 pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
+    crate::block_on(search(args, out))
+}
+
+async fn search(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
     let queries = match &args.queries {
-        Some(path) => read_queries(path)?,
-        None => Vec::from_iter(args.query.clone()),
+        Some(path) => read_queries(path, args.score)?,
+        None => Vec::from_iter(args.query.clone().map(|query| (query, Vec::new()))),
     };
     let listings = files::read_listings(&args.catalog)?;
     let mut tools = Vec::new();
@@ -56,16 +79,47 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
     }
     // Ties then fall the same way whatever the file's order.
     tools.sort_by(|a, b| a.0.cmp(&b.0));
+    let labels = BTreeSet::from_iter(
+        queries.iter().flat_map(|(_, relevant)| relevant).filter(|_| args.score),
+    );
+    for label in labels.into_iter().filter(|label| !tools.iter().any(|it| names(label, &it.0))) {
+        eprintln!("warning: the label `{}` names no tool, and counts as a miss", one_line(label));
+    }
     let index = Index::new(tools.iter().map(|(id, terms, _)| (id, terms)));
+    let meaning = meaning(args.embeddings.as_deref()).await?;
+    let failed = |cause: toolwright::meaning::WordsAlone| Error::Failed(cause.to_string());
+    let mut vectors = Vec::new();
+    if let Some(meaning) = &meaning {
+        vectors.extend(tools.iter().map(|(id, _, tool)| meaning.vector(id, tool)));
+        let bar = crate::progress::bar(tools.len());
+        meaning
+            .caught_up(|left| bar.set_position(tools.len().saturating_sub(left) as u64))
+            .await
+            .map_err(failed)?;
+    }
+    let mut score = Score::default();
     // On a terminal the hits themselves show the progress.
-    let is_quiet = !std::io::IsTerminal::is_terminal(&std::io::stdout());
+    let is_quiet = args.score || !std::io::IsTerminal::is_terminal(&std::io::stdout());
     let bar = if is_quiet {
         crate::progress::bar(queries.len())
     } else {
         indicatif::ProgressBar::hidden()
     };
-    for query in bar.wrap_iter(queries.iter()) {
-        let hits = index.search(query, args.limit, |_| true);
+    for (query, relevant) in bar.wrap_iter(queries.iter()) {
+        let cosines = match &meaning {
+            Some(meaning) => meaning.cosines(query, &vectors).await.map_err(failed)?,
+            None => Vec::new(),
+        };
+        let limit = if args.score { RANKS[2] } else { args.limit };
+        let hits = best(&index.scores(query, tools.len(), &cosines), limit, |_| true);
+        if args.score {
+            score.add(
+                query,
+                relevant,
+                &Vec::from_iter(hits.iter().map(|hit| &tools[hit.position].0)),
+            );
+            continue;
+        }
         let ranked = hits.iter().map(|hit| (&tools[hit.position], f64::from(hit.score)));
         if args.json {
             let ranked = ranked.map(|((id, ..), score)| {
@@ -86,25 +140,32 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
             writeln!(out, "no tool matches; try other words")?;
         }
     }
+    if args.score {
+        score.print(args.json, out)?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
-fn read_queries(path: &Path) -> Result<Vec<String>, Error> {
-    let text = files::read_text(path)?;
-    let text = text.trim_start_matches('\u{feff}');
+/// Each query, with the tools that answer it.
+fn read_queries(path: &Path, needs_labels: bool) -> Result<Vec<(String, Vec<String>)>, Error> {
     let no_query = |line| Error::NoQuery { path: path.into(), line };
-    let mut entries = serde_json::Deserializer::from_str(text).into_iter::<Value>();
     let mut queries = Vec::new();
-    while let Some(entry) = entries.next() {
-        let entry =
-            entry.map_err(|cause| Error::NoTools { path: path.into(), source: cause.into() })?;
-        let line = || text[..entries.byte_offset()].lines().count();
-        queries.push(entry["query"].as_str().ok_or_else(|| no_query(line()))?.into());
+    for (mut entry, line) in files::read_lines(path)? {
+        let query = entry["query"].as_str().ok_or_else(|| no_query(line))?.to_owned();
+        let relevant: Vec<String> =
+            serde_json::from_value(entry["relevant"].take()).unwrap_or_default();
+        if needs_labels && relevant.is_empty() {
+            return Err(Error::bad_file(
+                path,
+                format!(r#"line {line} has no label; add "relevant": ["toolset.tool"]"#),
+            ));
+        }
+        queries.push((query, relevant));
     }
     if queries.is_empty() { Err(no_query(1)) } else { Ok(queries) }
 }
 
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     printable(text.trim_end()).chars().take(160).collect()
 }
 

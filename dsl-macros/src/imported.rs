@@ -1,12 +1,17 @@
-//! `from_schemas`: reads someone else's tools at compile time.
+//! `from_schemas` and `from_openapi`: read someone else's tools at compile time.
 
-use std::{io::Read, path::PathBuf, sync::Mutex};
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+    sync::Mutex,
+};
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::LitStr;
 use toolwright_contract::{
     listing::{self, Listing, MAX_FILE_BYTES, ReadError},
+    openapi::{Choice, Document},
     selection::suggestion,
 };
 
@@ -15,8 +20,44 @@ use crate::{errors::Errors, items::Item};
 /// The last file's text and toolsets. A design often takes many toolsets from one large file.
 static LAST: Mutex<Option<(String, Vec<Listing>)>> = Mutex::new(None);
 
+/// The operations to take, and each name as it was written.
+pub struct Chosen(Choice, Vec<LitStr>);
+
+/// Takes `only`, `only_tags` and `only_methods` out of a toolset's items.
+pub fn choice(items: &mut Vec<Item>, errors: &mut Errors) -> Chosen {
+    let mut chosen = Chosen(Choice::default(), Vec::new());
+    items.retain(|item| {
+        let list = match item.word.to_string().as_str() {
+            "only" => &mut chosen.0.names,
+            "only_tags" => &mut chosen.0.tags,
+            "only_methods" => &mut chosen.0.methods,
+            _ => return true,
+        };
+        let written = item.list(errors);
+        if written.is_empty() {
+            errors.add(item.word.span(), "this chooses no operation; name one, or remove the line");
+        }
+        list.extend(written.iter().map(LitStr::value));
+        chosen.1.extend(written);
+        false
+    });
+    chosen
+}
+
+fn watch(path: &Path, items: &mut TokenStream) {
+    let watched = path.to_string_lossy();
+    items.extend(quote!(
+        const _: usize = ::core::include_bytes!(#watched).len();
+    ));
+}
+
 /// Reads the toolset `name` from `file`, and adds to `items` what makes Cargo watch that file.
-pub fn read(name: &LitStr, file: &LitStr, items: &mut TokenStream) -> syn::Result<Listing> {
+pub fn read(
+    name: &LitStr,
+    file: &LitStr,
+    chosen: Option<&Chosen>,
+    items: &mut TokenStream,
+) -> syn::Result<Listing> {
     let root = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
     let (path, shown) = (root.join(file.value()), file.value());
     let faulty = |error: ReadError| {
@@ -31,11 +72,31 @@ pub fn read(name: &LitStr, file: &LitStr, items: &mut TokenStream) -> syn::Resul
             syn::Error::new(file.span(), format!("cannot read {shown}: {error}; {remedy}"))
         },
     )?;
-    let watched = path.to_string_lossy();
-    items.extend(quote!(
-        const _: usize = ::core::include_bytes!(#watched).len();
-    ));
-
+    watch(&path, items);
+    if let Some(Chosen(choice, written)) = chosen {
+        let mut load = |other: &str| {
+            let folder = path.parent()?.canonicalize().ok()?;
+            let other =
+                folder.join(other).canonicalize().ok().filter(|it| it.starts_with(&folder))?;
+            std::fs::read_to_string(&other).ok().inspect(|_| watch(&other, items))
+        };
+        return Document::read(&text, &mut load)
+            .map_err(faulty)?
+            .listing(&name.value(), choice)
+            .map_err(|error| {
+                let is_meant = |it: &&LitStr| {
+                    error
+                        .to_string()
+                        .split(';')
+                        .next()
+                        .is_some_and(|said| said.contains(&format!("`{}`", it.value())))
+                };
+                syn::Error::new(
+                    written.iter().find(is_meant).unwrap_or(file).span(),
+                    format!("{shown}: {error}"),
+                )
+            });
+    }
     let mut last = LAST.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
     let (_, listings) = match last.take().filter(|(known, _)| *known == text) {
         Some(same) => last.insert(same),

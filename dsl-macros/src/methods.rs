@@ -61,12 +61,14 @@ pub fn declare(settings: TokenStream, block: TokenStream, errors: &mut Errors) -
 /// An external tool needs none: a run never calls its method.
 fn give_a_body(item: &mut ImplItem) {
     let ImplItem::Verbatim(tokens) = item else { return };
-    let Ok(syn::TraitItemFn { attrs, sig, .. }) = syn::parse2(tokens.clone()) else { return };
+    let Ok(syn::ForeignItemFn { attrs, vis, sig, .. }) = syn::parse2(tokens.clone()) else {
+        return;
+    };
     if attrs.iter().any(|it| it.path().is_ident("external")) {
         *item = parse_quote! {
             #(#attrs)*
             #[allow(unused_variables)]
-            #sig { ::core::result::Result::Err(ToolError::shown("only a run can ask for this tool's result")) }
+            #vis #sig { ::core::result::Result::Err(::std::io::Error::other("only a run can ask for this tool's result").into()) }
         };
     }
 }

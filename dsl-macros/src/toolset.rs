@@ -1,4 +1,4 @@
-//! `toolset!`, in its three forms.
+//! `toolset!`, in its four forms.
 
 use std::collections::HashSet;
 
@@ -22,12 +22,14 @@ use crate::{
 enum Origin {
     Inline(LitStr),
     Schemas(LitStr, LitStr),
+    OpenApi(LitStr, LitStr),
     Registry(Path, LitStr),
 }
 
 impl Parse for Origin {
     fn parse(input: ParseStream) -> syn::Result<Self> {
-        const FORMS: &str = "write `\"name\" { … }`, `from_schemas(\"name\", \"file.json\")` \
+        const FORMS: &str = "write `\"name\" { … }`, `from_schemas(\"name\", \"file.json\")`, \
+                             `from_openapi(\"name\", \"file.yaml\")` \
                              or `from_registry(TheRegistry, \"name\")`";
         fn pair<T: Parse>(input: ParseStream) -> syn::Result<(T, LitStr)> {
             let inside;
@@ -42,6 +44,7 @@ impl Parse for Origin {
         }
         let parsed = input.parse::<Ident>().and_then(|form| match form.to_string().as_str() {
             "from_schemas" => pair(input).map(|(name, file)| Self::Schemas(name, file)),
+            "from_openapi" => pair(input).map(|(name, file)| Self::OpenApi(name, file)),
             "from_registry" => pair(input).map(|(registry, name)| Self::Registry(registry, name)),
             _ => Err(syn::Error::new(form.span(), "unknown kind of toolset")),
         });
@@ -60,7 +63,13 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
         }
         Origin::Schemas(name, file) => {
             errors.checked(&name, names::check_toolset);
-            compiled(head, &name.value(), Tools::File(&name, &file), errors)
+            compiled(head, &name.value(), Tools::File(&name, &file, None), errors)
+        }
+        Origin::OpenApi(name, file) => {
+            errors.checked(&name, names::check_toolset);
+            let mut head = head;
+            let choice = imported::choice(&mut head.items, errors);
+            compiled(head, &name.value(), Tools::File(&name, &file, Some(choice)), errors)
         }
     })
 }
@@ -68,7 +77,7 @@ pub fn declare(tokens: TokenStream, errors: &mut Errors) -> syn::Result<Expansio
 /// Where a toolset's tools are written.
 pub enum Tools<'a> {
     Lines,
-    File(&'a LitStr, &'a LitStr),
+    File(&'a LitStr, &'a LitStr, Option<imported::Chosen>),
     Methods(Vec<DeclaredTool>),
 }
 
@@ -76,15 +85,17 @@ pub fn compiled(head: Head<()>, name: &str, tools: Tools, errors: &mut Errors) -
     let (mut items, mut links) = (TokenStream::new(), Vec::new());
     let (import, is_served, mut tools) = match tools {
         Tools::Lines => (None, false, Vec::new()),
-        Tools::File(name, file) => (Some((name, file)), false, Vec::new()),
+        Tools::File(name, file, chosen) => (Some((name, file, chosen)), false, Vec::new()),
         Tools::Methods(tools) => (None, true, tools),
     };
-    let read = import.map(|(name, file)| errors.keep(imported::read(name, file, &mut items)));
+    let read = import.as_ref().map(|(name, file, chosen)| {
+        errors.keep(imported::read(name, file, chosen.as_ref(), &mut items))
+    });
     let knows_its_tools = !matches!(read, Some(None));
     let mut listing = read.flatten().unwrap_or_else(|| Toolset::new(name, Vec::new()).into());
     for (word, item) in distinct(head.items, errors) {
         let header = &mut listing.toolset;
-        match (word.as_str(), import) {
+        match (word.as_str(), &import) {
             ("version", _) => header.version = item.text(errors, names::check_version),
             ("owner", _) => header.owner = item.text(errors, any_text),
             ("tags", _) => header.tags = item.list(errors).iter().map(LitStr::value).collect(),

@@ -8,16 +8,26 @@
 //! # Ok(()) }
 //! ```
 
+mod callers;
+#[cfg(feature = "servers")]
+#[doc(hidden)]
+pub mod hosted;
 #[doc(hidden)]
 pub mod registry;
+mod relay;
+mod retries;
+#[cfg(feature = "servers")]
+pub mod servers;
 mod settings;
 mod source;
 mod view;
 
 use std::sync::Arc;
 
+#[doc(hidden)]
+pub use callers::{Callers, Memory};
 pub use settings::Gateway;
-pub use source::{Latest, Source, Wanted};
+pub use source::{Hits, Latest, Source, Wanted};
 use tokio_util::sync::CancellationToken;
 pub use toolwright_mcp::front::Answer;
 use toolwright_mcp::front::{Front, Tools};
@@ -26,13 +36,23 @@ impl Gateway {
     /// Serves a source, such as a registry's client, on standard input and output, until the MCP
     /// client closes them.
     pub async fn serve_stdio(self, source: impl Source) -> Result<(), toolwright_mcp::Error> {
-        front(CancellationToken::new()).serve_stdio(self.over(source)).await
+        front(CancellationToken::new()).serve_stdio(self.over(source, Arc::default(), "")).await
     }
 
     /// What one caller is offered.
     #[doc(hidden)]
-    pub fn over(self, source: impl Source) -> Arc<dyn Tools> {
-        Arc::new(view::View { source, settings: self })
+    pub fn over(
+        self,
+        source: impl Source,
+        memory: Arc<Memory>,
+        conversation: &str,
+    ) -> Arc<dyn Tools> {
+        Arc::new(view::View {
+            source: source.into(),
+            settings: self,
+            memory,
+            conversation: conversation.into(),
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use futures_util::{
     future::ready,
     stream::{self, BoxStream},
 };
+use serde_json::Value;
 use toolwright::{CallError, Context, Json, Ran, ToolId, ToolSpec, ToolsetSpec, async_trait};
 use toolwright_client::{
     Client, Error,
@@ -14,30 +15,31 @@ use toolwright_client::{
 };
 use toolwright_mcp::front::Answer;
 
-use crate::source::{Latest, Source, Wanted};
+use crate::source::{Hits, Latest, Source, Wanted};
 
 const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
-/// Discovery gives each version of a tool, and the gateway only the latest.
-const VERSIONS_ALLOWED_FOR: usize = 16;
 
 /// The request for a search.
 pub fn discover(text: &str, limit: usize) -> Discover {
     let mut query = Discover::default();
-    (query.text, query.limit) = (Some(text.into()), Some(limit * VERSIONS_ALLOWED_FOR));
+    // Some may turn out to run in their consumers, and not to be callable here.
+    (query.text, query.limit, query.latest) = (Some(text.into()), Some(4 * limit), true);
     query
 }
 
 /// The tools that it found.
-pub fn ids(found: Paged<Found>) -> Vec<ToolId> {
-    let mut ids: Vec<_> =
-        found.items.iter().map(|it| ToolId::new(&it.toolset, &it.tool.name)).collect();
-    ids.dedup();
-    ids
+pub fn hits(found: Paged<Found>) -> Hits {
+    let tools = found.items.iter().map(|it| ToolId::new(&it.toolset, &it.tool.name)).collect();
+    Hits { tools, notices: found.warnings }
 }
 
 /// A registry's answer as a source gives it.
 pub fn answer(mut answer: api::Answer) -> Answer {
-    Answer { warnings: std::mem::take(&mut answer.warnings), output: answer.into() }
+    Answer {
+        warnings: std::mem::take(&mut answer.warnings),
+        is_relayed: false,
+        output: answer.into(),
+    }
 }
 
 #[async_trait]
@@ -49,15 +51,21 @@ impl Source for Client {
         let is_up = summary.status != Status::Offline
             && summary.health != Health::Down
             && !summary.kind.runs_in_consumer();
+        let instructions: std::sync::Arc<str> = contract.instructions.as_str().into();
         let latest = |tool: &ToolSpec| {
             let is_down = summary.down_tools.iter().any(|name| name == tool.id().name());
-            Latest::new(tool.clone(), &summary.token, is_up && !is_down)
+            let latest = Latest::new(tool.clone(), &summary.token, is_up && !is_down);
+            Latest {
+                version: Some(summary.version.clone()),
+                instructions: instructions.clone(),
+                ..latest
+            }
         };
         Ok(ToolsetSpec::accepted(contract).tools().iter().map(latest).collect())
     }
 
-    async fn search(&self, query: &str, limit: usize) -> Result<Vec<ToolId>, CallError> {
-        self.discover(&discover(query, limit)).await.map(ids).map_err(unsent)
+    async fn search(&self, query: &str, limit: usize) -> Result<Hits, CallError> {
+        self.discover(&discover(query, limit)).await.map(hits).map_err(unsent)
     }
 
     async fn call(
@@ -90,6 +98,28 @@ impl Source for Client {
                 Some((changes.scan((), |(), change| ready(change.ok())), (client, true)))
             });
         Ok(subscriptions.flatten().map(|change| change.toolsets).boxed())
+    }
+
+    async fn missed(&self, tool: &ToolId) {
+        Client::missed(self, tool).await;
+    }
+
+    async fn servers(&self) -> Result<Vec<String>, CallError> {
+        let mut query = api::ListQuery::default();
+        (query.latest, query.limit) = (true, Some(1000));
+        let all = self.list(&query).await.map_err(unsent)?.items.into_iter();
+        Ok(all.filter(|it| it.kind == api::Kind::Mcp).map(|it| it.name).collect())
+    }
+
+    async fn relay(
+        &self,
+        server: &str,
+        method: &str,
+        params: Value,
+        cx: &Context,
+    ) -> Result<Value, CallError> {
+        let request = api::Relayed { method: method.into(), params, labels: cx.labels().clone() };
+        Client::relay(self, server, &request).await.map_err(unsent)
     }
 }
 

@@ -12,4 +12,7 @@ pub struct Gateway {
     pub search: bool,
     /// Labels for every call, besides those that the access token fixes.
     pub labels: Labels,
+    /// How long a client waits with no sign of progress for a tool that has no limit of its own. If
+    /// it is not set, that is for the source to say.
+    pub call_timeout: Option<std::time::Duration>,
 }

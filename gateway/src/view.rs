@@ -1,6 +1,6 @@
 //! The tools that the gateway offers one caller.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use futures_util::{StreamExt, future::ready};
 use serde::Deserialize;
@@ -10,14 +10,17 @@ use toolwright::{
     call::{Fields, complete},
 };
 use toolwright_contract::dialect::wire_name;
-use toolwright_mcp::front::{Answer, Changes, Offer, Resolved, Target, Tools};
+use toolwright_mcp::front::{Answer, Changes, Offer, Repeat, Resolved, Target, Tools};
 
 use crate::{
+    callers::{Memory, lock},
+    relay,
     settings::Gateway,
-    source::{Latest, Source},
+    source::{Hits, Latest, Source},
 };
 
 const SEARCH: &str = "search_tools";
+const REPEAT: &str = "_repeat";
 const DEFAULT_LIMIT: usize = 5;
 
 static OWN: LazyLock<ToolsetSpec> = LazyLock::new(|| {
@@ -25,8 +28,10 @@ static OWN: LazyLock<ToolsetSpec> = LazyLock::new(|| {
 });
 
 pub struct View<S> {
-    pub source: S,
+    pub source: Arc<S>,
     pub settings: Gateway,
+    pub memory: Arc<Memory>,
+    pub conversation: String,
 }
 
 impl<S: Source> View<S> {
@@ -55,11 +60,35 @@ impl<S: Source> View<S> {
         };
         let mut call = Fields::of(call)?;
         let id = call.text("tool").and_then(|id| id.parse().ok()).ok_or_else(unknown)?;
-        let refusal =
-            |error: CallError| if error.code == ErrorCode::UnknownTool { unknown() } else { error };
-        let Latest { tool, route, .. } =
-            self.by_id(&id).await.map_err(refusal)?.ok_or_else(unknown)?;
-        Ok(Target { tool, route, arguments: call.0.remove("arguments").unwrap_or_default() })
+        let latest = match self.by_id(&id).await {
+            Ok(Some(latest)) => latest,
+            Err(error) if error.code != ErrorCode::UnknownTool => return Err(error),
+            _ => {
+                self.source.missed(&id).await;
+                return Err(unknown());
+            }
+        };
+        let repeats = call.0.get("repeat").is_some_and(|it| it.as_str() == "true");
+        self.target(latest, call.0.remove("arguments").unwrap_or_default(), repeats).await
+    }
+
+    async fn target(
+        &self,
+        latest: Latest,
+        mut arguments: Json,
+        mut repeats: bool,
+    ) -> Result<Target, CallError> {
+        self.memory.check(&self.conversation, &latest).await?;
+        if arguments.as_str().contains(REPEAT)
+            && latest.tool.model_schema()["properties"].get(REPEAT).is_none()
+        {
+            let mut fields = Fields::of(&arguments)?;
+            if let Some(given) = fields.0.remove(REPEAT) {
+                (repeats, arguments) = (given.as_str() == "true", fields.to_json());
+            }
+        }
+        latest.tool.id().toolset().clone_into(&mut lock(&self.memory.last_called));
+        Ok(Target { tool: latest.tool, route: latest.route, arguments, repeats })
     }
 
     async fn search(&self, request: &Json) -> Result<Value, CallError> {
@@ -70,22 +99,30 @@ impl<S: Source> View<S> {
         }
         let Search { query: text, limit } = request.decode().unwrap_or_default();
         let limit = limit.map_or(DEFAULT_LIMIT, |limit| limit as usize);
-        let mut ids = self.source.search(&text, limit).await?;
+        let Hits { tools: mut ids, notices } = self.source.search(&text, limit).await?;
         if let Ok(named) = text.trim().parse()
             && let Ok(Some(_)) = self.by_id(&named).await
         {
             ids.retain(|id| *id != named);
             ids.insert(0, named);
         }
-        let mut tools = Vec::new();
+        let (mut tools, mut instructions) = (Vec::new(), serde_json::Map::new());
         for id in &ids {
-            let offered = self.by_id(id).await?.filter(|latest| latest.is_offered);
-            tools.extend(offered.map(|latest| describe(&latest.tool)));
+            let Some(latest) = self.by_id(id).await?.filter(|latest| latest.is_offered) else {
+                continue;
+            };
+            self.memory.show(&self.conversation, &latest.tool);
+            tools.push(describe(&latest.tool));
+            if !latest.instructions.is_empty() {
+                instructions.insert(id.toolset().into(), json!(latest.instructions));
+            }
             if tools.len() == limit {
                 break;
             }
         }
-        Ok(json!({"tools": tools}))
+        let more = [("instructions", json!(instructions)), ("notices", json!(notices))];
+        let more = more.into_iter().filter(|(_, it)| *it != json!({}) && *it != json!([]));
+        Ok([("tools", json!(tools))].into_iter().chain(more).collect())
     }
 }
 
@@ -103,6 +140,7 @@ impl<S: Source> Tools for View<S> {
         for toolset in &self.settings.toolsets {
             let tools = self.source.latest(toolset, &|_| true).await?;
             let offered = tools.into_iter().filter(|latest| latest.is_offered);
+            let offered = offered.inspect(|it| self.memory.show(&self.conversation, &it.tool));
             offers.extend(offered.map(|it| Offer { name: wire_name(it.tool.id()), tool: it.tool }));
         }
         Ok(offers)
@@ -127,8 +165,10 @@ impl<S: Source> Tools for View<S> {
                 _ => Resolved::Call(self.unwrap_call(&arguments).await?),
             }));
         }
-        let call = |Latest { tool, route, .. }| Resolved::Call(Target { tool, route, arguments });
-        Ok(self.by_name(name).await?.map(call))
+        match self.by_name(name).await? {
+            Some(latest) => Ok(Some(Resolved::Call(self.target(latest, arguments, false).await?))),
+            None => Ok(None),
+        }
     }
 
     fn context(&self) -> Context {
@@ -141,7 +181,26 @@ impl<S: Source> Tools for View<S> {
         arguments: Json,
         cx: Context,
     ) -> Result<Answer, CallError> {
-        self.source.call(&target.tool, &target.route, arguments, &cx).await
+        // A registry keeps a call under such an id, so the key holds across its replicas too.
+        let key = cx.value::<Repeat>().and_then(|it| it.key.clone());
+        let key =
+            key.filter(|it| uuid::Uuid::try_parse(it).is_ok_and(|it| it.get_version_num() == 7));
+        let cx = key.into_iter().fold(cx, Context::with_call_id);
+        let (source, target_of_call, given, own) =
+            (self.source.clone(), target.clone(), arguments.clone(), cx.clone());
+        let call = async move {
+            source.call(&target_of_call.tool, &target_of_call.route, given, &own).await
+        };
+        let quiet = self.settings.call_timeout.filter(|_| target.tool.timeout().is_none());
+        self.memory.ledger.run((&target.tool, &arguments, &cx), quiet, call).await
+    }
+
+    async fn relay(&self, method: &str, params: Value) -> Result<Value, CallError> {
+        let mut servers = self.source.servers().await?;
+        servers.retain(|it| !self.own().is_empty() || self.settings.toolsets.contains(it));
+        servers.sort();
+        let usual = lock(&self.memory.last_called).clone();
+        relay::answer(&*self.source, &servers, &usual, (method, params), &self.context()).await
     }
 
     fn name_beside(&self, target: &Target, name: &str) -> String {

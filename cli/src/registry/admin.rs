@@ -1,4 +1,4 @@
-//! `toolwright token`, `policy` and `audit`.
+//! `toolwright token`, `policy`, `access` and `audit`.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use toolwright_client::{Client, api};
 
-use super::{Report, or_dash, pair, table};
+use super::{Report, or_dash, pair, table, warn};
 use crate::{error::Error, files::read_text};
 
 #[derive(clap::Args)]
@@ -22,11 +22,20 @@ enum TokenAction {
         /// The principal that it acts as
         name: String,
         /// What it may do
-        #[arg(long, value_parser = roles())]
+        #[arg(long, value_parser = roles(), default_value = "agent")]
         role: api::Role,
         /// A label that every call with it carries
         #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
         label: Vec<(String, String)>,
+        /// A label that its calls may set, or `*` for any
+        #[arg(long, value_name = "NAME", value_delimiter = ',')]
+        may_set: Vec<String>,
+        /// A group that the policy knows it by
+        #[arg(long, value_name = "NAME")]
+        group: Vec<String>,
+        /// How long it is valid, such as 7d [default: for ever]
+        #[arg(long, value_name = "TIME")]
+        expires: Option<String>,
     },
     /// List the tokens
     List,
@@ -48,9 +57,10 @@ pub(super) async fn token(
     report: &mut Report<'_>,
 ) -> Result<(), Error> {
     match args.action {
-        TokenAction::Create { name, role, label } => {
+        TokenAction::Create { name, role, label, may_set, group, expires } => {
             let mut request = api::NewToken::new(name, role);
             request.labels.extend(label);
+            (request.may_set, request.groups, request.expires) = (may_set, group, expires);
             let issued = client.create_token(&request).await?;
             report.say(&issued, issued.secret.expose())
         }
@@ -58,9 +68,33 @@ pub(super) async fn token(
             let tokens = client.tokens().await?;
             let rows = tokens.iter().map(|it| {
                 let (role, created) = (it.role.to_string(), it.created_at.to_string());
-                [it.id.clone(), it.principal.clone(), role, created, or_dash(it.revoked_at)]
+                [
+                    it.id.clone(),
+                    it.principal.clone(),
+                    role,
+                    it.groups.join(","),
+                    it.may_set.join(","),
+                    created,
+                    or_dash(it.expires_at),
+                    or_dash(it.revoked_at),
+                ]
             });
-            report.say(&tokens, table(["ID", "PRINCIPAL", "ROLE", "CREATED", "REVOKED"], rows))
+            report.say(
+                &tokens,
+                table(
+                    [
+                        "ID",
+                        "PRINCIPAL",
+                        "ROLE",
+                        "GROUPS",
+                        "MAY SET",
+                        "CREATED",
+                        "EXPIRES",
+                        "REVOKED",
+                    ],
+                    rows,
+                ),
+            )
         }
         TokenAction::Revoke { id } => {
             let token = client.revoke_token(&id).await?;
@@ -73,6 +107,9 @@ pub(super) async fn token(
 pub struct Policy {
     /// A JSON file to replace the policy with
     file: Option<PathBuf>,
+    /// Replace it even if that drops or weakens a rule
+    #[arg(long, requires = "file")]
+    drop_guards: bool,
 }
 
 pub(super) async fn policy(
@@ -80,14 +117,46 @@ pub(super) async fn policy(
     client: &Client,
     report: &mut Report<'_>,
 ) -> Result<(), Error> {
-    let policy = match args.file {
+    let mut policy = match args.file {
         Some(path) => {
             let policy = serde_json::from_str(read_text(&path)?.trim_start_matches('\u{feff}'));
-            client.set_policy(&policy.map_err(|cause| Error::bad_file(&path, cause))?).await?
+            let policy = policy.map_err(|cause| {
+                Error::bad_file(&path, format!("{cause}; a policy is JSON, without comments"))
+            })?;
+            if args.drop_guards {
+                client.force_policy(&policy).await?
+            } else {
+                client.set_policy(&policy).await?
+            }
         }
         None => client.policy().await?,
     };
+    // What is printed can be saved, edited and set again.
+    warn(&std::mem::take(&mut policy.warnings));
     report.say(&policy, format!("{:#}", json!(policy)))
+}
+
+#[derive(clap::Args)]
+pub struct Access {
+    /// Who
+    principal: String,
+    /// The tool, as toolset.tool
+    tool: String,
+    /// A group besides those of its tokens, as its identity provider would give it
+    #[arg(long, value_name = "NAME")]
+    group: Vec<String>,
+}
+
+pub(super) async fn access(
+    args: Access,
+    client: &Client,
+    report: &mut Report<'_>,
+) -> Result<(), Error> {
+    let mut query = api::AccessQuery::default();
+    (query.principal, query.tool, query.groups) = (args.principal, args.tool, args.group);
+    let verdict = client.access(&query).await?;
+    let word = if verdict.allowed { "allowed" } else { "denied" };
+    report.say(&verdict, format!("{word}\n{}", verdict.reasons.join("\n")))
 }
 
 #[derive(clap::Args)]
@@ -108,7 +177,9 @@ pub(super) async fn audit(
         for entry in &entries {
             let api::AuditEntry { number, at, principal, action, subject, .. } = entry;
             let principal = or_dash(principal.as_ref());
-            report.say(entry, format!("{number}  {at}  {principal}  {action}  {subject}"))?;
+            let detail = entry.detail.as_ref().map(|it| format!("  {it}")).unwrap_or_default();
+            report
+                .say(entry, format!("{number}  {at}  {principal}  {action}  {subject}{detail}"))?;
         }
         entries = client.audit(last).await?;
     }

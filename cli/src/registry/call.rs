@@ -41,7 +41,12 @@ pub(super) async fn run(args: Args, client: &Client, report: &mut Report<'_>) ->
         let message = format!("the arguments are not JSON: {cause}");
         return Err(api::ApiError::new(api::Code::InvalidArguments, message).into());
     }
-    let shown = client.show(args.tool.toolset(), args.version.as_deref()).await?;
+    let shown = client.show(args.tool.toolset(), args.version.as_deref()).await;
+    if !args.dry_run && shown.as_ref().is_err_and(|error| error.code() == Some(api::Code::NotFound))
+    {
+        client.missed(&args.tool).await;
+    }
+    let shown = shown?;
     let mut call = api::Call::new(args.tool.to_string(), &shown.summary.token, arguments);
     call.labels.extend(args.label);
     (call.id, call.approved) = (args.id.unwrap_or(call.id), args.yes);

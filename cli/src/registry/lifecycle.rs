@@ -1,9 +1,9 @@
-//! `toolwright deprecate`, `offline` and `sunsets`.
+//! `toolwright deprecate`, `offline`, `purge`, `transfer` and `sunsets`.
 
 use serde_json::json;
 use toolwright_client::{Client, api};
 
-use super::{Report, ask, or_dash, plain, split_version, table};
+use super::{Report, ask, or_dash, plain, split_version, table, warn};
 use crate::error::Error;
 
 fn name_and_version(text: &str) -> Result<(String, String), &'static str> {
@@ -28,6 +28,9 @@ pub struct Deprecate {
     /// What to use instead of that tool
     #[arg(long, requires = "tool")]
     replacement: Option<String>,
+    /// Go on even if an older version that lacks a guard becomes the latest
+    #[arg(long, short, alias = "drop-guards")]
+    yes: bool,
 }
 
 pub(super) async fn deprecate(
@@ -38,7 +41,9 @@ pub(super) async fn deprecate(
     let ((name, version), mut request) = (args.version, api::Deprecate::default());
     (request.offline_after, request.offline_at) = (args.after, args.at);
     (request.tool, request.replacement) = (args.tool, args.replacement);
+    request.drop_guards = args.yes;
     let summary = client.deprecate(&name, &version, &request).await?;
+    warn(&summary.warnings);
     let text = match request.tool {
         Some(tool) => format!("deprecated `{tool}` of {name}@{version}"),
         None => format!(
@@ -57,7 +62,7 @@ pub struct Offline {
     /// Only show who uses it
     #[arg(long)]
     dry_run: bool,
-    /// Do not ask at a terminal
+    /// Do not ask, even if an older version that lacks a guard becomes the latest
     #[arg(long, short)]
     yes: bool,
 }
@@ -77,12 +82,61 @@ pub(super) async fn offline(
         true => eprintln!("{}", plain(users)),
         false => report.say(&impact, users)?,
     }
-    if !args.yes && ask(&format!("Take {name}@{version} offline for good?"))? == Some(false) {
-        return Err(Error::Declined);
-    }
-    let mut done = json!(client.take_offline(&name, &version).await?);
+    confirm(args.yes, &format!("Take {name}@{version} offline for good?"))?;
+    let summary = client.take_offline_with(&name, &version, args.yes.into()).await?;
+    warn(&summary.warnings);
+    let mut done = json!(summary);
     done["impact"] = json!(impact);
     report.say(&done, format!("\n{name}@{version} is offline"))
+}
+
+fn confirm(yes: bool, question: &str) -> Result<(), Error> {
+    match if yes { Some(true) } else { ask(question)? } {
+        Some(true) => Ok(()),
+        Some(false) => Err(Error::Declined),
+        None => {
+            Err(Error::Failed("this cannot be undone; run it at a terminal, or add --yes".into()))
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Purge {
+    /// The version
+    #[arg(value_name = "NAME@VERSION", value_parser = name_and_version)]
+    version: (String, String),
+    /// Do not ask, even if an older version that lacks a guard becomes the latest
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub(super) async fn purge(
+    args: Purge,
+    client: &Client,
+    report: &mut Report<'_>,
+) -> Result<(), Error> {
+    let (name, version) = args.version;
+    confirm(args.yes, &format!("Erase {name}@{version} for good?"))?;
+    let summary = client.purge(&name, &version, args.yes.into()).await?;
+    warn(&summary.warnings);
+    report.say(&summary, format!("purged {name}@{version}"))
+}
+
+#[derive(clap::Args)]
+pub struct Transfer {
+    /// The toolset
+    name: String,
+    /// The principal that is to own it
+    owner: String,
+}
+
+pub(super) async fn transfer(
+    args: Transfer,
+    client: &Client,
+    report: &mut Report<'_>,
+) -> Result<(), Error> {
+    let summary = client.transfer(&args.name, &args.owner).await?;
+    report.say(&summary, format!("`{}` now owns {}", args.owner, args.name))
 }
 
 fn describe(impact: &api::Impact) -> String {

@@ -24,6 +24,19 @@ impl Drop for Export {
     }
 }
 
+/// For a command whose output is not its log: warnings alone, on standard error.
+pub fn plain() {
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_target(false)
+        .without_time()
+        .with_ansi(io::stderr().is_terminal());
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(Targets::new().with_target("toolwright", Level::WARN))
+        .init();
+}
+
 /// Lines are for a person at a terminal, and JSON otherwise.
 pub fn start(level: Level) -> Result<Export, Error> {
     let ours = |level| Targets::new().with_target("toolwright", level);
@@ -32,8 +45,12 @@ pub fn start(level: Level) -> Result<Export, Error> {
         true => lines.with_target(false).boxed(),
         false => lines.json().flatten_event(true).boxed(),
     };
-    let events =
-        ours(level).with_default(level.min(Level::WARN)).and(filter_fn(|it| it.is_event()));
+    // Its errors about a server that is down only repeat what the probe says.
+    let rmcp = Some(Level::WARN).filter(|_| level >= Level::DEBUG);
+    let events = ours(level)
+        .with_default(level.min(Level::WARN))
+        .with_target("rmcp", rmcp)
+        .and(filter_fn(|it| it.is_event()));
     let endpoints = ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"];
     let is_asked =
         endpoints.iter().any(|name| std::env::var_os(name).is_some_and(|url| !url.is_empty()));

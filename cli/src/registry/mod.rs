@@ -1,10 +1,11 @@
 //! The commands that run a registry, or talk to one.
 
 mod admin;
+mod backup;
 mod call;
 mod lifecycle;
-mod logging;
-mod mcp;
+pub mod logging;
+mod provide;
 mod publish;
 mod read;
 mod serve;
@@ -28,7 +29,7 @@ use crate::{error::Error, files::read_text};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Run a registry
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     /// Publish a version of a toolset
     Publish(Remote<publish::Args>),
     /// List the published versions
@@ -45,8 +46,20 @@ pub enum Command {
     Sunsets(Remote<lifecycle::Sunsets>),
     /// Call a tool
     Call(Remote<call::Args>),
-    /// Offer the registry's tools to an MCP client, on stdio
-    Mcp(Remote<mcp::Args>),
+    /// Run an MCP server on stdio here, and offer it through the registry
+    Provide(Remote<provide::Args>),
+    /// List who called what, newest first
+    Calls(Remote<read::Calls>),
+    /// Say whether a principal may call a tool, and why
+    Access(Remote<admin::Access>),
+    /// Hand a toolset to another owner
+    Transfer(Remote<lifecycle::Transfer>),
+    /// Erase a version that was published by mistake
+    Purge(Remote<lifecycle::Purge>),
+    /// Write a consistent copy of a running registry
+    Backup(Remote<backup::Backup>),
+    /// Load a backup into an empty store
+    Restore(backup::Restore),
     /// Make, list and revoke access tokens
     Token(Remote<admin::Token>),
     /// Show or set the vocabulary and the other rules that an admin decides
@@ -57,7 +70,7 @@ pub enum Command {
 
 pub fn run(command: Command, out: &mut dyn Write) -> Result<ExitCode, Error> {
     match command {
-        Command::Serve(args) => serve::run(args, out),
+        Command::Serve(args) => serve::run(*args, out),
         Command::Publish(remote) => remote.run(out, publish::run),
         Command::List(remote) => remote.run(out, read::list),
         Command::Discover(remote) => remote.run(out, read::discover),
@@ -66,7 +79,13 @@ pub fn run(command: Command, out: &mut dyn Write) -> Result<ExitCode, Error> {
         Command::Offline(remote) => remote.run(out, lifecycle::offline),
         Command::Sunsets(remote) => remote.run(out, lifecycle::sunsets),
         Command::Call(remote) => remote.run(out, call::run),
-        Command::Mcp(remote) => remote.run(out, mcp::run),
+        Command::Provide(remote) => remote.run(out, provide::run),
+        Command::Calls(remote) => remote.run(out, read::calls),
+        Command::Access(remote) => remote.run(out, admin::access),
+        Command::Transfer(remote) => remote.run(out, lifecycle::transfer),
+        Command::Purge(remote) => remote.run(out, lifecycle::purge),
+        Command::Backup(remote) => remote.run(out, backup::backup),
+        Command::Restore(args) => backup::restore(args, out),
         Command::Token(remote) => remote.run(out, admin::token),
         Command::Policy(remote) => remote.run(out, admin::policy),
         Command::Audit(remote) => remote.run(out, admin::audit),
@@ -76,28 +95,27 @@ pub fn run(command: Command, out: &mut dyn Write) -> Result<ExitCode, Error> {
 #[derive(clap::Args)]
 pub struct Remote<T: clap::Args> {
     #[command(flatten)]
-    args: T,
-    /// The registry's URL. The access token comes from TOOLWRIGHT_TOKEN
-    #[arg(long, global = true, env = "TOOLWRIGHT_URL", default_value = "http://127.0.0.1:7700")]
-    url: String,
+    pub args: T,
+    /// The registry's URL, or TOOLWRIGHT_URL [default: http://127.0.0.1:7700]. The access token comes from TOOLWRIGHT_TOKEN
+    #[arg(long, global = true)]
+    pub url: Option<String>,
     /// Trust only the certificate authorities in this PEM file
     #[arg(long, global = true, env = "TOOLWRIGHT_CA", value_name = "FILE")]
     ca: Option<PathBuf>,
     /// Print JSON
     #[arg(long, global = true)]
-    json: bool,
+    pub json: bool,
 }
 
 impl<T: clap::Args> Remote<T> {
-    fn run(
+    pub fn run(
         self,
         out: &mut dyn Write,
         command: impl AsyncFnOnce(T, &Client, &mut Report<'_>) -> Result<(), Error>,
     ) -> Result<ExitCode, Error> {
         let mut report = Report { out, is_json: self.json };
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let done = (self.connect())
-            .and_then(|client| runtime.block_on(command(self.args, &client, &mut report)));
+            .and_then(|client| crate::block_on(command(self.args, &client, &mut report)));
         if let (Err(Error::Registry(error)), true) = (&done, self.json) {
             let error = match error {
                 toolwright_client::Error::Api(error) => error.clone(),
@@ -115,18 +133,20 @@ impl<T: clap::Args> Remote<T> {
                            to `admin.token`";
             return Err(ApiError::new(Code::Unauthenticated, message).into());
         }
+        let url = self.url.clone().or(std::env::var("TOOLWRIGHT_URL").ok());
+        let url = url.as_deref().unwrap_or("http://127.0.0.1:7700");
         let client = match &self.ca {
-            Some(path) => Client::with_ca(&self.url, &token, read_text(path)?.as_bytes()),
-            None => Client::new(&self.url, &token),
+            Some(path) => Client::with_ca(url, &token, read_text(path)?.as_bytes()),
+            None => Client::new(url, &token),
         };
         client.map_err(|error| Error::Misuse(error.to_string()))
     }
 }
 
 /// Where a command's findings go, as JSON or for a person.
-struct Report<'a> {
-    out: &'a mut dyn Write,
-    is_json: bool,
+pub struct Report<'a> {
+    pub out: &'a mut dyn Write,
+    pub is_json: bool,
 }
 
 impl Report<'_> {
@@ -135,14 +155,14 @@ impl Report<'_> {
         Ok(writeln!(self.out, "{text}")?)
     }
 
-    fn say(&mut self, value: &impl Serialize, text: impl Display) -> Result<(), Error> {
+    pub fn say(&mut self, value: &impl Serialize, text: impl Display) -> Result<(), Error> {
         if self.is_json { self.json(value) } else { Ok(writeln!(self.out, "{}", plain(text))?) }
     }
 }
 
 /// Published text must not steer a terminal.
 pub fn plain(text: impl Display) -> String {
-    text.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    text.to_string().replace(|c| toolwright_contract::names::is_unseen(c) && c != '\n', "\u{fffd}")
 }
 
 fn warn(warnings: &[String]) {
@@ -179,13 +199,13 @@ fn ask(question: &str) -> Result<Option<bool>, Error> {
     Ok(Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")))
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').filter(|(name, _)| !name.is_empty());
     pair.map(|(name, value)| (name.into(), value.into())).ok_or("write NAME=VALUE")
 }
 
 /// A name may hold `@` itself, so what follows the last is a version only if it starts like one.
-fn split_version(text: &str) -> (&str, Option<&str>) {
+pub fn split_version(text: &str) -> (&str, Option<&str>) {
     match text.rsplit_once('@') {
         Some((name, version)) if version.starts_with(|c: char| c.is_ascii_digit()) => {
             (name, Some(version))

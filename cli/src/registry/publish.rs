@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use toolwright_client::{
     Client,
-    api::{Code, Instance, Kind, Publish, Runner},
+    api::{Code, Instance, Kind, Publish, Published, Runner},
 };
 use toolwright_contract::listing;
 
@@ -13,10 +13,10 @@ use super::{Report, pair, warn};
 use crate::{error::Error, files, import};
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("kind").required(true))]
+#[command(group = clap::ArgGroup::new("kind"))]
 pub struct Args {
-    /// A contract file. With --mcp and --name it may be left out, to take the server's own tools
-    #[arg(required_unless_present_all = ["mcp", "name"])]
+    /// A contract file. Leave it out to edit a version, or with --mcp and --name to take the server's own tools
+    #[arg(required_unless_present = "name")]
     file: Option<PathBuf>,
     /// The base URL that serves it over HTTP; once for each instance
     #[arg(long, value_name = "URL", group = "kind")]
@@ -27,6 +27,21 @@ pub struct Args {
     /// The streamable HTTP endpoint of an MCP server that serves it; once for each instance
     #[arg(long, value_name = "URL", group = "kind")]
     mcp: Vec<String>,
+    /// The base URL of the REST service whose OpenAPI document it came from; once for each instance
+    #[arg(long, value_name = "URL", group = "kind")]
+    rest: Vec<String>,
+    /// The MCP server keeps nothing between calls, so callers can share one session
+    #[arg(long)]
+    stateless: bool,
+    /// Remove a setting: health, tool-health:TOOL, header:NAME, probe-interval, probe-timeout, direct or stateless
+    #[arg(long, value_name = "SETTING")]
+    unset: Vec<String>,
+    /// Publish even if that removes or weakens an approval or a required label
+    #[arg(long)]
+    drop_guards: bool,
+    /// Change nothing, and print the verdict with the callers that each change would reach
+    #[arg(long)]
+    dry_run: bool,
     /// A URL to probe, or a path to probe at each instance
     #[arg(long, value_name = "URL", conflicts_with_all = ["grpc", "mcp"])]
     health: Option<String>,
@@ -37,7 +52,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME=env:VAR")]
     header: Vec<String>,
     /// Let consumers call the provider themselves; only for idempotent tools without confirmation
-    #[arg(long, conflicts_with_all = ["grpc", "mcp"])]
+    #[arg(long, conflicts_with_all = ["grpc", "mcp", "rest"])]
     direct: bool,
     /// The time between probes [default: 30s]
     #[arg(long, value_name = "TIME")]
@@ -63,9 +78,40 @@ pub struct Args {
 }
 
 pub(super) async fn run(args: Args, client: &Client, report: &mut Report<'_>) -> Result<(), Error> {
-    let mut request = Publish::new(contract(&args).await?, runner(&args)?);
+    let contract = contract(&args).await?;
+    let runner = runner(&args, &contract, client).await?;
+    let mut request = Publish::new(contract, runner);
+    (request.imported, request.drop_guards) = (args.file.is_none(), args.drop_guards);
+    request.unset = args.unset;
     (request.deprecates, request.offline_after) = (args.deprecate, args.after);
     request.expected_token = args.replace;
+    if args.dry_run {
+        return preview(&request, client, report).await;
+    }
+    let published = publish(request, client).await?;
+    let summary = &published.summary;
+    report.say(&published, format!("{} {}@{}", published.effect, summary.name, summary.version))
+}
+
+async fn preview(request: &Publish, client: &Client, report: &mut Report<'_>) -> Result<(), Error> {
+    let preview = client.preview(request).await?;
+    warn(&preview.warnings);
+    let mut lines = Vec::new();
+    for change in &preview.changes {
+        let callers = change["callers"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let callers = Vec::from_iter(callers).join(", ");
+        lines.extend(change["text"].as_str().map(String::from));
+        lines.extend((!callers.is_empty()).then(|| format!("  reaches {callers}")));
+    }
+    lines.extend(preview.against.as_ref().map(|old| format!("against {old}: {}", preview.verdict)));
+    lines.extend(preview.effect.map(|effect| format!("it would be {effect}")));
+    report.say(&preview, lines.join("\n"))?;
+    preview
+        .refusal
+        .map_or(Ok(()), |refusal| Err(Error::Failed(format!("it would be refused: {refusal}"))))
+}
+
+pub async fn publish(mut request: Publish, client: &Client) -> Result<Published, Error> {
     let mut published = client.publish(&request).await;
     let is_conflict = published.as_ref().is_err_and(|e| e.code() == Some(Code::AdmissionConflict));
     // A prerelease is there to be overwritten. Swapping a release's kind takes `--replace`.
@@ -79,18 +125,22 @@ pub(super) async fn run(args: Args, client: &Client, report: &mut Report<'_>) ->
         published = client.publish(&request).await;
     }
     let published = published?;
-    let summary = &published.summary;
-    warn(&summary.warnings);
-    report.say(&published, format!("{} {}@{}", published.effect, summary.name, summary.version))
+    warn(&published.summary.warnings);
+    Ok(published)
 }
 
 async fn contract(args: &Args) -> Result<Value, Error> {
     let mut contract = match (&args.file, &args.name, args.mcp.first()) {
-        (Some(path), ..) => from_file(path, args)?,
+        (Some(path), ..) => from_file(path, args.name.as_deref())?,
         (None, Some(name), Some(url)) => {
-            import::snapshot(name, import::endpoint(url, &args.header)?).await?.to_json()
+            import::snapshot(name, import::endpoint(url, &args.header)?.relaying()).await?.to_json()
         }
-        _ => return Err(Error::Misuse("give a contract file, or --mcp with --name".into())),
+        (None, Some(_), None) if args.version.is_some() => Value::Null,
+        _ => {
+            return Err(Error::Misuse(
+                "give a contract file, --mcp with --name, or --name and --version to edit".into(),
+            ));
+        }
     };
     for (key, value) in [("name", &args.name), ("version", &args.version)] {
         if let Some(value) = value {
@@ -101,14 +151,14 @@ async fn contract(args: &Args) -> Result<Value, Error> {
 }
 
 /// A contract file goes as it is, for the registry to judge. Other listings are put in its form.
-fn from_file(path: &Path, args: &Args) -> Result<Value, Error> {
+pub fn from_file(path: &Path, name: Option<&str>) -> Result<Value, Error> {
     let text = files::read_text(path)?;
     let file = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}'));
     if let Some(file) = file.ok().filter(|file| file["tools"].is_array()) {
         return Ok(file);
     }
     let listings = files::read_listings(path)?;
-    let Some(name) = &args.name else {
+    let Some(name) = name else {
         return Err(Error::Misuse("this is not one toolset's contract file; add --name".into()));
     };
     let picked = listing::pick(&listings, name).map_err(|e| Error::bad_file(path, e))?;
@@ -123,10 +173,29 @@ fn from_file(path: &Path, args: &Args) -> Result<Value, Error> {
     Ok(contract)
 }
 
-fn runner(args: &Args) -> Result<Runner, Error> {
-    let others = [(Kind::Grpc, &args.grpc), (Kind::Mcp, &args.mcp)];
-    let (kind, urls) =
-        others.into_iter().find(|(_, urls)| !urls.is_empty()).unwrap_or((Kind::Http, &args.http));
+async fn runner(args: &Args, contract: &Value, client: &Client) -> Result<Runner, Error> {
+    let kinds = [
+        (Kind::Http, &args.http),
+        (Kind::Grpc, &args.grpc),
+        (Kind::Mcp, &args.mcp),
+        (Kind::Rest, &args.rest),
+    ];
+    let (kind, urls) = match kinds.into_iter().find(|(_, urls)| !urls.is_empty()) {
+        Some((kind, urls)) => (kind, urls.clone()),
+        None => {
+            let unknown = || {
+                Error::Misuse("say how a new version runs: --http, --grpc, --mcp or --rest".into())
+            };
+            let (name, version) =
+                contract["name"].as_str().zip(contract["version"].as_str()).ok_or_else(unknown)?;
+            let shown = match client.show(name, Some(version)).await {
+                Err(error) if error.code() == Some(Code::NotFound) => return Err(unknown()),
+                shown => shown?,
+            };
+            let instances = shown.runner.into_iter().flat_map(|runner| runner.instances);
+            (shown.summary.kind, instances.map(|it| it.url).collect())
+        }
+    };
     let instances = urls.iter().map(|url| {
         let locate = |health: &String| match health.starts_with('/') {
             true => format!("{}{health}", url.splitn(4, '/').take(3).collect::<Vec<_>>().join("/")),
@@ -138,7 +207,7 @@ fn runner(args: &Args) -> Result<Runner, Error> {
         instance
     });
     let mut runner = Runner::new(kind, instances);
-    runner.direct = args.direct;
+    (runner.direct, runner.stateless) = (args.direct, args.stateless);
     runner.probe_interval = args.probe_interval.clone();
     runner.probe_timeout = args.probe_timeout.clone();
     for header in &args.header {

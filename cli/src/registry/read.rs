@@ -1,4 +1,4 @@
-//! `toolwright list`, `discover` and `show`.
+//! `toolwright list`, `discover`, `show` and `calls`.
 
 use toolwright_client::{Client, api};
 
@@ -88,7 +88,11 @@ pub(super) async fn discover(
     (query.owner, query.deprecated, query.down) = (args.owner, args.deprecated, args.down);
     (query.limit, query.cursor) = (Some(args.limit), args.cursor);
     let page = client.discover(&query).await?;
-    let rows = page.items.iter().map(|it| {
+    warn(&page.warnings);
+    // A tool's versions come together, the newest first.
+    let tools =
+        page.items.chunk_by(|a, b| (&a.toolset, &a.tool.name) == (&b.toolset, &b.tool.name));
+    let rows = tools.map(|versions| &versions[0]).map(|it| {
         let (id, capability) =
             (format!("{}.{}", it.toolset, it.tool.name), it.tool.capability.as_ref());
         [
@@ -100,8 +104,63 @@ pub(super) async fn discover(
         ]
     });
     let found = table(["TOOL", "VERSION", "CAPABILITY", "HEALTH", "DESCRIPTION"], rows);
-    let more = page.next_cursor.as_ref().map(|at| format!("\nthere are more: add --cursor {at}"));
-    report.say(&page, found + &more.unwrap_or_default())
+    report.say(&page, found + &more(page.next_cursor.as_ref()))
+}
+
+fn more(cursor: Option<&String>) -> String {
+    cursor.map(|at| format!("\nthere are more: add --cursor {at}")).unwrap_or_default()
+}
+
+#[derive(clap::Args)]
+pub struct Calls {
+    /// Only this principal's
+    #[arg(long)]
+    principal: Option<String>,
+    /// Only those of this tool, toolset or pattern
+    #[arg(long)]
+    tool: Option<String>,
+    /// Only the recent ones, such as 1d, or those from a date on
+    #[arg(long, value_name = "TIME|DATE")]
+    since: Option<String>,
+    /// Only refusals and failures
+    #[arg(long)]
+    failed: bool,
+    /// How many to show
+    #[arg(long, default_value_t = 100)]
+    limit: usize,
+    /// Where the page before said to go on
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
+pub(super) async fn calls(
+    args: Calls,
+    client: &Client,
+    report: &mut Report<'_>,
+) -> Result<(), Error> {
+    let mut query = api::CallQuery::default();
+    (query.principal, query.tool, query.since) = (args.principal, args.tool, args.since);
+    (query.failed, query.limit, query.cursor) = (args.failed, Some(args.limit), args.cursor);
+    let mut page = client.calls(&query).await?;
+    while page.calls.is_empty() && page.next_cursor.is_some() {
+        query.cursor = page.next_cursor;
+        page = client.calls(&query).await?;
+    }
+    let rows = page.calls.iter().map(|it| {
+        let (version, approver) = (or_dash(it.version.as_ref()), or_dash(it.approved_by.as_ref()));
+        [
+            it.time.to_string(),
+            it.principal.clone(),
+            it.tool.clone(),
+            version,
+            it.outcome.clone(),
+            it.duration_ms.to_string(),
+            approver,
+        ]
+    });
+    let found =
+        table(["TIME", "PRINCIPAL", "TOOL", "VERSION", "OUTCOME", "MS", "APPROVED BY"], rows);
+    report.say(&page, found + &more(page.next_cursor.as_ref()))
 }
 
 #[derive(clap::Args)]
@@ -135,7 +194,9 @@ pub(super) async fn show(
     let facts: String = facts.map(|(name, value)| format!("{name:12} {value}\n")).collect();
     let rows = shown.tools.iter().map(|tool| {
         let note = tool.replacement.as_ref().map(|by| format!("deprecated; use {by}"));
-        let note = note.or(tool.health_reason.clone()).unwrap_or_default();
+        let drift =
+            (!tool.drift.is_empty()).then(|| "it has drifted; see `toolwright drift`".into());
+        let note = note.or(tool.health_reason.clone()).or(drift).unwrap_or_default();
         [tool.name.clone(), or_dash(tool.capability.as_ref()), tool.health.to_string(), note]
     });
     let tools = table(["TOOL", "CAPABILITY", "HEALTH", "NOTE"], rows);

@@ -1,17 +1,20 @@
 //! `toolwright serve`.
 
 use std::{
-    io::{self, Write},
+    io::Write,
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use tokio::net::TcpListener;
-use toolwright_registry::{Allowed, Registry, Settings, Storage, Tls, new_secret};
+use toolwright_registry::{Registry, Settings, Storage, Tls};
 use tracing::Level;
 
 use super::settings::Options;
-use crate::{error::Error, files::read_text};
+use crate::{
+    error::Error,
+    files::{kept_secret, read_text},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +33,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode, Error> {
         Some(path) => args.options.over_file(path)?,
         None => args.options,
     };
-    let (settings, tls) = (settings(&options)?, tls(&options)?);
+    let (settings, tls) = (options.settings()?, tls(&options)?);
     let listen = options.listen.as_deref().unwrap_or("127.0.0.1:7700");
     let level = options.log.as_deref().map_or(Ok(Level::INFO), str::parse);
     let level = level.map_err(|_| Error::Misuse("`log` is error, warn, info or debug".into()))?;
@@ -41,11 +44,36 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode, Error> {
         writeln!(out, "listen: {listen}\ntls: {}\nstorage: {storage:?}", tls.is_some())?;
         writeln!(out, "allow: {allow}\ncall-timeout: {call_timeout:?}\nlog: {level}")?;
         writeln!(out, "call-retention: {call_retention:?}\nshutdown-grace: {shutdown_grace:?}")?;
+        let Settings { call_maximum, log_retention, result_bytes, .. } = settings;
+        writeln!(out, "call-maximum: {call_maximum:?}\nlog-retention: {log_retention:?}")?;
+        writeln!(
+            out,
+            "result-megabytes: {}\nkey given: {}",
+            result_bytes >> 20,
+            settings.keys.is_some()
+        )?;
+        let named = [
+            ("embeddings", &options.embeddings),
+            ("public-url", &options.public_url),
+            ("oidc-issuer", &options.oidc_issuer),
+            ("oidc-audience", &options.oidc_audience),
+        ];
+        for (name, value) in named {
+            writeln!(out, "{name}: {}", value.as_deref().unwrap_or("none"))?;
+        }
         return Ok(ExitCode::SUCCESS);
     }
     let _export = super::logging::start(level)?;
     let runtime = tokio::runtime::Runtime::new()?;
-    runtime.block_on(serve(settings, listen, tls, out))
+    // Each connection is a file, and the registry sizes its limits by how many it may open.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!(%error, "the limit on open files was not raised");
+    }
+    runtime.block_on(async {
+        let mut settings = settings;
+        settings.meaning = crate::search::meaning(options.embeddings.as_deref()).await?;
+        serve(settings, listen, tls, out).await
+    })
 }
 
 async fn serve(
@@ -54,7 +82,7 @@ async fn serve(
     tls: Option<Tls>,
     out: &mut dyn Write,
 ) -> Result<ExitCode, Error> {
-    let stop = stop_signal()?;
+    let stop = crate::signal::stop()?;
     let folder = match &settings.storage {
         Storage::Folder(folder) => folder.clone(),
         _ => PathBuf::from("."),
@@ -78,20 +106,6 @@ async fn serve(
     Ok(ExitCode::FAILURE)
 }
 
-fn settings(options: &Options) -> Result<Settings, Error> {
-    let mut settings = Settings::new(match &options.redis {
-        Some(url) => Storage::Redis(url.into()),
-        None => Storage::Folder(options.data.clone().unwrap_or("toolwright-data".into())),
-    });
-    settings.allowed = Allowed::new(&options.allow).map_err(|e| Error::Misuse(e.to_string()))?;
-    settings.provider_ca =
-        options.provider_ca.as_deref().map(read_text).transpose()?.map(Into::into);
-    settings.call_timeout = options.call_timeout.unwrap_or(settings.call_timeout);
-    settings.call_retention = options.call_retention.unwrap_or(settings.call_retention);
-    settings.shutdown_grace = options.shutdown_grace.unwrap_or(settings.shutdown_grace);
-    Ok(settings)
-}
-
 fn tls(options: &Options) -> Result<Option<Tls>, Error> {
     match (&options.tls_cert, &options.tls_key) {
         (Some(chain), Some(key)) => {
@@ -108,36 +122,11 @@ async fn ensure_admin(registry: &Registry, folder: &Path) -> Result<(), Error> {
         registry.add_admin(&secret.trim().into()).await?;
     } else if !registry.has_admin().await? {
         let path = folder.join("admin.token");
-        let write = || {
-            // Only its owner can read a temporary file. One that is there already is kept.
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            writeln!(file, "{}", new_secret().expose())?;
-            file.as_file().sync_all()?;
-            file.persist_noclobber(&path).map(drop).map_err(|refusal| refusal.error)
-        };
-        if let Some(cause) = write().err().filter(|_| !path.exists()) {
-            return Err(Error::bad_file(&path, format!("{cause}; set TOOLWRIGHT_ADMIN_TOKEN")));
+        if path.exists() {
+            tracing::warn!(file = %path.display(), "the store is empty beside an old token; if it held data, restore a backup");
         }
-        registry.add_admin(&read_text(&path)?.trim().into()).await?;
+        registry.add_admin(&kept_secret(&path)?.into()).await?;
         tracing::info!(file = %path.display(), "the admin's token is in this file");
     }
     Ok(())
-}
-
-#[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> io::Result<impl Future> {
-    Ok(tokio::signal::ctrl_c())
 }

@@ -129,7 +129,7 @@ async fn a_redis_restart_is_survived() {
     let Some(mut redis) = RedisServer::start() else { return };
     redis.command("CONFIG SET appendfsync everysec");
     let (folder, provider) = (tempfile::tempdir().unwrap(), Provider::start().await);
-    let server = Server::start(folder.path(), &["--redis", &redis.url()]);
+    let server = Server::start(folder.path(), &["--redis", &redis.url(), "--accept-data-loss"]);
     let warning = &server.log()[0];
     assert!(warning["level"] == "WARN" && warning.to_string().contains("appendfsync always"));
     redis.command("CONFIG SET appendfsync always");

@@ -36,6 +36,28 @@ verdict: breaking (changes: 1 breaking)
 }
 
 #[test]
+fn a_changed_default_breaks_and_a_dropped_guard_needs_consent() {
+    let pay = |version, default, guard: Value| {
+        let input = json!({"type": "object", "properties": {"dry_run": {"type": "boolean", "default": default}}});
+        json!({"name": "bank", "version": version, "tools": [{"name": "pay", "inputSchema": input, "requiredLabels": guard}]})
+    };
+    let old = pay("1.0.0", true, json!(["tenant"]));
+    let change =
+        &diff(&old, &pay("1.1.0", false, json!(["tenant"])), &["--json"]).json()["changes"][0];
+    let shown = ["breaking", "path", "old", "new"].map(|key| &change[key]);
+    assert_eq!(json!(shown), json!([true, "/dry_run", true, false]));
+    for (new, flags, status) in [
+        (pay("1.1.0", false, json!(["tenant"])), &["--versions"][..], 1),
+        (pay("2.0.0", false, json!(["tenant"])), &["--versions"], 0),
+        (pay("2.0.0", true, json!([])), &["--versions"], 1),
+        (pay("1.1.0", true, json!([])), &[], 1),
+        (pay("1.1.0", true, json!([])), &["--versions", "--drop-guards"], 0),
+    ] {
+        assert_eq!(diff(&old, &new, flags).status, status, "{new} {flags:?}");
+    }
+}
+
+#[test]
 fn several_toolsets_are_paired_by_name() {
     let [a, b, c] = ["a", "b", "c"].map(|toolset| tool(toolset, "find", json!({})));
     let report = diff(&json!([a, b]), &json!([c, a]), &["--json"]).json();

@@ -1,5 +1,6 @@
 //! The `toolwright` binary, run as a user runs it.
 
+mod admin;
 mod check;
 mod crashes;
 mod diff;
@@ -7,9 +8,14 @@ mod entrances;
 mod files;
 mod mcp;
 mod new;
+mod openapi;
 mod registry;
+mod releases;
+mod rest;
 mod search;
 mod server;
+mod servers;
+mod shapes;
 mod traces;
 
 use std::{

@@ -82,11 +82,14 @@ async fn a_server_with_a_key_is_published_probed_and_called() {
 
     fs::write(folder.path().join("weather.json"), shown()["contract"].to_string()).unwrap();
     let other = serve(parrot(weather("1.2.0", &["tides"]))).await;
-    assert_eq!(registry.run(&format!("publish weather.json --mcp {other}")).status, 0);
-    let drifted = call()["error"].take();
-    assert_eq!((&drifted["code"], &drifted["ran"]), (&json!("call_not_admitted"), &json!("no")));
+    let refused = registry.run(&format!("publish weather.json --mcp {other}"));
+    assert!(
+        refused.status == 1 && refused.stderr.contains("weather.forecast"),
+        "{}",
+        refused.stderr
+    );
 
-    registry.run(&format!("publish weather.json --mcp {url} --probe-interval 100ms"));
+    registry.run("publish weather.json --unset header:Authorization --probe-interval 100ms");
     eventually("it is down without its key", async || shown()["health"] == "down").await;
     assert!(shown()["healthReason"].as_str().unwrap().contains("401"));
 }

@@ -79,7 +79,8 @@ async fn a_toolset_lives_from_publish_to_offline() {
             .stdout
             .contains("2999-01-31T00:00:00.000Z  orders@1.0.0")
     );
-    assert!(done(server.run("offline orders@1.0.0")).stdout.contains("bot        2"));
+    assert!(server.run("offline orders@1.0.0").stderr.contains("add --yes"));
+    assert!(done(server.run("offline orders@1.0.0 --yes")).stdout.contains("bot        2"));
     assert_eq!(code(server.run_as(&bot, &format!("{call} --version 1.0.0"))), "call_not_admitted");
 
     let tokens = done(server.run("token list --json")).json();
@@ -110,7 +111,9 @@ async fn a_prerelease_is_overwritten_and_a_confirmation_is_not_assumed() {
     assert_eq!(provider.calls().len(), 1);
 
     let literal = format!("{again} --header X-Key=hunter2");
-    for misuse in ["publish a.json", "offline t", "token create x --role root", &literal] {
+    for misuse in
+        ["publish a.json --version 9.0.0", "offline t", "token create x --role root", &literal]
+    {
         let ran = server.run(misuse);
         assert!(ran.status == 2 && !ran.stderr.contains("hunter2"), "{misuse}");
     }

@@ -1,4 +1,6 @@
-use serde_json::Value;
+use std::{collections::BTreeSet, path::Path};
+
+use serde_json::{Value, json};
 
 use crate::{data, toolwright};
 
@@ -78,6 +80,92 @@ fn recall_is_at_or_above_the_field_weighted_baseline() {
         println!("{set}: recall@1 {at_1:.1}, recall@5 {at_5:.1}, nDCG@10 {ndcg:.1}");
         assert!(at_5 >= baseline, "{set}: {at_5:.1} is below {baseline}");
     }
+}
+
+#[test]
+fn scores_labelled_queries_and_lists_what_outranked_a_miss() {
+    let labels = r#"{"query": "Find a page. Then list invoices.", "relevant": ["wiki.find", "shop/listOpenInvoices"]}
+        {"query": "page", "relevant": ["status"]}"#;
+    let args = ["search", "--queries", "q", "--catalog", CATALOG.0, "--score", "--json"];
+    let score = toolwright(&args, &[CATALOG, ("q", labels)]).json();
+    assert_eq!(score["recall"]["5"], 0.5);
+    assert_eq!(
+        score["misses"],
+        json!([{"query": "page", "missed": ["status"], "outrankedBy": ["wiki.find"]}])
+    );
+    let unlabelled = toolwright(&args, &[CATALOG, ("q", r#"{"query": "page"}"#)]);
+    assert!(unlabelled.stderr.contains("line 1 has no label"), "{}", unlabelled.stderr);
+}
+
+/// Every second query was kept out of the tuning. Two or three of those make one request.
+#[test]
+#[ignore = "needs TOOLWRIGHT_DATA"]
+fn recall_holds_for_requests_with_several_needs() {
+    for (set, floor) in [("acebench-zh", 90.0), ("livemcp", 70.0), ("metatool", 55.0)] {
+        let lines = std::fs::read_to_string(data(&format!("{set}/queries.jsonl"))).unwrap();
+        let held: Vec<Value> =
+            lines.lines().skip(1).step_by(2).map(|it| it.parse().unwrap()).collect();
+        let join = |n: usize, between: &str| {
+            let parts = Vec::from_iter(
+                (0..2 + n % 2).map(|at| &held[(n + at * (1 + n / held.len() + 7)) % held.len()]),
+            );
+            let needs = parts.iter().map(|it| it["query"].as_str().unwrap());
+            let relevant = BTreeSet::from_iter(
+                parts
+                    .iter()
+                    .flat_map(|it| it["relevant"].as_array().unwrap())
+                    .filter_map(Value::as_str),
+            );
+            let query = Vec::from_iter(needs).join(between);
+            // With no end of a sentence in it, it is ranked as one need.
+            let query = if between == " " {
+                query.replace(['.', '?', '!', ';', '\n', '。', '？', '！', '；'], " ")
+            } else {
+                query
+            };
+            format!("{}\n", json!({"query": query, "relevant": relevant}))
+        };
+        let [as_one, by_need] = [" ", ". "].map(|between| {
+            let (queries, tools) = (
+                String::from_iter((0..300).map(|n| join(n, between))),
+                data(&format!("{set}/tools.jsonl")),
+            );
+            let args = [
+                "search",
+                "--queries",
+                "q",
+                "--catalog",
+                tools.to_str().unwrap(),
+                "--score",
+                "--json",
+            ];
+            100.0 * toolwright(&args, &[("q", &queries)]).json()["recall"]["5"].as_f64().unwrap()
+        });
+        println!("{set}: recall@5 {as_one:.1} as one need, and {by_need:.1} by sentence");
+        assert!(by_need >= floor && by_need > as_one + 2.0, "{set}");
+    }
+}
+
+#[test]
+#[ignore = "downloads a model from the Hugging Face hub"]
+fn a_model_finds_other_words_for_the_same_thing_and_nothing_for_nonsense() {
+    let tools = r#"[{"name": "forecast", "description": "Gives the weather for a city.", "inputSchema": {}},
+        {"name": "refund", "description": "Returns a customer's payment.", "inputSchema": {}}]"#;
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("models");
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("tools"), tools).unwrap();
+    let first = |query, flags: &[&str]| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_toolwright"));
+        command.args(["search", query, "--catalog", "tools", "--json"]).args(flags);
+        let ran = crate::Ran::from(
+            command.env("TOOLWRIGHT_CACHE", &cache).current_dir(&folder).output().unwrap(),
+        );
+        ran.json()["ranked"][0]["name"].clone()
+    };
+    let model = ["--embeddings", "sentence-transformers/all-MiniLM-L6-v2"];
+    assert_eq!(first("will it rain or snow tomorrow", &[]), Value::Null);
+    assert_eq!(first("will it rain or snow tomorrow", &model), "forecast");
+    assert_eq!(first("zebra trombone", &model), Value::Null);
 }
 
 /// Recall@1, recall@5 and nDCG@10 of one query.

@@ -37,6 +37,7 @@ impl Server {
             .args(["serve", "--listen", "127.0.0.1:0"])
             .args(args)
             .envs(variables.iter().copied());
+        command.envs(args.contains(&"--redis").then(|| ("TOOLWRIGHT_KEY", "k".repeat(32))));
         let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next();
         let places = ["admin.token", "toolwright-data/admin.token", "data/admin.token"];
@@ -58,6 +59,18 @@ impl Server {
         command.env("TOOLWRIGHT_URL", &self.url).env("TOOLWRIGHT_TOKEN", token);
         let output = command.env("SHOP_KEY", "provider-secret").args(line.split(' ')).output();
         output.unwrap().into()
+    }
+
+    /// Starts a command against it, and waits for its first line.
+    pub async fn keep_running(&self, args: &[&str]) -> (tokio::process::Child, String) {
+        let mut command = tokio::process::Command::from(command(&self.folder));
+        command.env("TOOLWRIGHT_URL", &self.url).env("TOOLWRIGHT_TOKEN", &self.token);
+        let mut child =
+            command.args(args).stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+        let (mut output, mut line) =
+            (tokio::io::BufReader::new(child.stdout.take().unwrap()), String::new());
+        tokio::io::AsyncBufReadExt::read_line(&mut output, &mut line).await.unwrap();
+        (child, line)
     }
 
     pub fn run(&self, line: &str) -> Ran {
@@ -91,6 +104,7 @@ impl Drop for Server {
 fn command(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_toolwright"));
     command.current_dir(folder).env_remove("TOOLWRIGHT_ADMIN_TOKEN").env_remove("TOOLWRIGHT_CA");
+    command.env("TOOLWRIGHT_HOME", folder).env_remove("TOOLWRIGHT_KEY");
     command.stdin(Stdio::null());
     command
 }

@@ -148,9 +148,13 @@ fn declared_types(methods: &[Method]) -> TokenStream {
 fn imported_types(methods: &[Method], untyped: &mut Vec<String>) -> TokenStream {
     let roots =
         methods.iter().flat_map(|it| it.roles().map(|(role, ..)| it.alias(role).to_string()));
+    let contracts = methods.iter().map(|it| it.spec.contract());
+    let results =
+        Vec::from_iter(contracts.map(|it| it.request.as_ref().map(|_| lenient(&it.output_schema))));
     let mut types = Types::new(roots);
-    for method in methods {
+    for (method, result) in methods.iter().zip(&results) {
         for (role, about, schema) in method.roles() {
+            let schema = result.as_ref().filter(|_| role == Role::Result).unwrap_or(schema);
             let name = method.alias(role);
             match role == Role::Result && method.spec.contract().returns_content() {
                 true => types.alias(&name, &about, &quote!(Content)),
@@ -159,6 +163,24 @@ fn imported_types(methods: &[Method], untyped: &mut Vec<String>) -> TokenStream 
         }
     }
     types.finish(untyped)
+}
+
+/// A REST service may leave out what its document requires, and the rest is still of use. Only
+/// alternatives keep their required fields, which tell them apart.
+fn lenient(result: &serde_json::Value) -> serde_json::Value {
+    use toolwright_contract::schema;
+    let (mut telling, mut loose) = (std::collections::HashSet::new(), result.clone());
+    schema::walk(result, &mut |at| {
+        let all = ["anyOf", "oneOf"].into_iter().filter_map(|key| at[key].as_array()).flatten();
+        let all = Vec::from_iter(all.filter(|it| it["type"] != "null"));
+        let parts =
+            all.iter().filter(|_| all.len() > 1).flat_map(|it| schema::in_place(result, it));
+        telling.extend(parts.filter_map(|it| it.get("required")));
+    });
+    schema::walk_mut(&mut loose, &mut |at| {
+        at.retain(|key, it| key != "required" || telling.contains(&*it))
+    });
+    loose
 }
 
 /// A handler's parameters after the context: their names, and the whole list.

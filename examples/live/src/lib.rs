@@ -41,3 +41,20 @@ pub fn reworked(version: &str, has_drifted: Arc<AtomicBool>) -> Result<Service, 
         async move { Ok(Output::new(json!({"place": place}).into())) }
     }))
 }
+
+/// `fleet`, whose one tool promises nothing about its result. Once `has_drifted` is set, the field
+/// `driver` is called `courier`.
+pub fn fleet(has_drifted: Arc<AtomicBool>) -> Result<Service, ContractError> {
+    let van = json!({
+        "name": "van",
+        "description": "Says who drives the van.",
+        "capability": "fleet.query.van",
+        "inputSchema": {"type": "object"},
+        "outputSchema": {},
+    });
+    let contract = json!({"version": "1.0.0", "tools": [van]});
+    Ok(Service::from_fn(ToolsetSpec::from_json("fleet", &contract.to_string())?, move |_, _, _| {
+        let field = if has_drifted.load(Ordering::Relaxed) { "courier" } else { "driver" };
+        async move { Ok(Output::new(json!({field: "Ann", "stops": 7}).into())) }
+    }))
+}

@@ -173,8 +173,13 @@ pub async fn restore(path: &Path, settings: &Settings) -> Result<Vec<String>, St
         }
     }
     put(items).await?;
-    // Whichever key it starts with becomes the store's, so a lost one stops nothing.
-    commit.writes.retain(|(key, _)| *key != row::key(row::KEY, ""));
+    // With a key given, a start without it is refused. With none, whichever key it starts with
+    // becomes the store's, so a lost one stops nothing.
+    let is_given = |value: &str| {
+        let id = serde_json::from_str::<serde_json::Value>(value).unwrap_or_default()["id"].take();
+        settings.keys.as_ref().zip(id.as_str()).is_some_and(|(keys, id)| keys.has(id))
+    };
+    commit.writes.retain(|(key, value)| *key != row::key(row::KEY, "") || is_given(value));
     // Last and at once, so that a restore that is cut short leaves the store empty.
     store.commit(commit).await?;
     store.scrub(false).await?;

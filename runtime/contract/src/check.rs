@@ -109,6 +109,11 @@ impl ToolsetSpec {
         &self.0.header.tags
     }
 
+    /// What its MCP server tells a model about using the tools.
+    pub fn instructions(&self) -> &str {
+        &self.0.header.instructions
+    }
+
     /// Its tools, in declared order.
     pub fn tools(&self) -> &[ToolSpec] {
         &self.0.tools

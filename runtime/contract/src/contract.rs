@@ -22,6 +22,9 @@ pub struct Toolset {
     /// What the tools are for.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub description: String,
+    /// What its MCP server tells a model about using the tools.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub instructions: String,
     /// Who to ask about it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
@@ -121,6 +124,9 @@ pub struct Tool {
     /// A person or a browser gives the result, and the run waits for that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_external: bool,
+    /// For an operation of a REST service: how a call becomes a request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Value>,
 }
 
 impl Tool {
@@ -146,12 +152,35 @@ impl Tool {
     #[doc(hidden)]
     pub fn suits_first_release(&self) -> bool {
         let has_condition = self.confirmation.as_ref().is_some_and(|it| it.when.is_some());
-        !has_condition && self.secrets.is_empty() && self.hint.is_none() && !self.is_external
+        let has_new_keys = self.hint.is_some() || self.is_external || self.request.is_some();
+        !has_condition && self.secrets.is_empty() && !has_new_keys
     }
 
     /// Whether the result is MCP content, as it is for a tool listed without an output schema.
     pub fn returns_content(&self) -> bool {
         self.output_schema == content_schema()
+    }
+
+    /// Whether the contract promises nothing about the result's fields.
+    #[doc(hidden)]
+    pub fn promises_nothing(&self) -> bool {
+        let allows_all = |(keyword, value): (&String, &Value)| match keyword.as_str() {
+            "title" | "description" | "$schema" | "$comment" => true,
+            "type" => value == "object",
+            "additionalProperties" | "properties" => *value == true || *value == json!({}),
+            _ => false,
+        };
+        let schema = &self.output_schema;
+        *schema == true
+            || schema.as_object().is_some_and(|keywords| keywords.iter().all(allows_all))
+            || self.returns_content()
+    }
+
+    /// Whether the shape of its results is learned. Services often stray from their documents, so
+    /// an operation's is too.
+    #[doc(hidden)]
+    pub fn is_watched(&self) -> bool {
+        self.request.is_some() || self.promises_nothing()
     }
 
     /// Every label that a call must carry. A name may occur twice.

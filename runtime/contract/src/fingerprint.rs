@@ -26,11 +26,14 @@ pub fn of_toolset(toolset: &Toolset) -> Fingerprints {
     let mut sorted: Vec<_> = toolset.tools.iter().collect();
     sorted.sort_by_key(|tool| &tool.name);
     let tools = of_json(&sorted.into_iter().map(tool_json).collect());
-    let whole = json!({
+    let mut whole = json!({
         "description": toolset.description,
         "tags": as_set(&toolset.tags),
         "tools": tools,
     });
+    if !toolset.instructions.is_empty() {
+        whole["instructions"] = toolset.instructions.as_str().into();
+    }
     Fingerprints { toolset: of_json(&whole), tools }
 }
 

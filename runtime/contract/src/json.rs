@@ -67,7 +67,7 @@ impl Json {
         let fields = self.decode::<BTreeMap<String, &RawValue>>().unwrap_or_default();
         for raw in secrets.iter().filter_map(|name| fields.get(name)) {
             let plain = serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().to_owned());
-            for value in [raw.get().trim_matches('"'), &plain].into_iter().filter(|it| it.len() > 4)
+            for value in [raw.get().trim_matches('"'), &plain].into_iter().filter(|it| it.len() > 2)
             {
                 *text = text.replace(value, MASK);
             }

@@ -4,6 +4,7 @@
 //! What these pages show is stable. The hidden rest serves Toolwright's other crates, and may change.
 
 mod contract;
+mod drift;
 #[cfg(all(test, feature = "validate", target_os = "linux"))]
 mod growth;
 mod json;
@@ -13,10 +14,15 @@ pub mod listing;
 pub mod names;
 #[doc(hidden)]
 pub mod number;
+#[cfg(feature = "openapi")]
+#[doc(hidden)]
+pub mod openapi;
 #[doc(hidden)]
 pub mod schema;
 #[doc(hidden)]
 pub mod selection;
+#[doc(hidden)]
+pub mod shape;
 #[doc(hidden)]
 pub mod text;
 
@@ -44,6 +50,7 @@ pub use contract::{
     Confirmation, Control, Deprecation, FORMAT_VERSION, Paging, Tool, Toolset, content_schema,
     sort_keywords,
 };
+pub use drift::{Drift, DriftKind};
 pub use json::Json;
 #[doc(hidden)]
 pub use json::exact;

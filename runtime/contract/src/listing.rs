@@ -31,6 +31,12 @@ pub enum ReadError {
         "the file has format version {0}, and this build reads {FORMAT_VERSION}; upgrade Toolwright"
     )]
     Format(Value),
+    /// Its format version is none that a release writes.
+    #[error("`formatVersion` is {0}; write the number {FORMAT_VERSION}, with no quotes")]
+    Version(Value),
+    /// It is an OpenAPI document that cannot be used at all.
+    #[error("{0}")]
+    OpenApi(String),
     /// It lacks the toolset asked for.
     #[error("the file has no toolset `{name}`{hint}")]
     #[non_exhaustive]
@@ -214,7 +220,10 @@ impl Reader<'_> {
     fn toolset(&mut self, mut fields: Map<String, Value>) -> Result<(), ReadError> {
         fields.retain(|_, value| !value.is_null());
         if let Some(version) = fields.remove("formatVersion").filter(|v| *v != FORMAT_VERSION) {
-            return Err(ReadError::Format(version));
+            return Err(match version.as_u64().is_some_and(|number| number > FORMAT_VERSION) {
+                true => ReadError::Format(version),
+                false => ReadError::Version(version),
+            });
         }
         let Some(Value::Array(entries)) = fields.insert("tools".into(), json!([])) else {
             return Err(ReadError::Shape("`tools` is not an array".into()));
@@ -237,7 +246,7 @@ impl Reader<'_> {
 }
 
 /// Keys of a tool that are read, and after them keys that are known and mean nothing to us.
-const TOOL_KEYS: [&str; 26] = [
+const TOOL_KEYS: [&str; 27] = [
     "name",
     "title",
     "description",
@@ -260,6 +269,7 @@ const TOOL_KEYS: [&str; 26] = [
     "secretArguments",
     "callHint",
     "isExternal",
+    "request",
     "toolset",
     "_meta",
     "icons",
@@ -272,6 +282,9 @@ fn read_tool(entry: Value, warnings: &mut Vec<String>) -> Result<Tool, String> {
     };
     fields.retain(|_, value| !value.is_null());
     for key in fields.keys().filter(|key| !TOOL_KEYS.contains(&key.as_str())) {
+        if let Some(guard) = meant_guard(key) {
+            return Err(format!("the key `{key}` would guard nothing; did you mean `{guard}`?"));
+        }
         warnings.push(format!("the key `{key}` is ignored{}", suggestion(TOOL_KEYS, key)));
     }
     if !fields.contains_key("inputSchema") {
@@ -291,6 +304,21 @@ fn read_tool(entry: Value, warnings: &mut Vec<String>) -> Result<Tool, String> {
     crate::sort_keywords(&mut tool.input_schema);
     crate::sort_keywords(&mut tool.output_schema);
     Ok(tool)
+}
+
+/// A guard under a mistyped key must not be passed over.
+fn meant_guard(key: &str) -> Option<&'static str> {
+    const GUARDS: [(&str, &[&str]); 4] = [
+        ("confirmation", &["confirm", "approval", "approve"]),
+        ("requiredLabels", &["requiredlabel", "requirelabel", "requireslabel"]),
+        ("injected", &["inject"]),
+        ("secretArguments", &["secret"]),
+    ];
+    let letters = key.replace(['_', '-', ' '], "").to_lowercase();
+    let is_meant = |(guard, stems): &(&str, &[&str])| {
+        stems.iter().any(|stem| letters.contains(stem)) || !suggestion([*guard], key).is_empty()
+    };
+    GUARDS.into_iter().find(is_meant).map(|(guard, _)| guard).filter(|_| !key.starts_with("x-"))
 }
 
 fn sketch(entry: &Value) -> Option<Tool> {

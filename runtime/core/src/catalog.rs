@@ -6,9 +6,15 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use toolwright_contract::{dialect, search::Index};
+use toolwright_contract::{
+    dialect,
+    search::{self, Index},
+};
 
-use crate::{BoxError, Confirmation, Policy, ToolId, ToolSpec, async_trait};
+use crate::{
+    BoxError, Confirmation, Policy, ToolId, ToolSpec, async_trait,
+    meaning::{Meaning, Vector},
+};
 
 /// Ranks deferred tools for a query, in place of the built-in keyword ranking.
 #[async_trait]
@@ -96,6 +102,7 @@ pub(crate) struct Snapshot {
     eager: Vec<usize>,
     deferred: Vec<usize>,
     index: OnceLock<Index>,
+    vectors: OnceLock<Vec<Vector>>,
     wire_names: OnceLock<HashMap<String, usize>>,
 }
 
@@ -214,11 +221,16 @@ impl Catalog {
 
     /// The deferred tools that best match a query, by the built-in ranking.
     pub fn keyword_search(&self, query: &str, limit: usize) -> Vec<ToolSpec> {
+        self.ranked(query, limit, &[])
+    }
+
+    fn ranked(&self, query: &str, limit: usize, cosines: &[Vec<f32>]) -> Vec<ToolSpec> {
         let Snapshot { offers, deferred, index, .. } = &*self.snapshot;
         let index = index.get_or_init(|| {
             Index::new(deferred.iter().map(|&at| (offers[at].spec.id(), offers[at].spec.terms())))
         });
-        let hits = index.search(query, limit, |position| self.shows(&offers[deferred[position]]));
+        let scores = index.scores(query, deferred.len(), cosines);
+        let hits = search::best(&scores, limit, |position| self.shows(&offers[deferred[position]]));
         hits.into_iter().map(|hit| offers[deferred[hit.position]].spec.clone()).collect()
     }
 
@@ -234,6 +246,24 @@ impl Catalog {
                 || contract.control.is_some()
                 || matches!(offer.route, Route::Run))
             && (!contract.is_continuation() || self.open_partners.contains(offer.spec.id()))
+    }
+}
+
+#[async_trait]
+impl Ranker for Meaning {
+    async fn rank(
+        &self,
+        query: &str,
+        catalog: &Catalog,
+        limit: usize,
+    ) -> Result<Vec<ToolId>, BoxError> {
+        let Snapshot { offers, deferred, vectors, .. } = &*catalog.snapshot;
+        let vector = |at: &usize| self.vector(offers[*at].spec.id(), offers[*at].spec.contract());
+        let cosines =
+            self.cosines(query, vectors.get_or_init(|| deferred.iter().map(vector).collect()));
+        let cosines = cosines.await.inspect_err(|notice| tracing::warn!("{notice}"));
+        let found = catalog.ranked(query, limit, &cosines.unwrap_or_default());
+        Ok(found.iter().map(|tool| tool.id().clone()).collect())
     }
 }
 

@@ -18,6 +18,7 @@ mod error;
 mod event;
 mod excerpt;
 mod history;
+pub mod meaning;
 mod message;
 mod outcome;
 mod part;
@@ -32,6 +33,7 @@ mod served;
 pub mod stored;
 #[doc(hidden)]
 pub mod telemetry;
+mod watch;
 
 pub use agent::{Agent, Limits, Use};
 pub use async_trait::async_trait;
@@ -57,7 +59,7 @@ pub use scripted::ScriptedPlanner;
 pub use serde_json;
 pub use served::{Exported, Failure, Tools};
 pub use toolwright_contract::{
-    Confirmation, ContractError, Json, ToolId, ToolSpec, ToolsetSpec, Violation,
+    Confirmation, ContractError, Drift, DriftKind, Json, ToolId, ToolSpec, ToolsetSpec, Violation,
 };
 /// Declares a toolset from the methods of a type.
 ///
@@ -82,6 +84,7 @@ pub use toolwright_contract::{
 /// # Ok::<(), toolwright::RegisterError>(())
 /// ```
 pub use toolwright_macros::tools;
+pub use watch::ShapeWatch;
 
 /// Any error.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

@@ -2,6 +2,7 @@
 //! of Toolwright's crates connect with. Programs use them through `toolwright-client`.
 
 pub mod client;
+pub mod credentials;
 mod endpoint;
 pub mod failure;
 #[cfg(feature = "grpc")]
@@ -15,4 +16,7 @@ mod target;
 pub use endpoint::Http;
 #[cfg(feature = "grpc")]
 pub use grpc::Grpc;
-pub use target::{Target, time_for};
+pub use {
+    reply::words,
+    target::{Target, answered_within, time_for},
+};

@@ -121,7 +121,7 @@ fn failed(status: StatusCode, verdict: Verdict, reply: &Value, text: &str) -> Ca
 }
 
 /// What a service says in the ways that web frameworks do.
-fn words(reply: &Value, text: &str) -> Option<String> {
+pub fn words(reply: &Value, text: &str) -> Option<String> {
     let named = ["/error/message", "/error", "/detail", "/message", "/title"];
     let named = named.into_iter().find_map(|pointer| reply.pointer(pointer)?.as_str());
     Some(named.unwrap_or(text).trim().to_owned()).filter(|words| !words.is_empty())

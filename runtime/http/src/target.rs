@@ -26,7 +26,8 @@ pub struct Target {
 }
 
 impl Target {
-    pub(crate) fn headers_for(&self, cx: &Context) -> HeaderMap {
+    /// Its credentials, and the trace.
+    pub fn headers_for(&self, cx: &Context) -> HeaderMap {
         let relayed = || cx.value::<Relayed>()?.traceparent.clone();
         let trace = telemetry::traceparent().or_else(relayed).and_then(|it| it.parse().ok());
         let mut headers = self.headers.clone();
@@ -42,7 +43,8 @@ pub fn time_for(tool: &ToolSpec, cx: &Context) -> Duration {
     cx.time_left().into_iter().chain(tool.timeout()).min().unwrap_or(DEFAULT_TIMEOUT)
 }
 
-pub(crate) async fn answered_within(
+/// The exchange's outcome, or an unknown one once the time is up.
+pub async fn answered_within(
     time: Duration,
     exchange: impl Future<Output = Result<Output, CallError>>,
 ) -> Result<Output, CallError> {

@@ -28,10 +28,13 @@ pub enum Error {
     /// The function that gives the headers failed.
     #[error("cannot get the MCP server's credentials; fix the function that refreshes them")]
     Credentials(#[source] BoxError),
+    /// Signing in failed, or is needed again.
+    #[error("cannot sign in to the MCP server: {0}; run `toolwright login URL`")]
+    SignIn(String),
     /// The server answered HTTP 401.
     #[error(
         "the MCP server answered 401 Unauthorized: the credentials are missing, wrong or expired; \
-         give valid ones in a header"
+         give valid ones in a header, or run `toolwright login URL`"
     )]
     Unauthorized,
     /// The server answered HTTP 403.
@@ -67,7 +70,7 @@ pub enum Error {
     Unusable(String),
     /// The live tool no longer keeps the contract that the call was made under.
     #[error(
-        "{tool} is disabled, because the server's tool has changed; import the server again\n\
+        "{tool} refuses this call, because the server's tool has changed; import the server again\n\
          {difference}"
     )]
     #[non_exhaustive]
@@ -156,9 +159,11 @@ impl Error {
             Self::Unreachable(cause) => failure::broken(&*cause),
             Self::Unusable(_) => failure::unreachable(brief(&said)),
             Self::Credentials(cause) => unavailable(&said).with_detail(cause),
-            Self::Invalid(_) | Self::Spawn { .. } | Self::Status { .. } | Self::Serve(_) => {
-                unavailable(&said)
-            }
+            Self::Invalid(_)
+            | Self::SignIn(_)
+            | Self::Spawn { .. }
+            | Self::Status { .. }
+            | Self::Serve(_) => unavailable(&said),
         }
     }
 }

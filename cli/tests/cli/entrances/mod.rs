@@ -209,7 +209,9 @@ async fn failures_and_digits_survive_mcp_to_our_client_and_through_a_registry() 
     let mut runner = Runner::new(Kind::Mcp, [Instance::new(url)]);
     runner.headers.insert("authorization".into(), "Bearer any".into());
     let mut contract = spec.to_contract();
-    contract.version = Some("1.0.1".into());
+    contract.version = Some("2.0.0".into());
+    // The server fills these tools' hidden arguments itself, and so does not keep their contract.
+    contract.tools.retain(|tool| !["list", "wipe"].contains(&&*tool.name));
     let token =
         owner.publish(Publish::new(contract.to_json(), runner)).await.unwrap().summary.token;
     let both = async |name: &str, arguments: Json| {

@@ -314,26 +314,37 @@ impl World {
             let hidden = hidden.map(|input| {
                 (between(input, "", "\"").unwrap(), between(input, r#"value=""#, "\"").unwrap())
             });
-            let fields = Vec::from_iter(hidden.chain([(more.0.into(), more.1.into())]));
+            let fields = Vec::from_iter(hidden.chain(
+                [more, ("key", &self.token)].map(|(name, value)| (name.into(), value.into())),
+            ));
             open(self.http.post(&url).form(&fields)).await
         };
         let mut page =
             submit(&open(self.http.get(&url)).await, ("arguments", arguments.as_str())).await;
         let asked = between(&page, r#"<p class="warning text" role="alert">"#, "</p>");
+        // The arguments stand in a block of their own, under a prompt that does not have them.
+        let asked = asked.map(|prompt| {
+            let arguments = on_one_line(
+                between(page.split_once("warning text").unwrap().1, "</p><pre>", "</pre>").unwrap(),
+            );
+            if prompt.contains(&arguments) || prompt.starts_with("Run ") {
+                prompt
+            } else {
+                format!("{prompt}\nArguments: {arguments}")
+            }
+        });
         if asked.is_some() {
             page = submit(&page, ("approved", "yes")).await;
         }
-        let outcome = between(&page, r#"<pre id="answer">"#, "</pre>").ok_or_else(|| {
-            let said = [("did not run", "no"), ("ran.", "yes"), ("may have run", "unknown")];
-            let ran = said
-                .iter()
-                .find(|(words, _)| page.contains(&format!(r#"quiet">The tool {words}"#)));
-            (
-                None,
-                ran.expect(&page).1.into(),
-                between(&page, r#"problem text" role="alert">"#, "</p>").unwrap(),
-            )
-        });
+        let outcome = between(&page, r#"<pre id="answer" tabindex="0">"#, "</pre>")
+            .map(on_one_line)
+            .ok_or_else(|| {
+                let said = [("did not run", "no"), ("ran.", "yes"), ("may have run", "unknown")];
+                let ran = said
+                    .iter()
+                    .find(|(words, _)| page.contains(&format!(r#"quiet">The tool {words}"#)));
+                (None, ran.expect(&page).1.into(), as_written(&page))
+            });
         Told { asked, outcome }
     }
 
@@ -358,6 +369,20 @@ impl World {
             None => told(None, outcome),
         }
     }
+}
+
+fn on_one_line(indented: String) -> String {
+    String::from_iter(indented.lines().map(|line| line.trim_start().replacen("\": ", "\":", 1)))
+}
+
+/// A page's error and the mistakes at the fields, without the capital and the markup that it adds.
+fn as_written(page: &str) -> String {
+    let error = between(page, r#"problem text" role="alert">"#, "</p>").unwrap();
+    let mistakes = between(page, r#"id="mistakes">"#, "</ul>").unwrap_or_default();
+    let mistakes = mistakes.replace("<strong>", "/").replace("</strong>", ":").replace(" › ", "/");
+    let uncapitalised =
+        error.get(..1).unwrap_or_default().to_lowercase() + error.get(1..).unwrap_or_default();
+    [error, uncapitalised, mistakes].join("\n").replace("<code>", "`").replace("</code>", "`")
 }
 
 fn between(page: &str, before: &str, after: &str) -> Option<String> {

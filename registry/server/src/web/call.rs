@@ -104,7 +104,7 @@ pub fn form(
                 @for (name, value) in attempt.fields.iter().filter(|(name, _)| is_kept(name)) { input type="hidden" name=(name) value=(value); }
                 input type="hidden" name="seen" value=(asked.arguments);
                 p.warning.text role="alert" { (asked.prompt) }
-                pre { (indented(asked.arguments.masked(&tool.contract().secrets).as_str(), 0)) }
+                pre { (indented(&toolwright_contract::template::shown(&asked.arguments.masked(&tool.contract().secrets)), 0)) }
                 p { button name="approved" value="yes" { "Approve and call" } button.plain name="cancel" value="yes" { "Cancel" } }
             }
         };
@@ -186,7 +186,13 @@ fn indented(json: &str, depth: usize) -> String {
                 ['[', ']'],
             ),
             Some(b'{') => {
-                let field = |(key, it): (String, _)| format!("{}: {}", Value::from(key), inner(it));
+                let field = |(key, it): (String, _)| {
+                    format!(
+                        "{}: {}",
+                        toolwright_contract::template::shown(&Value::from(key).into()),
+                        inner(it)
+                    )
+                };
                 (
                     serde_json::from_str(json)
                         .ok()

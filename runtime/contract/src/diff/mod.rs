@@ -5,9 +5,12 @@
 //! their structure does not. A gap is reported with a validated witness (`examples`, `finding`).
 //! Invariant: only a proof makes a change compatible; running out of budget never does.
 
+mod drift;
 mod examples;
 mod expand;
 mod finding;
+mod guards;
+mod notes;
 mod pattern;
 mod read;
 mod report;
@@ -21,6 +24,10 @@ mod version;
 mod walk;
 mod wiring;
 
+#[doc(hidden)]
+pub use drift::{drift, stops};
+#[doc(hidden)]
+pub use guards::lost_guards;
 pub use report::{Change, Impact, Report, Side, Verdict};
 pub use toolsets::{compare, compare_listings};
 pub use version::VersionError;

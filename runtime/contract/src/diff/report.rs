@@ -81,12 +81,33 @@ pub struct Change {
     pub message: String,
     /// A whole value that one version accepts and the other refuses. It may be `null`.
     pub witness: Option<Value>,
+    /// For a description or a default: what it was, and what it is.
+    pub values: Option<Box<[Value; 2]>>,
+    /// Whether it removes or weakens an approval, a required label or the masking of a secret.
+    pub drops_guard: bool,
 }
 
 impl Change {
     pub(super) fn new(key: &'static str, impact: Impact, message: impl Into<String>) -> Self {
         let (toolset, path, message) = (String::new(), String::new(), message.into());
-        Self { toolset, tool: None, key, impact, path, message, witness: None }
+        let (witness, values) = (None, None);
+        Self {
+            toolset,
+            tool: None,
+            key,
+            impact,
+            path,
+            message,
+            witness,
+            values,
+            drops_guard: false,
+        }
+    }
+
+    /// A change of words, if there is one.
+    pub(super) fn reworded(key: &'static str, old: &str, new: &str) -> Option<Self> {
+        let change = || Self::new(key, Impact::Wording, format!("`{key}` changed"));
+        (old != new).then(|| Self { values: Some([old, new].map(Value::from).into()), ..change() })
     }
 
     /// Whether it is breaking or undecided.
@@ -105,8 +126,8 @@ impl Change {
 
 impl Serialize for Change {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { toolset, tool, key, impact, path, message, witness } = self;
-        let change = json!({
+        let Self { toolset, tool, key, impact, path, message, witness, values, drops_guard } = self;
+        let mut change = json!({
             "toolset": toolset,
             "tool": tool,
             "side": self.side(),
@@ -117,7 +138,11 @@ impl Serialize for Change {
             "message": message,
             "witness": witness,
             "hasWitness": witness.is_some(),
+            "dropsGuard": drops_guard,
         });
+        if let Some([old, new]) = values.as_deref() {
+            (change["old"], change["new"]) = (old.clone(), new.clone());
+        }
         change.serialize(serializer)
     }
 }
@@ -125,6 +150,7 @@ impl Serialize for Change {
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let label = match self.impact {
+            _ if self.drops_guard => "error[GUARD DROPPED]",
             Impact::Breaking => "error[breaking]",
             Impact::Undecided => "error[undecided]",
             Impact::Addition => "note[compatible]",
@@ -134,6 +160,13 @@ impl fmt::Display for Change {
         let at = if self.path.is_empty() { "" } else { " at " };
         let place = format!("{}{tool}: {}{at}{}", self.toolset, self.key, self.path);
         write!(f, "{label}: {}\n  --> {}", plain(&self.message), plain(&place))?;
+        if let Some(values) = &self.values {
+            let [old, new] = values.each_ref().map(|value| plain(&value.to_string()));
+            write!(f, "\n   - {old}\n   + {new}")?;
+        }
+        if self.drops_guard {
+            f.write_str("\n   = publishing this needs --drop-guards")?;
+        }
         if let Some(witness) = &self.witness {
             let meaning = match self.side() {
                 Side::Input => "the old version accepts these arguments; the new one does not",
@@ -153,7 +186,7 @@ impl fmt::Display for Change {
 
 /// Text from other people's files must not steer a terminal. JSON stays the same JSON.
 fn plain(text: &str) -> String {
-    let escape = |c: char| match c.is_control() {
+    let escape = |c: char| match crate::names::is_unseen(c) {
         true => format!("\\u{:04x}", u32::from(c)),
         false => c.into(),
     };
@@ -181,6 +214,11 @@ impl Report {
         }
     }
 
+    /// Whether any change removes or weakens a guard.
+    pub fn drops_guards(&self) -> bool {
+        self.changes.iter().any(|change| change.drops_guard)
+    }
+
     pub(super) fn impact(&self) -> Option<Impact> {
         self.changes.iter().map(|change| change.impact).max()
     }
@@ -196,7 +234,7 @@ impl Report {
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let verdict = self.verdict().to_string();
-        json!({"verdict": verdict, "changes": self.changes, "warnings": self.warnings})
+        json!({"verdict": verdict, "dropsGuards": self.drops_guards(), "changes": self.changes, "warnings": self.warnings})
             .serialize(serializer)
     }
 }
@@ -217,7 +255,8 @@ impl fmt::Display for Report {
             let count = self.changes.iter().filter(|change| change.impact == impact).count();
             (count > 0).then(|| format!("{count} {name}"))
         };
-        match kinds.into_iter().filter_map(count).collect::<Vec<_>>().join(", ") {
+        let guards = self.drops_guards().then(|| "A GUARD IS DROPPED".to_owned());
+        match kinds.into_iter().filter_map(count).chain(guards).collect::<Vec<_>>().join(", ") {
             counts if counts.is_empty() => write!(f, "verdict: {}", self.verdict()),
             counts => write!(f, "verdict: {} (changes: {counts})", self.verdict()),
         }

@@ -13,6 +13,8 @@ use super::{
 };
 use crate::{Tool, schema};
 
+pub const REMOVED: &str = "was removed";
+
 /// Callers send, and the new version receives.
 pub fn input(old: &Tool, new: &Tool) -> Vec<Change> {
     let is_filled_alike =
@@ -23,10 +25,16 @@ pub fn input(old: &Tool, new: &Tool) -> Vec<Change> {
         fill_hidden((old, &mut before), (new, &mut after));
         Ok([before, after])
     };
-    match only_worded("inputSchema", schemas) {
+    let mut changes = match only_worded("inputSchema", schemas) {
         Some(changes) if is_filled_alike => changes,
         _ => changes("inputSchema", schemas, judge()),
+    };
+    if !changes.is_empty() {
+        let notes = super::notes::compare(schemas[0], schemas[1]);
+        changes.retain(|change| notes.is_empty() || change.impact > Impact::Wording);
+        changes.extend(notes);
     }
+    changes
 }
 
 /// The new version sends, and callers receive. `key` is the schema's key in a contract file.
@@ -168,8 +176,8 @@ fn sentence(key: &str, gap: &Gap, is_narrowed: bool) -> String {
     };
     let now = if is_narrowed { "now" } else { "no longer" };
     let predicate = match &gap.fault {
-        Fault::Unwanted | Fault::Ignored(_) if is_narrowed => "was removed".into(),
-        Fault::Undeclared(_) if !is_narrowed => "was removed".into(),
+        Fault::Unwanted | Fault::Ignored(_) if is_narrowed => REMOVED.into(),
+        Fault::Undeclared(_) if !is_narrowed => REMOVED.into(),
         Fault::Unwanted | Fault::Ignored(_) | Fault::Undeclared(_) => "was added".into(),
         Fault::Optional(_) => format!("is {now} required"),
         Fault::Type | Fault::Values(_) | Fault::Alternative => match is_narrowed {

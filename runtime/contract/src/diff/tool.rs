@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{
     Change,
     Impact::{self, Addition, Breaking, Undecided, Wording},
+    guards::lost_guards,
     schemas,
 };
 use crate::{Tool, names::parse_duration};
@@ -54,9 +55,19 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
         secrets,
         hint,
         is_external,
+        request,
     } = old;
     let mut changes = Changes(schemas::input(old, new));
-    changes.0.extend(schemas::output("outputSchema", output_schema, &new.output_schema));
+    changes.0.extend(lost_guards(old, new));
+    if old.returns_content() && !new.returns_content() {
+        let message = "the result now has a schema, and older callers still get their content";
+        changes.add("outputSchema", Addition, message);
+    } else {
+        changes.0.extend(schemas::output("outputSchema", output_schema, &new.output_schema));
+    }
+    if *request != new.request {
+        requests(request.as_ref(), new.request.as_ref(), &mut changes);
+    }
     let key = "serverDataSchema";
     match (server_data_schema, &new.server_data_schema) {
         (Some(old), Some(new)) => changes.0.extend(schemas::output(key, old, new)),
@@ -78,13 +89,7 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
         changes.add("control", Breaking, "what the tool does to its run changed");
     }
     changes.unless(*is_external == new.is_external, "isExternal", Breaking);
-    let key = "secretArguments";
-    match set(secrets).difference(&set(&new.secrets)).next() {
-        Some(name) => {
-            changes.add(key, Breaking, format!("a guard is weaker: `{name}` is no longer masked"))
-        }
-        None => changes.unless(set(secrets) == set(&new.secrets), key, Addition),
-    }
+    changes.unless(set(&new.secrets).is_subset(&set(secrets)), "secretArguments", Addition);
     changes.unless(*hint == new.hint, "callHint", Wording);
     match (deprecated, &new.deprecated) {
         (None, Some(notice)) => {
@@ -100,7 +105,7 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
     changes.unless(set(tags) == set(&new.tags), "tags", Wording);
     changes.unless(set(keywords) == set(&new.keywords), "keywords", Wording);
     changes.unless(*title == new.title, "title", Wording);
-    changes.unless(*description == new.description, "description", Wording);
+    changes.0.extend(Change::reworded("description", description, &new.description));
     changes.unless(*examples == new.examples, "examples", Wording);
     changes.0
 }
@@ -110,9 +115,6 @@ fn labels(old: &Tool, new: &Tool, changes: &mut Changes) {
     let key = "requiredLabels";
     for label in after.difference(&before) {
         changes.add(key, Breaking, format!("calls must now carry the label `{label}`"));
-    }
-    for label in before.difference(&after) {
-        changes.add(key, Addition, format!("calls no longer need the label `{label}`"));
     }
     if before == after {
         changes.unless(set(&old.required_labels) == set(&new.required_labels), key, Wording);
@@ -126,19 +128,50 @@ fn labels(old: &Tool, new: &Tool, changes: &mut Changes) {
             format!("argument `{name}` now comes from the label `{label}`"),
         );
     }
-    for name in old.injected.keys().filter(|name| !new.injected.contains_key(*name)) {
-        // If it stays, a value that the application vouched for is now the model's to choose.
-        let stays = new.input_schema["properties"].get(name).is_some();
-        let impact = if stays { Breaking } else { Addition };
-        changes.add("injected", impact, format!("argument `{name}` no longer comes from a label"));
+    let is_gone = |name: &&String| new.input_schema["properties"].get(*name).is_none();
+    for name in old.injected.keys().filter(is_gone) {
+        changes.add(
+            "injected",
+            Addition,
+            format!("argument `{name}` no longer comes from a label"),
+        );
     }
+}
+
+/// Whether they say the same of all that both speak of.
+fn agree(old: &Value, new: &Value) -> bool {
+    match old.as_object().filter(|_| new.is_object()) {
+        Some(old) => old.iter().all(|(key, old)| new.get(key).is_none_or(|new| agree(old, new))),
+        None => old == new,
+    }
+}
+
+/// A request that goes elsewhere or is spelled otherwise may do something else.
+fn requests(old: Option<&Value>, new: Option<&Value>, changes: &mut Changes) {
+    let [old, new] = [old, new].map(|request| request.unwrap_or(&Value::Null));
+    let mut moved = |what: &str, before: &Value, after: &Value| {
+        if !agree(before, after) {
+            changes.add("request", Breaking, format!("{what} went from {before} to {after}"));
+        }
+    };
+    for key in ["method", "path"] {
+        moved(&format!("the request's {key}"), &old[key], &new[key]);
+    }
+    for (name, before) in old["arguments"].as_object().into_iter().flatten() {
+        moved(
+            &format!("the place of argument `{name}`"),
+            before,
+            new["arguments"].get(name).unwrap_or(before),
+        );
+    }
+    changes.unless(changes.0.iter().any(|change| change.key == "request"), "request", Wording);
 }
 
 fn confirmation(old: &Tool, new: &Tool, changes: &mut Changes) {
     let key = "confirmation";
     match (&old.confirmation, &new.confirmation) {
         (None, Some(_)) => changes.add(key, Breaking, "calls now need approval"),
-        (Some(_), None) => changes.add(key, Addition, "calls no longer need approval"),
+        (Some(_), None) => {}
         (Some(old), Some(new)) if old.denied.is_some() != new.denied.is_some() => {
             let outcome = if new.denied.is_some() { "gives a result" } else { "fails" };
             changes.add(key, Breaking, format!("a denied call now {outcome}"));
@@ -146,18 +179,10 @@ fn confirmation(old: &Tool, new: &Tool, changes: &mut Changes) {
         (Some(old), Some(new)) if old.when != new.when => {}
         (old, new) => changes.unless(old == new, key, Wording),
     }
-    let (Some(old), Some(new)) = (&old.confirmation, &new.confirmation) else { return };
-    let (impact, message) = match (&old.when, &new.when) {
-        (old, new) if old == new => return,
-        (_, None) => (Breaking, "every call now needs approval".into()),
-        (None, Some(when)) => {
-            (Addition, format!("a guard is weaker: calls need approval only when `{when}`"))
-        }
-        (_, Some(when)) => {
-            (Undecided, format!("a guard may be weaker: calls now need approval when `{when}`"))
-        }
-    };
-    changes.add(key, impact, message);
+    let conditions = [old, new].map(|tool| tool.confirmation.as_ref().map(|it| it.when.is_some()));
+    if conditions == [Some(true), Some(false)] {
+        changes.add(key, Breaking, "every call now needs approval");
+    }
 }
 
 fn annotations(old: &Tool, new: &Tool, changes: &mut Changes) {

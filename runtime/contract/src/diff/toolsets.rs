@@ -44,18 +44,15 @@ struct Entry<'a> {
 }
 
 fn compare_into(report: &mut Report, [old, new]: [&Toolset; 2], problems: [&[Problem]; 2]) {
-    let Toolset { name: _, version: _, description, owner, tags, tools: _ } = old;
-    let header = [
-        ("description", *description == new.description),
-        ("owner", *owner == new.owner),
-        ("tags", tool::set(tags) == tool::set(&new.tags)),
-    ];
-    let reworded = |(key, _)| Change::new(key, Impact::Wording, format!("`{key}` changed"));
-    report.add(
-        &new.name,
-        None,
-        header.into_iter().filter(|(_, same)| !same).map(reworded).collect(),
-    );
+    let Toolset { name: _, version: _, description, instructions, owner, tags, tools: _ } = old;
+    let others =
+        [("owner", *owner == new.owner), ("tags", tool::set(tags) == tool::set(&new.tags))];
+    let others = others.into_iter().filter(|(_, same)| !same);
+    let others =
+        others.map(|(key, _)| Change::new(key, Impact::Wording, format!("`{key}` changed")));
+    let told = Change::reworded("instructions", instructions, &new.instructions);
+    let header = Change::reworded("description", description, &new.description);
+    report.add(&new.name, None, header.into_iter().chain(told).chain(others).collect());
     let mut entries = BTreeMap::<Option<&str>, [Entry; 2]>::new();
     for (side, toolset) in [old, new].into_iter().enumerate() {
         for tool in &toolset.tools {

@@ -27,6 +27,18 @@ pub enum VersionError {
 }
 
 impl Report {
+    /// Whether `new_version` may be published after `old_version`. A harmless change under too
+    /// small a version passes, with the error as a warning.
+    #[doc(hidden)]
+    pub fn gate(&self, old: &str, new: &str) -> Result<Option<VersionError>, VersionError> {
+        match self.check_versions(old, new) {
+            Err(small @ VersionError::TooSmall { .. }) if !self.verdict().is_breaking() => {
+                Ok(Some(small))
+            }
+            checked => checked.map(|()| None),
+        }
+    }
+
     /// Checks that the step from one version to the next is large enough for these changes.
     ///
     /// A prerelease counts as the release that it leads to, and promises nothing to later ones.

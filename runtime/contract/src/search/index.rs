@@ -1,13 +1,14 @@
-//! BM25F over a fixed list of tools. Whatever does not depend on the query is computed once.
+//! BM25F over a list of tools that can grow. Whatever does not depend on the query is computed once.
 
 use std::{collections::HashMap, mem::take};
 
 use super::{
-    MAX_QUERY_BYTES,
     lexicon::worth,
+    meaning,
+    needs::{add_needs, needs},
     terms::{FIELDS, NAME, Terms, WEIGHTS},
     tokens::each_term,
-    vocabulary::Vocabulary,
+    vocabulary::{Known, Vocabulary},
 };
 use crate::{ToolId, dialect};
 
@@ -17,7 +18,7 @@ const B: f32 = 0.75;
 const WHOLE_NAME: f32 = 0.4;
 
 /// The tools that have a term, and how strongly.
-type Postings = Vec<(u32, f32)>;
+type Postings = [(u32, f32)];
 
 /// A tool that a query found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,13 +29,16 @@ pub struct Hit {
     pub score: f32,
 }
 
-/// An immutable search index.
+/// A search index. Tools are only added, so any earlier state of it can still be searched.
 #[derive(Clone, Debug, Default)]
 pub struct Index {
-    tools: usize,
+    /// After each tool, how many terms were known.
+    terms_after: Vec<usize>,
+    /// Each field's length, over the tools that it was made with.
+    averages: [f32; FIELDS],
     vocabulary: Vocabulary,
     /// By term number.
-    postings: Vec<Postings>,
+    postings: Vec<Vec<(u32, f32)>>,
     /// By lower-cased local name, id and wire name: the tools so called, and the exact spelling.
     names: HashMap<String, Vec<(usize, String)>>,
 }
@@ -43,55 +47,89 @@ impl Index {
     /// Indexes tools by their precomputed terms.
     pub fn new<'a>(tools: impl IntoIterator<Item = (&'a ToolId, &'a Terms)>) -> Self {
         let tools: Vec<_> = tools.into_iter().collect();
-        let lengths: Vec<[f32; FIELDS]> = (tools.iter())
-            .map(|(_, terms)| std::array::from_fn(|at| terms.field(at).map(|(_, n)| n).sum()))
-            .collect();
+        let lengths: Vec<_> = tools.iter().map(|(_, terms)| lengths(terms)).collect();
         // Over the tools that have the field, or the few with keywords would all look wordy.
-        let averages: [f32; FIELDS] = std::array::from_fn(|field| {
+        let averages = std::array::from_fn(|field| {
             let present = lengths.iter().map(|tool| tool[field]).filter(|length| *length > 0.0);
-            present.clone().sum::<f32>() / present.count().max(1) as f32
+            (present.clone().sum::<f32>() / present.count().max(1) as f32).max(1.0)
         });
-        let mut index = Self { tools: tools.len(), ..Self::default() };
-        let mut numbers = HashMap::new();
-        for (position, ((id, terms), lengths)) in tools.into_iter().zip(lengths).enumerate() {
-            let mut found = Vec::new();
-            for field in 0..FIELDS {
-                let weight = WEIGHTS[field] / (1.0 - B + B * lengths[field] / averages[field]);
-                let share = if field == NAME { 1.0 / lengths[NAME] } else { 0.0 };
-                for (term, count) in terms.field(field) {
-                    let next = numbers.len();
-                    found.push((*numbers.entry(term).or_insert(next), count * weight, share));
-                }
-            }
-            found.sort_by_key(|(number, ..)| *number);
-            index.postings.resize(numbers.len(), Vec::new());
-            for fields in found.chunk_by(|a, b| a.0 == b.0) {
-                let (number, _, share) = fields[0];
-                let count: f32 = fields.iter().map(|(_, count, _)| count).sum();
-                let strength = count / (K1 + count) + WHOLE_NAME * share;
-                index.postings[number].push((position as u32, strength));
-            }
-            for name in [id.name().to_owned(), id.to_string(), dialect::wire_name(id)] {
-                index.names.entry(name.to_lowercase()).or_default().push((position, name));
+        let mut index = Self { averages, ..Self::default() };
+        tools.into_iter().for_each(|(id, terms)| index.add(id, terms));
+        index
+    }
+
+    /// Adds a tool at the next position.
+    pub fn add(&mut self, id: &ToolId, terms: &Terms) {
+        let (position, lengths, mut found) = (self.terms_after.len(), lengths(terms), Vec::new());
+        for field in 0..FIELDS {
+            let weight = WEIGHTS[field] / (1.0 - B + B * lengths[field] / self.averages[field]);
+            let share = if field == NAME { 1.0 / lengths[NAME] } else { 0.0 };
+            for (term, count) in terms.field(field) {
+                found.push((self.vocabulary.add(term), count * weight, share));
             }
         }
-        index.vocabulary = Vocabulary::new(numbers);
-        index
+        found.sort_by_key(|(number, ..)| *number);
+        for fields in found.chunk_by(|a, b| a.0 == b.0) {
+            let (number, _, share) = fields[0];
+            let count: f32 = fields.iter().map(|(_, count, _)| count).sum();
+            self.postings.resize(self.postings.len().max(number + 1), Vec::new());
+            self.postings[number]
+                .push((position as u32, count / (K1 + count) + WHOLE_NAME * share));
+        }
+        for name in [id.name().to_owned(), id.to_string(), dialect::wire_name(id)] {
+            self.names.entry(name.to_lowercase()).or_default().push((position, name));
+        }
+        self.terms_after.push(self.postings.len());
     }
 
     /// The best `limit` tools among those `permitted`, best first. Ties go to the earlier tool.
     ///
     /// A query that is a tool's local name, id or wire name finds that tool first.
     pub fn search(&self, query: &str, limit: usize, permitted: impl Fn(usize) -> bool) -> Vec<Hit> {
-        let query = query[..query.floor_char_boundary(MAX_QUERY_BYTES)].trim();
-        let mut scores = self.scores(query);
-        if let Some(named) = self.names.get(&query.to_lowercase()) {
+        best(&self.scores(query, self.terms_after.len(), &[]), limit, permitted)
+    }
+
+    /// The score of each of the first `tools`, as if no later one had been added. `cosines` has
+    /// each tool's closeness in meaning to each of the query's [`needs`], or is empty.
+    pub fn scores(&self, query: &str, tools: usize, cosines: &[Vec<f32>]) -> Vec<f32> {
+        let Some(terms) = tools.checked_sub(1).and_then(|last| self.terms_after.get(last)) else {
+            return Vec::new();
+        };
+        let then =
+            Then { postings: &self.postings, vocabulary: self.vocabulary.first(*terms), tools };
+        let needs = needs(query);
+        let mut each = needs.iter().enumerate().map(|(at, need)| {
+            let mut scores = then.scores(need);
+            cosines.get(at).into_iter().for_each(|cosines| meaning::add(&mut scores, cosines));
+            scores
+        });
+        let mut scores = each.next().unwrap_or_default();
+        add_needs(&mut scores, each);
+        if let Some(named) = self.names.get(&needs[0].to_lowercase()) {
             let lead = scores.iter().copied().fold(0.0, f32::max) + 1.0;
-            for (position, spelling) in named {
-                scores[*position] += if spelling == query { 2.0 * lead } else { lead };
+            for (position, spelling) in named.iter().filter(|(position, _)| *position < tools) {
+                scores[*position] += if spelling == needs[0] { 2.0 * lead } else { lead };
             }
         }
-        best(&scores, limit, permitted)
+        scores
+    }
+}
+
+fn lengths(terms: &Terms) -> [f32; FIELDS] {
+    std::array::from_fn(|at| terms.field(at).map(|(_, count)| count).sum())
+}
+
+/// The index as it was when it had so many tools.
+struct Then<'a> {
+    postings: &'a [Vec<(u32, f32)>],
+    vocabulary: Known<'a>,
+    tools: usize,
+}
+
+impl Then<'_> {
+    fn postings(&self, number: usize) -> &Postings {
+        let all = &self.postings[number];
+        &all[..all.partition_point(|(tool, _)| (*tool as usize) < self.tools)]
     }
 
     fn scores(&self, query: &str) -> Vec<f32> {
@@ -102,10 +140,10 @@ impl Index {
             // A rare relative of a common word says no more than the word does.
             let ceiling = own.map_or(f32::MAX, |number| self.rarity(number));
             readings.clear();
-            readings.extend(own.map(|number| (&self.postings[number], weight * ceiling)));
+            readings.extend(own.map(|number| (self.postings(number), weight * ceiling)));
             self.vocabulary.related(&term, |number, share| {
                 let rarity = self.rarity(number).min(ceiling);
-                readings.push((&self.postings[number], weight * share * rarity));
+                readings.push((self.postings(number), weight * share * rarity));
             });
             add_best_reading(&mut readings, &mut scores, &mut earned);
         }
@@ -131,7 +169,7 @@ impl Index {
     }
 
     fn rarity(&self, number: usize) -> f32 {
-        let having = self.postings[number].len() as f32;
+        let having = self.postings(number).len() as f32;
         ((self.tools as f32 - having + 0.5) / (having + 0.5)).ln_1p()
     }
 }
@@ -157,7 +195,8 @@ fn add_best_reading(readings: &mut [(&Postings, f32)], scores: &mut [f32], earne
     }
 }
 
-fn best(scores: &[f32], limit: usize, permitted: impl Fn(usize) -> bool) -> Vec<Hit> {
+/// The best `limit` scores above zero among those `permitted`. Ties go to the earlier tool.
+pub fn best(scores: &[f32], limit: usize, permitted: impl Fn(usize) -> bool) -> Vec<Hit> {
     const BLOCK: usize = 32;
     let keep_best = |hits: &mut Vec<Hit>| {
         hits.sort_by(|a, b| b.score.total_cmp(&a.score));

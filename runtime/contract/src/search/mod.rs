@@ -3,14 +3,17 @@
 mod index;
 mod lexicon;
 mod likeness;
+pub mod meaning;
+mod needs;
 mod terms;
 #[cfg(test)]
 mod tests;
 mod tokens;
 mod vocabulary;
 
-pub use index::{Hit, Index};
+pub use index::{Hit, Index, best};
 pub use likeness::likeness;
+pub use needs::needs;
 pub use terms::Terms;
 
 /// What a query holds past this many bytes is ignored.

@@ -1,6 +1,9 @@
 //! The terms of a catalog, and which of them a query's word may stand for.
 
-use std::collections::HashMap;
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Bound,
+};
 
 use super::lexicon;
 
@@ -11,32 +14,47 @@ const MIN_PART: usize = 4;
 /// The most longer terms that one word stands for, at each end.
 const MAX_LONGER: usize = 16;
 
+type Sorted = BTreeMap<Box<str>, usize>;
+
 /// Terms are known by their number, which counts up from zero.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Vocabulary {
     numbers: HashMap<Box<str>, usize>,
     /// The terms of ASCII letters, sorted, and the same spelled backwards.
-    forwards: Vec<(Box<str>, usize)>,
-    backwards: Vec<(Box<str>, usize)>,
+    forwards: Sorted,
+    backwards: Sorted,
 }
 
 impl Vocabulary {
-    pub fn new(numbers: HashMap<&str, usize>) -> Self {
-        let sorted = |spell: fn(&str) -> Box<str>| {
-            let words = numbers.iter().filter(|(term, _)| is_word(term));
-            let mut words: Vec<_> = words.map(|(term, number)| (spell(term), *number)).collect();
-            words.sort_unstable();
-            words
-        };
-        Self {
-            forwards: sorted(|term| term.into()),
-            backwards: sorted(reversed),
-            numbers: numbers.into_iter().map(|(term, number)| (term.into(), number)).collect(),
-        }
+    /// The term's number, which is the next one if the term is new.
+    pub fn add(&mut self, term: &str) -> usize {
+        self.number(term).unwrap_or_else(|| {
+            let number = self.numbers.len();
+            self.numbers.insert(term.into(), number);
+            if is_word(term) {
+                self.forwards.insert(term.into(), number);
+                self.backwards.insert(reversed(term), number);
+            }
+            number
+        })
     }
 
-    pub fn number(&self, term: &str) -> Option<usize> {
+    /// The vocabulary as it was when it had `size` terms.
+    pub fn first(&self, size: usize) -> Known<'_> {
+        Known(self, size)
+    }
+
+    fn number(&self, term: &str) -> Option<usize> {
         self.numbers.get(term).copied()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Known<'a>(&'a Vocabulary, usize);
+
+impl Known<'_> {
+    pub fn number(&self, term: &str) -> Option<usize> {
+        self.0.number(term).filter(|number| *number < self.1)
     }
 
     /// Calls `found` with each other term that `term` may mean, and the share that it earns.
@@ -47,22 +65,37 @@ impl Vocabulary {
             return;
         }
         // Compounds and endings that the stemmer misses: `crypto` and `cryptocurrency`.
-        longer(&self.forwards, term).for_each(&mut add);
-        longer(&self.backwards, &reversed(term)).for_each(&mut add);
+        self.longer(&self.0.forwards, term).for_each(&mut add);
+        self.longer(&self.0.backwards, &reversed(term)).for_each(&mut add);
         (MIN_PART..term.len()).filter_map(|end| self.number(&term[..end])).for_each(&mut add);
         if term.len() > MIN_PART && self.number(term).is_none() {
-            self.misspelt(term).for_each(add);
+            self.misspelt(term).into_iter().for_each(add);
         }
     }
 
     /// Terms one slip away. A slip leaves one half of a word whole, so each list is asked for one.
-    fn misspelt<'a>(&'a self, term: &'a str) -> impl Iterator<Item = usize> {
-        [(&self.forwards, term.into()), (&self.backwards, reversed(term))].into_iter().flat_map(
-            |(list, term): (_, Box<str>)| {
-                let near = starting_with(list, &term[..(term.len() - 1) / 2]).iter();
-                near.filter(move |(other, _)| is_one_slip(&term, other)).map(|(_, number)| *number)
-            },
-        )
+    fn misspelt(&self, term: &str) -> Vec<usize> {
+        let near = |list, term: &str| {
+            let near = self.starting_with(list, &term[..(term.len() - 1) / 2]);
+            Vec::from_iter(near.filter(|(other, _)| is_one_slip(term, other)).map(|(_, it)| it))
+        };
+        [near(&self.0.forwards, term), near(&self.0.backwards, &reversed(term))].concat()
+    }
+
+    fn starting_with<'a>(
+        self,
+        sorted: &'a Sorted,
+        start: &'a str,
+    ) -> impl Iterator<Item = (&'a str, usize)> {
+        let (from, size) =
+            (sorted.range::<str, _>((Bound::Included(start), Bound::Unbounded)), self.1);
+        let found = from.take_while(move |(term, _)| term.starts_with(start));
+        found.map(|(term, number)| (&**term, *number)).filter(move |(_, number)| *number < size)
+    }
+
+    fn longer<'a>(self, sorted: &'a Sorted, start: &'a str) -> impl Iterator<Item = usize> {
+        let longer = self.starting_with(sorted, start).filter(|(term, _)| term.len() > start.len());
+        longer.take(MAX_LONGER).map(|(_, number)| number)
     }
 }
 
@@ -72,16 +105,6 @@ fn is_word(term: &str) -> bool {
 
 fn reversed(term: &str) -> Box<str> {
     term.chars().rev().collect()
-}
-
-fn starting_with<'a>(sorted: &'a [(Box<str>, usize)], start: &str) -> &'a [(Box<str>, usize)] {
-    let from = &sorted[sorted.partition_point(|(term, _)| **term < *start)..];
-    &from[..from.partition_point(|(term, _)| term.starts_with(start))]
-}
-
-fn longer(sorted: &[(Box<str>, usize)], start: &str) -> impl Iterator<Item = usize> {
-    let longer = starting_with(sorted, start).iter().filter(|(term, _)| term.len() > start.len());
-    longer.take(MAX_LONGER).map(|(_, number)| *number)
 }
 
 /// Whether one letter was added, dropped or replaced, or two neighbours swapped.

@@ -7,7 +7,7 @@ use serde_json::{Value, value::RawValue};
 
 use super::{
     shown::visible,
-    values::{from_json, to_json},
+    values::{from_json, to_json, without_nulls},
 };
 use crate::{Json, validate::with_stack};
 
@@ -87,7 +87,11 @@ pub(super) fn render(
         let lists = given.values().map(|raw| raw.get()).filter(|it| it.starts_with(['[', '{']));
         let weight = source.len() + lists.map(str::len).sum::<usize>();
         environment.set_fuel(Some(FUEL.min(COMPARED_BYTES / weight as u64)));
-        let values = given.into_iter().map(|(name, raw)| Some((name, from_json(raw.get())?)));
+        let value = |raw: &RawValue| match kind {
+            Kind::Condition => from_json(without_nulls(raw, 0)?.get()),
+            _ => from_json(raw.get()),
+        };
+        let values = given.into_iter().map(|(name, raw)| Some((name, value(raw)?)));
         let Some(values) = values.collect::<Option<BTreeMap<_, _>>>() else { return Ok(None) };
         let rendered = environment.render_str(source, values)?;
         Ok(Some(if kind == Kind::Denied { place_values(&rendered) } else { rendered }))

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, io};
 
 use minijinja::{Error, ErrorKind, Value};
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::{number, text};
 
@@ -29,6 +29,26 @@ pub(super) fn from_json(json: &str) -> Option<Value> {
             items.into_iter().map(inside).collect::<Option<Vec<_>>>().map(Value::from)
         }
         _ => json.trim().parse::<i128>().ok().map(Value::from),
+    }
+}
+
+/// The value without the fields that are null, at any depth. None if it is too deep.
+pub(super) fn without_nulls(raw: &RawValue, depth: usize) -> Option<Box<RawValue>> {
+    let (json, inside) = (raw.get(), |it| without_nulls(it, depth + 1));
+    match json.as_bytes().first()? {
+        _ if !json.contains("null") => Some(raw.to_owned()),
+        _ if depth > DEEPEST / 4 => None,
+        b'{' => {
+            let fields: BTreeMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+            let kept = fields.into_iter().filter(|(_, it)| it.get() != "null");
+            let kept = kept.map(|(name, it)| Some((name, inside(it)?)));
+            to_raw_value(&kept.collect::<Option<BTreeMap<_, _>>>()?).ok()
+        }
+        b'[' => {
+            let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+            to_raw_value(&items.into_iter().map(inside).collect::<Option<Vec<_>>>()?).ok()
+        }
+        _ => Some(raw.to_owned()),
     }
 }
 
@@ -66,4 +86,17 @@ impl io::Write for Bounded {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_condition_on_a_nested_null_asks() {
+    let confirmation = serde_json::from_str(r#"{"when": "order.total > 100"}"#).unwrap();
+    let asks = |total| {
+        super::asks(
+            &confirmation,
+            &crate::Json::from_text(format!(r#"{{"order": {{"total": {total}, "note": null}}}}"#)),
+        )
+    };
+    assert_eq!(["5", "500", "null"].map(asks), [false, true, true]);
 }

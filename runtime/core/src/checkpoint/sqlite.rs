@@ -10,6 +10,7 @@ use crate::{BoxError, async_trait};
 /// that has rows of messages has only its head in the first table.
 const SCHEMA: &str = "
     PRAGMA synchronous = FULL;
+    PRAGMA secure_delete = ON;
     CREATE TABLE IF NOT EXISTS toolwright_checkpoints_v1 (
         run_id TEXT PRIMARY KEY,
         revision INTEGER NOT NULL,

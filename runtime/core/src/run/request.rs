@@ -86,6 +86,8 @@ impl Claim {
                 (run.decisions, run.remarks, run.server_data, run.has_acted) = Default::default();
             }
             (run.phase, run.spent, run.has_begun) = (Phase::Running, Spent::default(), false);
+            // Leave to go on past an unknown outcome is for one turn.
+            run.continue_after_unknown = false;
             Arc::make_mut(&mut run.labels).extend(labels.clone());
             run.queued.push(message.clone());
         }

@@ -71,10 +71,14 @@ impl<'a> Calls<'a> {
         if let Some(listener) = self.listener.map(Arc::downgrade) {
             let of = [run_id, agent, call_id].map(String::clone);
             let parent = call.parent_run_id.clone();
+            let (secrets, arguments) =
+                (tool.contract().secrets.clone(), accepted.arguments.clone());
             cx = cx.with_progress(move |message, fraction| {
                 let Some(listener) = listener.upgrade() else { return };
                 let ([run_id, agent, call_id], parent_run_id) = (of.clone(), parent.clone());
-                let kind = EventKind::Progress { call_id, message: message.into(), fraction };
+                let mut message = message.to_owned();
+                arguments.scrub(&secrets, &mut message);
+                let kind = EventKind::Progress { call_id, message, fraction };
                 listener(Event { run_id, agent, parent_run_id, time: SystemTime::now(), kind });
             });
         }

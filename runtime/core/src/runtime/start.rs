@@ -78,9 +78,10 @@ impl<T> Run<T> {
         }
     }
 
-    /// Names the run, so that it can be found again after a crash.
+    /// Names the run, so that it can be found again after a crash. A session's turn keeps its id.
     pub fn id(self, id: impl Into<String>) -> Self {
-        Self { id: id.into(), ..self }
+        let is_a_turn = matches!(self.begin, Begin::Send { .. }) && self.id.starts_with(SESSION);
+        if is_a_turn { self } else { Self { id: id.into(), ..self } }
     }
 
     /// Puts earlier messages before this one.

@@ -50,6 +50,7 @@ pub(super) struct Child {
     pipes: Pipes,
     /// None once it has ended.
     process: Option<Box<dyn ChildWrapper>>,
+    _watchdog: Option<tokio::process::Child>,
 }
 
 impl Child {
@@ -57,10 +58,12 @@ impl Child {
         program: &OsString,
         arguments: &[OsString],
         given: &[(OsString, OsString)],
+        folder: Option<&std::path::Path>,
     ) -> io::Result<Self> {
         let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
         let mut command = CommandWrap::with_new(program, |command| {
             command.args(arguments).env_clear().envs(inherited).envs(given.iter().cloned());
+            folder.into_iter().for_each(|folder| _ = command.current_dir(folder));
             command.stdin(Stdio::piped()).stdout(Stdio::piped());
         });
         #[cfg(unix)]
@@ -73,7 +76,7 @@ impl Child {
         let (from, to) = exact::lines(from, to);
         let pipes =
             Pipes::new(Box::new(from), Box::new(to)).with_max_line_length(exact::MESSAGE_BYTES);
-        Ok(Self { pipes, process: Some(process) })
+        Ok(Self { pipes, _watchdog: Group(process.id()).watchdog(), process: Some(process) })
     }
 }
 
@@ -137,6 +140,14 @@ impl Group {
         self.id().is_some_and(|id| rustix::process::test_kill_process_group(id).is_ok())
     }
 
+    /// Ends the group if this process is killed, which closes the watchdog's input.
+    fn watchdog(&self) -> Option<tokio::process::Child> {
+        let script = r#"read -r _; kill -s TERM -- "-$0" && sleep 2 && kill -s KILL -- "-$0""#;
+        let mut watchdog = tokio::process::Command::new("/bin/sh");
+        watchdog.args(["-c", script, &self.0?.to_string()]).process_group(0).kill_on_drop(true);
+        watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+    }
+
     fn terminate(&self) {
         // It fails only if the group has just ended.
         self.id().map(|id| rustix::process::kill_process_group(id, rustix::process::Signal::TERM));
@@ -148,6 +159,10 @@ impl Group {
 impl Group {
     fn has_members(&self) -> bool {
         false
+    }
+
+    fn watchdog(&self) -> Option<tokio::process::Child> {
+        None
     }
 
     fn terminate(&self) {}

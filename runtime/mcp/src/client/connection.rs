@@ -12,12 +12,13 @@ use std::{
 use rmcp::{
     ClientHandler, ErrorData, Peer, RoleClient, ServiceError,
     model::{
-        CancelledNotificationParam, ClientConfig, ClientRequest, ErrorCode, Implementation,
-        ListToolsRequest, PaginatedRequestParams, ProtocolVersion, RequestId, SubscriptionFilter,
+        CancelledNotificationParam, ClientConfig, ClientRequest, ElicitRequestParams, ElicitResult,
+        ErrorCode, Implementation, ListToolsRequest, PaginatedRequestParams, ProtocolVersion,
+        RequestId, SubscriptionFilter,
     },
     service::{
         ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
-        PeerRequestOptions, RunningService,
+        PeerRequestOptions, RequestContext, RunningService,
     },
     transport::{DynamicTransportError, IntoTransport},
 };
@@ -32,7 +33,12 @@ use toolwright_contract::{
     listing::{self, Listing, MAX_FILE_BYTES},
 };
 
-use super::{drift::Live, http, response::TOO_LARGE};
+use super::{
+    drift::Live,
+    http,
+    listening::{Listeners, Tapped},
+    response::TOO_LARGE,
+};
 use crate::{Error, exact};
 
 /// Not every server announces its changes.
@@ -55,17 +61,34 @@ struct Tools {
     subscription: Option<JoinHandle<()>>,
 }
 
-/// Set when the server's tools may have changed.
 #[derive(Clone, Default)]
-struct Watcher(Arc<AtomicBool>);
+struct Watcher {
+    /// Set when the server's tools may have changed.
+    has_changed: Arc<AtomicBool>,
+    listeners: Listeners,
+    takes_questions: bool,
+}
 
 impl Watcher {
     fn changed(&self) {
-        self.0.store(true, Ordering::SeqCst);
+        self.has_changed.store(true, Ordering::SeqCst);
     }
 }
 
 impl ClientHandler for Watcher {
+    async fn create_elicitation(
+        &self,
+        question: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        let answer = match self.listeners.asked() {
+            Some(relay) => relay.ask(json!(question)).await,
+            None => json!({"action": "cancel"}),
+        };
+        serde_json::from_value(answer)
+            .map_err(|_| ErrorData::internal_error("the answer is not one", None))
+    }
+
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
         self.changed();
     }
@@ -73,27 +96,35 @@ impl ClientHandler for Watcher {
     fn get_info(&self) -> ClientConfig {
         let mut info = ClientConfig::default();
         info.client_info = crate::implementation("toolwright", None);
+        info.capabilities.elicitation = self.takes_questions.then(Default::default);
         info.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
         info
     }
 }
 
 impl Connection {
-    /// Offers the current protocol, and falls back to those that start with `initialize`.
-    pub async fn open<T, E, A>(transport: impl Fn() -> Result<T, Error>) -> Result<Self, Error>
+    /// Offers the current protocol, and falls back to those that start with `initialize`. One
+    /// that takes questions starts with those, since most servers can ask only there.
+    pub async fn open<T, E, A>(
+        transport: impl Fn() -> Result<T, Error>,
+        takes_questions: bool,
+    ) -> Result<Self, Error>
     where
         T: IntoTransport<RoleClient, E, A>,
         E: std::error::Error + Send + Sync + 'static,
     {
-        let watcher = Watcher::default();
+        let watcher = Watcher { takes_questions, ..Watcher::default() };
+        let transport =
+            || Ok::<_, Error>(Tapped(transport()?.into_transport(), watcher.listeners.clone()));
         let preferred_versions = vec![ProtocolVersion::LATEST];
         let newest = ClientLifecycleMode::Auto { preferred_versions, legacy_version: None };
-        let first = watcher.clone().serve_with_lifecycle(transport()?, newest).await;
+        let oldest = ClientLifecycleMode::Initialize;
+        let [first, second] = if takes_questions { [oldest, newest] } else { [newest, oldest] };
+        let first = watcher.clone().serve_with_lifecycle(transport()?, first).await;
         let running = match first.map_err(handshake_failure) {
             // Some old servers exit or hang up on a method that they do not know.
             Err(Error::Unusable(_) | Error::Status { .. }) => {
-                let oldest = ClientLifecycleMode::Initialize;
-                let second = watcher.clone().serve_with_lifecycle(transport()?, oldest).await;
+                let second = watcher.clone().serve_with_lifecycle(transport()?, second).await;
                 second.map_err(handshake_failure)?
             }
             first => first?,
@@ -108,6 +139,13 @@ impl Connection {
 
     pub fn server(&self) -> Option<Implementation> {
         self.peer.peer_info()?.server_info.clone()
+    }
+
+    /// Whether it says that it has what a method such as `prompts/list` asks for.
+    pub fn offers(&self, method: &str) -> bool {
+        let feature =
+            method.split('/').next().unwrap_or_default().replace("completion", "completions");
+        self.peer.peer_info().is_some_and(|info| !json!(info.capabilities)[feature].is_null())
     }
 
     pub async fn close(&self) {
@@ -138,7 +176,7 @@ impl Connection {
         use Error::*;
         if !matches!(
             failure,
-            Unauthorized | Forbidden | Overloaded { .. } | Credentials(_) | Result(_)
+            Unauthorized | Forbidden | Overloaded { .. } | Credentials(_) | SignIn(_) | Result(_)
         ) {
             self.is_broken.store(true, Ordering::SeqCst);
         }
@@ -191,24 +229,29 @@ impl Connection {
         let mut listing = picked
             .map_err(|error| Error::Unusable(format!("its listing is unreadable: {error}")))?;
         listing.unreadable.extend(left_out);
+        listing.toolset.instructions =
+            self.peer.peer_info().and_then(|it| it.instructions.clone()).unwrap_or_default();
         Ok(listing)
     }
 
     /// The server's tools, listed again if they may have changed or if `afresh`.
     pub async fn live(&self, afresh: bool) -> Result<Arc<Live>, Error> {
         let mut tools = self.tools.lock().await;
-        let has_changed = self.watcher.0.swap(false, Ordering::SeqCst) || afresh;
+        let has_changed = self.watcher.has_changed.swap(false, Ordering::SeqCst) || afresh;
         if let Some((live, listed)) = &tools.live
             && !has_changed
             && listed.elapsed() < LISTING_LIFETIME
         {
             return Ok(live.clone());
         }
-        tools.live = None;
+        let before = tools.live.take();
         if tools.subscription.as_ref().is_none_or(JoinHandle::is_finished) {
             tools.subscription = self.subscribe().await;
         }
-        let live = Arc::new(Live::new(self.listing("live").await?));
+        let listing = self.listing("live").await?;
+        // What has been judged of a listing holds for as long as it stays the same.
+        let same = before.map(|(live, _)| live).filter(|live| live.toolset == listing.toolset);
+        let live = same.unwrap_or_else(|| Live::new(listing).into());
         tools.live = Some((live.clone(), Instant::now()));
         Ok(live)
     }

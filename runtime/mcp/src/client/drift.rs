@@ -5,16 +5,22 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use toolwright::ToolSpec;
-use toolwright_contract::{Tool, Toolset, diff, listing::Listing};
+use serde_json::Value;
+use toolwright::{Drift, DriftKind, Json, ToolSpec};
+use toolwright_contract::{Toolset, diff, listing::Listing};
 
 use crate::Error;
 
 /// A server's tools at one time.
 pub(super) struct Live {
-    toolset: Toolset,
-    /// By a contract's fingerprint: its breaking differences, as text, or none.
-    judged: Mutex<HashMap<String, Option<String>>>,
+    pub toolset: Toolset,
+    /// By a contract's toolset and fingerprint: how the live tool differs, and that tool.
+    judged: Mutex<HashMap<(String, String), Arc<Judged>>>,
+}
+
+pub(super) struct Judged {
+    pub findings: Vec<Drift>,
+    live: Option<ToolSpec>,
 }
 
 impl Live {
@@ -22,47 +28,57 @@ impl Live {
         Self { toolset: listing.toolset, judged: Mutex::default() }
     }
 
-    pub async fn check(self: &Arc<Self>, tool: &ToolSpec) -> Result<(), Error> {
+    pub async fn judge(self: &Arc<Self>, tool: &ToolSpec) -> Result<Arc<Judged>, Error> {
         let judged = || self.judged.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = judged().get(tool.fingerprint()).cloned();
-        let difference = match known {
-            Some(known) => known,
-            None => {
-                let (live, snapshot) = (self.clone(), tool.clone());
-                let found = tokio::task::spawn_blocking(move || live.difference(&snapshot)).await;
-                let found = found.unwrap_or_else(|_| Some("it could not be compared".into()));
-                judged().insert(tool.fingerprint().into(), found.clone());
-                found
-            }
-        };
-        let drift = |difference| Error::Drift { tool: tool.id().to_string(), difference };
-        difference.map(drift).map_or(Ok(()), Err)
-    }
-
-    fn difference(&self, snapshot: &ToolSpec) -> Option<String> {
-        let (toolset, old) = (snapshot.id().toolset(), snapshot.contract());
-        let new = self.toolset.tool(&old.name).map(|live| as_served(old, live));
-        if new.as_ref() == Some(old) {
-            return None;
+        let key = (tool.id().toolset().to_owned(), tool.fingerprint().to_owned());
+        if let Some(known) = judged().get(&key) {
+            return Ok(known.clone());
         }
-        let [old, new] = [Some(old.clone()), new]
-            .map(|tool| [Listing::from(Toolset::new(toolset, Vec::from_iter(tool)))]);
-        let report = diff::compare_listings(&old, &new);
-        let breaking = report.changes.iter().filter(|change| change.is_breaking());
-        let lines: Vec<_> = breaking.map(ToString::to_string).collect();
-        (!lines.is_empty()).then(|| lines.join("\n"))
+        let (this, approved) = (self.clone(), tool.clone());
+        let found = tokio::task::spawn_blocking(move || {
+            let (id, live) = (approved.id(), this.toolset.tool(approved.id().name()));
+            let findings = diff::drift(id, approved.contract(), live);
+            let live = live
+                .filter(|_| !findings.is_empty())
+                .map(|it| ToolSpec::accepted(id.toolset(), it.clone()));
+            Arc::new(Judged { findings, live })
+        });
+        let found =
+            found.await.map_err(|_| Error::Unusable("its tools could not be compared".into()))?;
+        Ok(judged().entry(key).or_insert(found).clone())
     }
-}
 
-/// The snapshot with what the server says now. What MCP has no field for, such as a capability or a
-/// confirmation, was added to the snapshot and is no drift.
-fn as_served(snapshot: &Tool, live: &Tool) -> Tool {
-    let mut served = snapshot.clone();
-    served.input_schema = live.input_schema.clone();
-    // Every result is also content.
-    if !snapshot.returns_content() {
-        served.output_schema = live.output_schema.clone();
+    /// Refuses a call that the drift bears on, or without arguments a tool that takes no call.
+    pub async fn check(
+        self: &Arc<Self>,
+        tool: &ToolSpec,
+        arguments: Option<&Json>,
+    ) -> Result<(), Error> {
+        let judged = self.judge(tool).await?;
+        if judged
+            .findings
+            .iter()
+            .all(|it| matches!(it.kind, DriftKind::Description | DriftKind::Hint))
+        {
+            return Ok(());
+        }
+        let (live, given) = (judged.live.clone(), arguments.cloned());
+        let read = toolwright::call::off_thread(move || {
+            let fit = live
+                .zip(given.as_ref())
+                .is_some_and(|(live, given)| live.check_arguments(given).is_ok());
+            given.map(|given| (given.decode::<Value>().unwrap_or_default(), fit))
+        });
+        let read = read.await;
+        let stops = |it: &&Drift| {
+            read.as_ref().map_or(it.disables(), |(given, fit)| diff::stops(it, given, *fit))
+        };
+        let lines: Vec<_> = judged.findings.iter().filter(stops).map(Drift::for_a_model).collect();
+        match lines.is_empty() {
+            true => Ok(()),
+            false => {
+                Err(Error::Drift { tool: tool.id().to_string(), difference: lines.join("\n") })
+            }
+        }
     }
-    served.annotations.extend(live.annotations.clone());
-    served
 }

@@ -1,23 +1,23 @@
 //! Where an MCP server is, and the credentials that it needs.
 
-use std::{ffi::OsString, fmt, sync::Arc};
+use std::{ffi::OsString, fmt, path::PathBuf};
 
-use futures_util::FutureExt;
-use toolwright::{BoxError, BoxFuture};
+use toolwright::{BoxError, Labels};
+use toolwright_http::{credentials::Refreshed, protocol};
 
 use super::child::Child;
 use crate::Error;
 
 pub(super) type Pairs = Vec<(String, String)>;
-pub(super) type Refresh =
-    Arc<dyn Fn() -> BoxFuture<'static, Result<Pairs, BoxError>> + Send + Sync>;
 
 /// A URL or a command that serves MCP, with its credentials.
 #[derive(Clone)]
 pub struct Endpoint {
     pub(super) place: Place,
     pub(super) headers: Pairs,
-    pub(super) refresh: Option<Refresh>,
+    pub(super) refreshed: Refreshed,
+    pub(super) relays: bool,
+    folder: Option<PathBuf>,
     pub(super) http: Option<reqwest::Client>,
     env: Vec<(OsString, OsString)>,
 }
@@ -43,7 +43,15 @@ impl Endpoint {
     }
 
     fn at(place: Place) -> Self {
-        Self { place, headers: Vec::new(), refresh: None, http: None, env: Vec::new() }
+        Self {
+            place,
+            headers: Vec::new(),
+            refreshed: Refreshed::default(),
+            relays: false,
+            folder: None,
+            http: None,
+            env: Vec::new(),
+        }
     }
 
     /// Adds a header to every request to a URL.
@@ -60,7 +68,7 @@ impl Endpoint {
         F: Fn() -> R + Send + Sync + 'static,
         R: Future<Output = Result<Vec<(String, String)>, BoxError>> + Send + 'static,
     {
-        Self { refresh: Some(Arc::new(move || fetch().boxed())), ..self }
+        Self { refreshed: Refreshed::new(fetch), ..self }
     }
 
     /// Sets an environment variable for a command. Of this process's own it inherits only a few,
@@ -79,6 +87,30 @@ impl Endpoint {
         self
     }
 
+    /// Sets the folder that a command runs in.
+    #[must_use]
+    pub fn current_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Tells the server that its questions can be passed on to a person.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn relaying(self) -> Self {
+        Self { relays: true, ..self }
+    }
+
+    /// Tells the server who calls.
+    pub(super) fn for_caller(self, name: &str, labels: &Labels) -> Self {
+        let labels = serde_urlencoded::to_string(labels).unwrap_or_default();
+        match self.place {
+            Place::Url(_) => self.header(protocol::CALLER, name).header(protocol::LABELS, labels),
+            Place::Command(..) => {
+                self.env("TOOLWRIGHT_CALLER", name).env("TOOLWRIGHT_LABELS", labels)
+            }
+        }
+    }
+
     /// Connects through this client, which is how the registry guards its addresses.
     #[doc(hidden)]
     #[must_use]
@@ -87,7 +119,7 @@ impl Endpoint {
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
-        let has_headers = !self.headers.is_empty() || self.refresh.is_some();
+        let has_headers = !self.headers.is_empty() || self.refreshed.is_set();
         let misfit = match self.place {
             Place::Url(_) if !self.env.is_empty() => "a URL takes no environment; use a header",
             Place::Command(..) if has_headers => "a command takes no headers; use its environment",
@@ -97,7 +129,7 @@ impl Endpoint {
     }
 
     pub(super) fn spawn(&self, program: &OsString, arguments: &[OsString]) -> Result<Child, Error> {
-        Child::spawn(program, arguments, &self.env)
+        Child::spawn(program, arguments, &self.env, self.folder.as_deref())
             .map_err(|source| Error::Spawn { program: program.display().to_string(), source })
     }
 }

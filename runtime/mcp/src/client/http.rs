@@ -16,11 +16,10 @@ use rmcp::{
         },
     },
 };
-use tokio::sync::Mutex;
-use toolwright_http::client;
+use toolwright_http::{client, credentials::Refreshed};
 
 use super::{
-    endpoint::{Endpoint, Pairs, Refresh},
+    endpoint::{Endpoint, Pairs},
     response::{self, SESSION},
 };
 use crate::{Error, exact};
@@ -39,8 +38,7 @@ struct Inner {
     url: Url,
     client: reqwest::Client,
     fixed: HeaderMap,
-    refresh: Option<Refresh>,
-    fetched: Mutex<Option<Arc<HeaderMap>>>,
+    refreshed: Refreshed,
 }
 
 impl Http {
@@ -53,8 +51,7 @@ impl Http {
             client: endpoint.http.clone().map_or_else(|| client_for(&url), Ok)?,
             url,
             fixed: parse(&endpoint.headers)?,
-            refresh: endpoint.refresh.clone(),
-            fetched: Mutex::default(),
+            refreshed: endpoint.refreshed.clone(),
         })))
     }
 
@@ -70,20 +67,6 @@ impl Http {
         StreamableHttpClientTransport::with_client(self.clone(), config)
     }
 
-    /// The refreshed headers. Requests that were all refused with `refused` share one refresh.
-    async fn fetched(&self, refused: Option<&Arc<HeaderMap>>) -> Result<Arc<HeaderMap>, Error> {
-        let Some(refresh) = &self.0.refresh else { return Ok(Arc::default()) };
-        let mut held = self.0.fetched.lock().await;
-        match held.as_ref().filter(|held| refused.is_none_or(|old| !Arc::ptr_eq(old, held))) {
-            Some(held) => Ok(held.clone()),
-            None => {
-                let fresh = parse(&refresh().await.map_err(Error::Credentials)?)?;
-                Ok(held.insert(fresh.into()).clone())
-            }
-        }
-    }
-
-    /// A request that got a 401 has started nothing, so it is sent once more with fresh headers.
     async fn send(
         &self,
         method: Method,
@@ -91,12 +74,10 @@ impl Http {
         named: &[(&'static str, Option<&str>)],
         body: Option<String>,
     ) -> Result<Response, Error> {
-        let mut refused = None;
-        loop {
-            let fetched = self.fetched(refused.as_ref()).await?;
+        let send = |fetched| {
             let mut request = (self.0.client.request(method.clone(), self.0.url.clone()))
                 .headers(self.0.fixed.clone())
-                .headers(HeaderMap::clone(&fetched))
+                .headers(fetched)
                 .headers(own.clone().into_iter().collect())
                 .header(ACCEPT, "application/json, text/event-stream");
             for (name, value) in named.iter().filter_map(|(name, value)| Some((*name, (*value)?))) {
@@ -105,13 +86,11 @@ impl Http {
             if let Some(body) = &body {
                 request = request.header(CONTENT_TYPE, "application/json").body(body.clone());
             }
-            let response = request.send().await.map_err(response::broken)?;
-            let may_refresh = refused.is_none() && self.0.refresh.is_some();
-            if response.status() != StatusCode::UNAUTHORIZED || !may_refresh {
-                return Ok(response);
-            }
-            refused = Some(fetched);
-        }
+            request.send()
+        };
+        let sent = self.0.refreshed.send(send).await;
+        sent.map_err(|cause| cause.downcast().map_or_else(Error::Credentials, |own| *own))?
+            .map_err(response::broken)
     }
 }
 

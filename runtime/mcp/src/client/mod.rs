@@ -5,6 +5,8 @@ mod connection;
 mod drift;
 mod endpoint;
 mod http;
+mod listening;
+mod pool;
 mod response;
 mod result;
 
@@ -18,19 +20,25 @@ use connection::Connection;
 use drift::Live;
 pub use endpoint::Endpoint;
 use endpoint::Place;
-use rmcp::model::{CallToolRequest, CallToolRequestParams};
+use listening::Listener;
+pub use pool::Pool;
+use rmcp::model::{CallToolRequest, CallToolRequestParams, ClientRequest, GetExtensions};
+use serde_json::{Value, json};
 use tokio::{
     sync::{Mutex, OnceCell},
     time::{timeout, timeout_at},
 };
 use toolwright::{
-    BoxFuture, CallError, Context, Executor, Json, Output, Ran, Service, ToolSpec, ToolsetSpec,
-    call::Probe,
+    BoxFuture, CallError, Context, Drift, DriftKind, Executor, Json, Output, Ran, Service, ToolId,
+    ToolSpec, ToolsetSpec, call::Probe,
 };
 use toolwright_contract::{Verdict, names};
 use toolwright_http::{failure, time_for};
 
-use crate::{Error, exact};
+use crate::{
+    Error, exact,
+    relay::{LONGEST_CALL, Quiet, Relay},
+};
 
 /// For connecting and listing.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -69,21 +77,83 @@ impl Client {
     }
 
     /// Connects, and gives a service that runs `snapshot` on the server. Each tool that has drifted
-    /// is logged, and refuses its calls for as long as it differs.
+    /// is logged, and refuses the calls that this bears on for as long as it differs.
     pub async fn connect(&self, snapshot: &ToolsetSpec) -> Result<Service, Error> {
-        for drift in self.drift(snapshot).await? {
+        for drift in self.compare(snapshot, true).await? {
             tracing::warn!("{drift}");
         }
         Ok(Service::new(snapshot.clone(), self.clone()))
     }
 
-    /// An [`Error::Drift`] for each tool of `snapshot` that the server no longer keeps.
+    /// An [`Error::Drift`] for each tool of `snapshot` that can take no call any more.
     pub async fn drift(&self, snapshot: &ToolsetSpec) -> Result<Vec<Error>, Error> {
         let (live, mut found) = (patiently(self.live(true)).await?.1, Vec::new());
         for tool in snapshot.tools() {
-            found.extend(live.check(tool).await.err());
+            found.extend(live.check(tool, None).await.err());
         }
         Ok(found)
+    }
+
+    /// Every way in which the server strays from `snapshot`, in order of tools. It goes by the last
+    /// listing, unless that is over a minute old or the server has announced a change.
+    pub async fn findings(&self, snapshot: &ToolsetSpec) -> Result<Vec<Drift>, Error> {
+        self.compare(snapshot, false).await
+    }
+
+    async fn compare(&self, snapshot: &ToolsetSpec, afresh: bool) -> Result<Vec<Drift>, Error> {
+        let (live, mut found) = (patiently(self.live(afresh)).await?.1, Vec::new());
+        let (approved, told) = (snapshot.instructions(), &live.toolset.instructions);
+        if !approved.is_empty() && approved != told {
+            let message = format!("its instructions changed to {:.4000}", json!(told).to_string());
+            found.push(Drift::new(
+                &ToolId::new(snapshot.name(), ""),
+                DriftKind::Description,
+                String::new(),
+                message,
+            ));
+        }
+        for tool in snapshot.tools() {
+            found.extend(live.judge(tool).await?.findings.iter().cloned());
+        }
+        found.sort_by(|a, b| a.tool.cmp(&b.tool));
+        Ok(found)
+    }
+
+    /// Whether the server has what a method such as `prompts/list` asks for.
+    #[doc(hidden)]
+    pub async fn offers(&self, method: &str) -> bool {
+        patiently(self.connection()).await.is_ok_and(|it| it.offers(method))
+    }
+
+    /// Asks for resources, prompts or completions. A server that has none gives `null`.
+    #[doc(hidden)]
+    pub async fn relay(&self, method: &str, params: Value) -> Result<Value, Error> {
+        const RELAYED: [&str; 6] = [
+            "resources/list",
+            "resources/templates/list",
+            "resources/read",
+            "prompts/list",
+            "prompts/get",
+            "completion/complete",
+        ];
+        let request =
+            serde_json::from_value::<ClientRequest>(json!({"method": method, "params": params}));
+        let request = request.ok().filter(|_| RELAYED.contains(&method));
+        let request = &request.ok_or_else(|| {
+            Error::Invalid("only requests for resources and prompts are passed on".into())
+        })?;
+        let asking = self.read(|connection| async move {
+            if connection.offers(method) {
+                connection.request(request.clone()).await
+            } else {
+                Ok(Value::Null)
+            }
+        });
+        let answer = patiently(asking).await.map_err(|error| match error {
+            Error::Doubtful(words) | Error::Tool(words) => Error::Refused(words),
+            other => other.before_call(),
+        });
+        Ok(exact::to_json(&answer?).decode().unwrap_or_default())
     }
 
     /// Checks that the server answers, by listing its tools.
@@ -99,6 +169,17 @@ impl Client {
         arguments: &Json,
         deadline: Instant,
     ) -> Result<Output, Error> {
+        let listener = Listener(Relay::of(&Context::new()), None).into();
+        result::read(tool, self.exchange(tool, arguments, deadline, &listener).await?, false)
+    }
+
+    async fn exchange(
+        &self,
+        tool: &ToolSpec,
+        arguments: &Json,
+        deadline: Instant,
+        listener: &Arc<Listener>,
+    ) -> Result<Value, Error> {
         let mut params = CallToolRequestParams::new(tool.id().name().to_owned());
         params.arguments =
             Some(exact::to_tree(&arguments.clone().or_empty_object()).map_err(|_| {
@@ -107,18 +188,27 @@ impl Client {
         let mut is_retry = false;
         loop {
             let ready = timeout_at(deadline.into(), self.live(false)).await;
-            let has_begun = params.request_state.is_some();
+            let has_begun = params.request_state.is_some() || params.input_responses.is_some();
             let stopped = |error| if has_begun { doubted(error) } else { error };
             let (connection, live) = ready.unwrap_or_else(|_| Err(silence())).map_err(stopped)?;
-            live.check(tool).await.map_err(stopped)?;
-            let answer = connection.request(CallToolRequest::new(params.clone()).into());
+            live.check(tool, Some(arguments)).await.map_err(stopped)?;
+            let mut request = ClientRequest::from(CallToolRequest::new(params.clone()));
+            request.extensions_mut().insert(Arc::downgrade(listener));
+            let answer = connection.request(request);
             match timeout_at(deadline.into(), answer).await {
                 Ok(Ok(answer)) => {
-                    let Some(state) = result::resumes_from(&answer) else {
-                        return result::read(tool, answer);
+                    let takes = |asked: &Vec<_>| asked.is_empty() || self.0.endpoint.relays;
+                    let Some(questions) = result::questions(&answer).filter(takes) else {
+                        return Ok(answer);
                     };
+                    params.input_responses = None;
+                    for (key, question) in questions {
+                        let answer = listener.0.ask(question.clone()).await;
+                        params.input_responses.get_or_insert_default().insert(key.clone(), answer);
+                    }
                     // The tool may have begun, so only the server's own state may carry it on.
-                    (params.request_state, is_retry) = (Some(state.into()), true);
+                    (params.request_state, is_retry) =
+                        (answer["requestState"].as_str().map(Into::into), true);
                     tokio::time::sleep(RESUME_PAUSE).await;
                     if Instant::now() >= deadline {
                         return Err(NO_ANSWER);
@@ -174,10 +264,11 @@ impl Client {
             Place::Url(url) => {
                 let http = self.0.http.get_or_try_init(|| async { http::Http::new(url, endpoint) });
                 let http = http.await?;
-                Box::pin(Connection::open(|| Ok(http.transport()))).await?
+                Box::pin(Connection::open(|| Ok(http.transport()), endpoint.relays)).await?
             }
             Place::Command(program, arguments) => {
-                Box::pin(Connection::open(|| endpoint.spawn(program, arguments))).await?
+                Box::pin(Connection::open(|| endpoint.spawn(program, arguments), endpoint.relays))
+                    .await?
             }
         };
         Ok(held.insert(opened.into()).clone())
@@ -204,14 +295,22 @@ impl Executor for Client {
         arguments: Json,
         cx: &'a Context,
     ) -> BoxFuture<'a, Result<Output, CallError>> {
-        let deadline = Instant::now() + time_for(tool, cx);
+        // With no limit of its own or its caller's, a call lives for as long as it shows progress.
+        let (within, is_open) =
+            (time_for(tool, cx), cx.deadline().is_none() && tool.timeout().is_none());
+        let quiet = cx.value::<Quiet>().map(|it| it.0).or(is_open.then_some(within));
+        let deadline = Instant::now() + if is_open { LONGEST_CALL } else { within };
         Box::pin(async move {
+            let listener = Arc::new(Listener(Relay::of(cx), cx.caller().map(|it| it.name.clone())));
             let sent = tokio::select! {
                 biased;
                 () = cx.cancellation().cancelled() => Err(NO_ANSWER),
-                sent = self.send(tool, &arguments, deadline) => sent,
+                sent = self.exchange(tool, &arguments, deadline, &listener) => sent,
+                () = listener.0.silent_for(quiet.unwrap_or_default()), if quiet.is_some() => Err(NO_ANSWER),
             };
-            failure::within_limits(sent.map_err(|error| error.into_call_error(Some(cx)))?)
+            let read =
+                sent.and_then(|answer| result::read(tool, answer, cx.value::<Relay>().is_some()));
+            failure::within_limits(read.map_err(|error| error.into_call_error(Some(cx)))?)
         })
     }
 
@@ -224,7 +323,7 @@ impl Executor for Client {
     ) -> BoxFuture<'a, Result<Json, CallError>> {
         Box::pin(async move {
             if let Ok((_, live)) = patiently(self.live(false)).await {
-                live.check(tool).await?;
+                live.check(tool, Some(&arguments)).await?;
             }
             Ok(arguments)
         })

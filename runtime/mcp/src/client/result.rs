@@ -6,10 +6,14 @@ use toolwright_http::failure;
 
 use crate::{ERROR_KEY, Error, exact};
 
-/// The state with which to send a call again, if that is all that the server asks for.
-pub(super) fn resumes_from(result: &Value) -> Option<&str> {
-    let asks = result["inputRequests"].as_object().is_some_and(|asked| !asked.is_empty());
-    result["requestState"].as_str().filter(|_| result["resultType"] == "input_required" && !asks)
+/// The questions to answer before the call is sent again, if the server has asked for no more.
+pub(super) fn questions(result: &Value) -> Option<Vec<(&String, &Value)>> {
+    let asked = result["inputRequests"].as_object().into_iter().flatten();
+    let asked = asked
+        .map(|(key, it)| (it["method"] == "elicitation/create").then_some((key, &it["params"])));
+    let asked: Vec<_> =
+        asked.collect::<Option<_>>().filter(|_| result["resultType"] == "input_required")?;
+    Some(asked).filter(|asked| !asked.is_empty() || result["requestState"].is_string())
 }
 
 /// An error is text, so a file in one is only named.
@@ -23,7 +27,8 @@ fn in_words(block: &Value) -> String {
     )
 }
 
-pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> {
+/// `is_relayed` keeps every block, for a client that is to get what the server sent.
+pub(super) fn read(tool: &ToolSpec, mut result: Value, is_relayed: bool) -> Result<Output, Error> {
     if !result.is_object() {
         return Err(Error::Result("its result is not an object"));
     }
@@ -73,7 +78,7 @@ pub(super) fn read(tool: &ToolSpec, mut result: Value) -> Result<Output, Error> 
         value.ok_or(Error::Result("it has an output schema and sent no structured result"))?;
     let is_only_a_copy = whole.content.len() == 1 && as_data(whole.text()).as_ref() == Some(&value);
     let mut output = Output::new(exact::to_json(&value));
-    if !is_only_a_copy {
+    if is_relayed || !is_only_a_copy {
         let parts = exact::to_json(&whole.content.into()).decode();
         output.parts = parts.map_err(|_| Error::Result("a block of its content has no type"))?;
     }

@@ -39,6 +39,11 @@ pub(super) enum Decision {
 #[derive(Default)]
 pub(super) struct Approvals(Mutex<BTreeSet<Uuid>>);
 
+pub(super) fn can_ask(client: &RequestContext<RoleServer>) -> bool {
+    let offered = client.client_capabilities().and_then(|client| client.elicitation);
+    offered.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
+}
+
 impl Approvals {
     pub async fn ask(
         &self,
@@ -51,8 +56,7 @@ impl Approvals {
             let message = format!("{} needs a person's approval, {why}", target.tool.id());
             CallError::refused(ErrorCode::ApprovalRequired, message)
         };
-        let offered = context.client_capabilities().and_then(|client| client.elicitation);
-        if !offered.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()) {
+        if !can_ask(context) {
             return Err(unasked("and this client cannot ask; use one that supports elicitation"));
         }
         let arguments = &question.arguments;

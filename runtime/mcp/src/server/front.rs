@@ -17,7 +17,8 @@ use rmcp::{
     ServiceExt,
     service::ServerInitializeError,
     transport::streamable_http_server::{
-        StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
+        StreamableHttpServerConfig, StreamableHttpService,
+        session::{SessionManager, local::LocalSessionManager},
     },
 };
 use tokio_util::sync::CancellationToken;
@@ -25,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     batch, body,
     handler::{Handler, MIRRORED, Shared},
-    sessions::Seals,
+    sessions::Sessions,
     tools::{Offer, Tools},
     wire,
 };
@@ -40,12 +41,14 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 pub struct Front {
     shared: Arc<Shared>,
     http: StreamableHttpService<Handler, LocalSessionManager>,
-    seals: Seals,
+    sessions: Sessions,
+    manager: Arc<LocalSessionManager>,
     origins: Arc<[String]>,
 }
 
 impl Front {
-    /// `announces` says whether listings can change. `closing` ends the open streams.
+    /// `announces` says that it stands in front of other servers, whose listings can change and
+    /// who may have resources and prompts. `closing` ends the open streams.
     pub fn new(
         name: &str,
         version: Option<&str>,
@@ -65,8 +68,16 @@ impl Front {
         sessions.session_config.sse_retry = None;
         let ours = shared.clone();
         let handler = move || Ok(Handler::new(ours.clone(), None));
-        let http = StreamableHttpService::new(handler, sessions.into(), config);
-        Self { shared, http, seals: Seals::new(), origins: Arc::default() }
+        let manager = Arc::new(sessions);
+        let http = StreamableHttpService::new(handler, manager.clone(), config);
+        Self { shared, http, manager, sessions: Sessions::default(), origins: Arc::default() }
+    }
+
+    /// What it tells each client about its use. Only the first text counts.
+    #[must_use]
+    pub fn instructing(self, text: &str) -> Self {
+        self.shared.instructions.get_or_init(|| text.into());
+        self
     }
 
     /// Lets web pages of these origins call, besides those of the server's own.
@@ -83,7 +94,7 @@ impl Front {
             return (StatusCode::FORBIDDEN, "web pages of that origin may not call this server")
                 .into_response();
         }
-        if self.seals.open(&mut parts.headers, owner).is_none() {
+        if !self.sessions.admit(&parts.headers, owner, parts.method == axum::http::Method::DELETE) {
             return (StatusCode::NOT_FOUND, "there is no such session; open a new one")
                 .into_response();
         }
@@ -100,14 +111,16 @@ impl Front {
         };
         let mirrored = mirrored(&*tools, &parts).await;
         parts.extensions.insert(tools);
-        let mut response = match batch::split(&parts.headers, &body) {
+        let response = match batch::split(&parts.headers, &body) {
             None => MIRRORED.scope(mirrored, self.answer(parts, body)).await,
             Some(messages) => {
                 let answers = messages.into_iter().map(|it| self.answer(parts.clone(), it.into()));
                 batch::join(join_all(answers).await).await
             }
         };
-        self.seals.close(response.headers_mut(), owner);
+        if let Some(oldest) = self.sessions.open(response.headers(), owner) {
+            drop(self.manager.close_session(&oldest.into()).await);
+        }
         response
     }
 

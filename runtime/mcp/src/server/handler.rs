@@ -1,28 +1,33 @@
 //! Answers MCP's requests from a set of [`Tools`].
 
-use std::{pin::pin, sync::Arc};
+use std::sync::Arc;
 
 use axum::http::request::Parts;
 use futures_util::StreamExt;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, Extensions, Implementation, ListToolsResult,
-        PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter, Tool,
+        CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, Extensions,
+        GetPromptRequestParams, GetPromptResponse, Implementation, ListPromptsResult,
+        ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+        ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
+        SubscriptionFilter, Tool,
     },
     service::{NotificationContext, RequestContext, SubscriptionContext},
 };
-use serde_json::Value;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 use toolwright::{
-    CallError, Cancellation, Context, Json, Output,
+    CallError, Context, Output,
     call::{denial, off_thread, paging},
 };
 
 use super::{
     approval::{Approvals, Decision},
     handle::Handle,
-    tools::{Answer, Resolved, Target, Tools},
+    running::{Attended, Parked, Running},
+    tools::{Answer, Repeat, Resolved, Target, Tools},
     wire,
 };
 use crate::exact;
@@ -36,15 +41,23 @@ tokio::task_local! {
 
 /// What all connections to one server share.
 pub(super) struct Shared {
+    pub instructions: std::sync::OnceLock<String>,
     identity: Implementation,
     announces: bool,
     approvals: Approvals,
+    parked: Parked,
 }
 
 impl Shared {
     pub fn new(name: &str, version: Option<&str>, announces: bool) -> Arc<Self> {
         let identity = crate::implementation(name, version);
-        Arc::new(Self { identity, announces, approvals: Approvals::default() })
+        Arc::new(Self {
+            instructions: Default::default(),
+            identity,
+            announces,
+            approvals: Approvals::default(),
+            parked: Parked::default(),
+        })
     }
 }
 
@@ -74,7 +87,7 @@ impl Handler {
 
     async fn call(
         &self,
-        tools: &dyn Tools,
+        tools: &Arc<dyn Tools>,
         target: Target,
         request: &CallToolRequestParams,
         context: &RequestContext<RoleServer>,
@@ -85,56 +98,70 @@ impl Handler {
                 handle = Handle::open(given)?;
                 handle.position(tool)
             })?;
-        let run = |cx| run(tools, &target, arguments.clone(), cx, &context.ct);
-        let Answer { output, warnings } = match run(tools.context()).await {
-            Err(CallError { question: Some(question), .. }) => {
-                match self.shared.approvals.ask(&target, &question, request, context).await? {
-                    Decision::Approved(id) => {
-                        let cx = tools.context().with_call_id(id.to_string());
-                        run(cx.with_approval_of(tool.id().clone(), question.arguments)).await?
-                    }
-                    Decision::Denied => {
-                        let tool = tool.clone();
-                        let word = move || {
-                            denial(
-                                &tool,
-                                tool.contract().confirmation.as_ref(),
-                                &question.arguments,
-                            )
-                        };
-                        Answer {
-                            output: Output::new(off_thread(word).await?),
-                            warnings: Vec::new(),
-                        }
-                    }
-                    Decision::Pending(question) => return Ok(question.into()),
-                }
-            }
-            other => other?,
+        let meta =
+            |key: &str| context.meta.get(&format!("toolwright/{key}")).or(context.meta.get(key));
+        let key =
+            meta("idempotencyKey").map(|it| it.as_str().map_or_else(|| it.to_string(), Into::into));
+        let repeat = Repeat {
+            key,
+            is_confirmed: target.repeats || meta("repeat").is_some_and(|it| it == true),
         };
-        let output = paging::advanced(output, |cursor| handle.has_had(cursor))?;
-        let next = tool.contract().partner().unwrap_or(tool.id().name());
-        let describe = |page| handle.describe(asked, page, &tools.name_beside(&target, next));
-        Ok(wire::success(tool, &output, output.page.clone().map(describe), warnings).into())
-    }
-}
-
-/// Passes the client's cancellation on to the tool.
-async fn run(
-    tools: &dyn Tools,
-    target: &Target,
-    arguments: Json,
-    cx: Context,
-    cancelled: &CancellationToken,
-) -> Result<Answer, CallError> {
-    let signal = Cancellation::new();
-    let mut running = pin!(tools.run(target, arguments, cx.with_cancellation(signal.clone())));
-    match cancelled.run_until_cancelled(&mut running).await {
-        Some(ended) => ended,
-        None => {
-            signal.cancel();
-            running.await
+        let start = |cx: Context| {
+            Running::start(
+                tools.clone(),
+                target.clone(),
+                arguments.clone(),
+                cx.with_value(repeat.clone()),
+            )
+        };
+        let parked = &self.shared.parked;
+        let running = parked.resume(request).transpose()?.unwrap_or_else(|| start(tools.context()));
+        let mut attended = running.attend(parked, context).await;
+        if let Attended::Ended(Err(CallError { question: Some(question), .. })) = attended {
+            attended = match self.shared.approvals.ask(&target, &question, request, context).await?
+            {
+                Decision::Approved(id) => {
+                    let cx = tools.context().with_call_id(id.to_string());
+                    start(cx.with_approval_of(tool.id().clone(), question.arguments))
+                        .attend(parked, context)
+                        .await
+                }
+                Decision::Denied => {
+                    let tool = tool.clone();
+                    let word = move || {
+                        denial(&tool, tool.contract().confirmation.as_ref(), &question.arguments)
+                    };
+                    Attended::Ended(Ok(Output::new(off_thread(word).await?).into()))
+                }
+                Decision::Pending(question) => Attended::Asking(question),
+            };
         }
+        let answer = match attended {
+            Attended::Ended(ended) => ended?,
+            Attended::Asking(question) => return Ok(question.into()),
+        };
+        let output = paging::advanced(answer.output, |cursor| handle.has_had(cursor))?;
+        let next = tool.contract().partner().unwrap_or(tool.id().name());
+        let page = output
+            .page
+            .clone()
+            .map(|page| handle.describe(asked, page, &tools.name_beside(&target, next)));
+        Ok(wire::success(tool, Answer { output, ..answer }, page).into())
+    }
+
+    /// None if there is no such thing here.
+    async fn relay<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: impl Serialize,
+        request: &Extensions,
+    ) -> Result<Option<T>, ErrorData> {
+        let params = Some(json!(params)).filter(Value::is_object).unwrap_or_else(|| json!({}));
+        let answer = self.tools(request)?.relay(method, params).await;
+        let answer =
+            answer.map_err(|error| ErrorData::invalid_params(error.for_model().message, None))?;
+        serde_json::from_value(answer)
+            .map_err(|_| ErrorData::internal_error("the server's answer is not MCP", None))
     }
 }
 
@@ -142,7 +169,16 @@ impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let mut capabilities = ServerCapabilities::builder().enable_tools().build();
         capabilities.tools.get_or_insert_default().list_changed = Some(self.shared.announces);
-        ServerConfig::new(capabilities).with_server_info(self.shared.identity.clone())
+        if self.shared.announces {
+            (capabilities.resources, capabilities.prompts, capabilities.completions) =
+                (Some(Default::default()), Some(Default::default()), Some(Default::default()));
+        }
+        let config = ServerConfig::new(capabilities).with_server_info(self.shared.identity.clone());
+        self.shared
+            .instructions
+            .get()
+            .into_iter()
+            .fold(config, |config, text| config.with_instructions(text))
     }
 
     /// `rmcp` compares a request's `Mcp-Param-*` headers with its body by this.
@@ -180,11 +216,9 @@ impl ServerHandler for Handler {
             exact::to_json(&Value::Object(request.arguments.take().unwrap_or_default()));
         let answer = match tools.resolve(&request.name, arguments).await {
             Ok(Some(Resolved::Answered(tool, result))) => {
-                Ok(wire::success(&tool, &Output::new(result), None, Vec::new()).into())
+                Ok(wire::success(&tool, Output::new(result).into(), None).into())
             }
-            Ok(Some(Resolved::Call(target))) => {
-                self.call(&*tools, target, &request, &context).await
-            }
+            Ok(Some(Resolved::Call(target))) => self.call(&tools, target, &request, &context).await,
             Ok(None) => {
                 let name = &request.name[..request.name.floor_char_boundary(160)];
                 let message = format!("there is no tool {name:?}; list the tools again");
@@ -193,6 +227,64 @@ impl ServerHandler for Handler {
             Err(error) => Err(error),
         };
         Ok(answer.unwrap_or_else(|error| wire::failure(error).into()))
+    }
+
+    async fn list_resources(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(self.relay("resources/list", page, &context.extensions).await?.unwrap_or_default())
+    }
+
+    async fn list_resource_templates(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(self
+            .relay("resources/templates/list", page, &context.extensions)
+            .await?
+            .unwrap_or_default())
+    }
+
+    async fn list_prompts(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(self.relay("prompts/list", page, &context.extensions).await?.unwrap_or_default())
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let read = self.relay("resources/read", request, &context.extensions).await?;
+        read.map(ReadResourceResponse::Complete)
+            .ok_or_else(|| ErrorData::resource_not_found("there is no such resource", None))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let got = self.relay("prompts/get", request, &context.extensions).await?;
+        got.map(GetPromptResponse::Complete)
+            .ok_or_else(|| ErrorData::invalid_params("there is no such prompt", None))
+    }
+
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CompleteResult, ErrorData> {
+        Ok(self
+            .relay("completion/complete", request, &context.extensions)
+            .await?
+            .unwrap_or_default())
     }
 
     fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {

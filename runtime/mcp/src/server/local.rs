@@ -24,7 +24,9 @@ impl Tools for Local {
 
     async fn resolve(&self, name: &str, arguments: Json) -> Result<Option<Resolved>, CallError> {
         let tool = self.listed(name).await;
-        Ok(tool.map(|tool| Resolved::Call(Target { tool, route: String::new(), arguments })))
+        Ok(tool.map(|tool| {
+            Resolved::Call(Target { tool, route: String::new(), arguments, repeats: false })
+        }))
     }
 
     fn context(&self) -> Context {
@@ -40,7 +42,7 @@ impl Tools for Local {
         let within = time_for(&target.tool, &cx);
         let output =
             self.service.execute(&target.tool, arguments, &cx.with_timeout(within)).await?;
-        Ok(Answer { output, warnings: Vec::new() })
+        Ok(output.into())
     }
 
     fn name_beside(&self, _: &Target, name: &str) -> String {

@@ -7,6 +7,7 @@ mod front;
 mod handle;
 mod handler;
 mod local;
+mod running;
 mod sessions;
 pub(crate) mod tools;
 mod wire;

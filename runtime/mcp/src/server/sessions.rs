@@ -1,40 +1,61 @@
-//! Ties each session to the caller that opened it, with no table to keep.
+//! Ties each session to the caller that opened it, and keeps their number bounded.
 
-use axum::http::{HeaderMap, HeaderValue};
-use serde_json::json;
-use toolwright_contract::fingerprint;
-use uuid::Uuid;
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Instant,
+};
+
+use axum::http::HeaderMap;
+
+type Held = (Arc<str>, Instant);
 
 const SESSION: &str = "mcp-session-id";
+const MOST_FOR_ONE: usize = 256;
+const MOST: usize = 1024;
 
-/// A client gets its session's id with a seal that holds for it alone.
-#[derive(Clone, Copy)]
-pub(super) struct Seals(Uuid);
+/// By id: its owner, and when it was last used.
+#[derive(Clone, Default)]
+pub(super) struct Sessions(Arc<Mutex<HashMap<String, Held>>>);
 
-impl Seals {
-    pub fn new() -> Self {
-        Self(Uuid::new_v4())
+fn id(headers: &HeaderMap) -> Option<String> {
+    Some(String::from_utf8_lossy(headers.get(SESSION)?.as_bytes()).into_owned())
+}
+
+impl Sessions {
+    fn all(&self) -> MutexGuard<'_, HashMap<String, Held>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn sealed(self, id: &str, owner: &str) -> String {
-        let seal = fingerprint::of_json(&json!([self.0.to_string(), id, owner]));
-        format!("{id}.{}", &seal[..32])
-    }
-
-    /// Takes the seal off a request's session id. None if the session is not this owner's.
-    pub fn open(self, headers: &mut HeaderMap, owner: &str) -> Option<()> {
-        let Some(given) = headers.remove(SESSION) else { return Some(()) };
-        let (id, _) = given.to_str().ok()?.rsplit_once('.')?;
-        (given == self.sealed(id, owner)).then_some(())?;
-        headers.insert(SESSION, id.parse().ok()?);
-        Some(())
-    }
-
-    pub fn close(self, headers: &mut HeaderMap, owner: &str) {
-        let sealed =
-            |id: HeaderValue| self.sealed(id.to_str().ok()?, owner).parse::<HeaderValue>().ok();
-        if let Some(id) = headers.remove(SESSION).and_then(sealed) {
-            headers.insert(SESSION, id);
+    /// Whether a request names no session, or one of this owner's.
+    pub fn admit(&self, request: &HeaderMap, owner: &str, is_ending: bool) -> bool {
+        let (Some(id), mut all) = (id(request), self.all()) else { return true };
+        let is_own = all
+            .get_mut(&id)
+            .filter(|(of, _)| **of == *owner)
+            .map(|(_, used)| *used = Instant::now())
+            .is_some();
+        if is_own && is_ending {
+            all.remove(&id);
         }
+        is_own
+    }
+
+    /// Notes the session that a response opens. Gives one that must end to make room: the least
+    /// recently used of whoever has most.
+    pub fn open(&self, response: &HeaderMap, owner: &str) -> Option<String> {
+        let (id, mut all) = (id(response)?, self.all());
+        all.insert(id, (owner.into(), Instant::now())).is_none().then_some(())?;
+        let mut counts = HashMap::<&str, usize>::new();
+        all.values().for_each(|(owner, _)| *counts.entry(owner).or_default() += 1);
+        let (greedy, count) = counts.into_iter().max_by_key(|(_, count)| *count)?;
+        (count > MOST_FOR_ONE || all.len() > MOST).then_some(())?;
+        let oldest = all
+            .iter()
+            .filter(|(_, (of, _))| **of == *greedy)
+            .min_by_key(|(_, (_, used))| *used)?
+            .0
+            .clone();
+        all.remove_entry(&oldest).map(|(id, _)| id)
     }
 }

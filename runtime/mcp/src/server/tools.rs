@@ -1,6 +1,7 @@
 //! What stands behind a server: one toolset, or a gateway.
 
 use futures_util::stream::BoxStream;
+use serde_json::Value;
 use toolwright::{CallError, Context, Json, Output, ToolSpec, async_trait};
 
 /// An item for each change to the listing.
@@ -32,6 +33,20 @@ pub trait Tools: Send + Sync + 'static {
     async fn changes(&self) -> Option<Changes> {
         None
     }
+
+    /// Answers a request for resources, prompts or completions; `null` if there are none.
+    async fn relay(&self, _method: &str, _params: Value) -> Result<Value, CallError> {
+        Ok(Value::Null)
+    }
+}
+
+/// In a call's context: what its client says about repeating it.
+#[derive(Clone, Debug, Default)]
+pub struct Repeat {
+    /// Calls with one key are one call.
+    pub key: Option<String>,
+    /// It is to run although an identical call may have.
+    pub is_confirmed: bool,
 }
 
 /// A tool under the name that clients know it by.
@@ -51,6 +66,7 @@ pub enum Resolved {
 }
 
 /// A call, tied to the contract that it was resolved under.
+#[derive(Clone)]
 pub struct Target {
     /// The contract.
     pub tool: ToolSpec,
@@ -58,6 +74,8 @@ pub struct Target {
     pub route: String,
     /// The tool's own arguments.
     pub arguments: Json,
+    /// Its arguments confirm that it is to run although an identical call may have.
+    pub repeats: bool,
 }
 
 /// What a tool gave.
@@ -67,4 +85,12 @@ pub struct Answer {
     pub output: Output,
     /// What the caller should know, such as a deprecation.
     pub warnings: Vec<String>,
+    /// It is an MCP server's, so its parts are that server's blocks and nothing is added to them.
+    pub is_relayed: bool,
+}
+
+impl From<Output> for Answer {
+    fn from(output: Output) -> Self {
+        Self { output, warnings: Vec::new(), is_relayed: false }
+    }
 }

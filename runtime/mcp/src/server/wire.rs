@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolwright::{CallError, Output, ToolSpec, call::Sorted};
+use toolwright::{CallError, ToolSpec, call::Sorted};
 
 use toolwright_contract::schema;
 
-use super::tools::Offer;
+use super::tools::{Answer, Offer};
 use crate::{ERROR_KEY, exact};
 
 const PAGE: &str = "page";
@@ -26,7 +26,9 @@ pub(super) fn tool(Offer { name, tool }: Offer) -> Tool {
     if has_room_for_page(&tool) {
         output["properties"][PAGE] = json!({"type": "object", "description": "Whether there are more results, and how to get them."});
     }
-    listed.output_schema = object(&output).filter(|_| !contract.returns_content());
+    // A client holds a result to its schema, which a REST service may stray from.
+    listed.output_schema =
+        object(&output).filter(|_| !contract.returns_content() && contract.request.is_none());
     if !contract.annotations.is_empty() {
         listed.annotations = Deserialize::deserialize(&contract.annotations).ok();
     }
@@ -69,9 +71,8 @@ fn has_room_for_page(tool: &ToolSpec) -> bool {
 /// The page and each warning follow the result, as a text block each.
 pub(super) fn success(
     tool: &ToolSpec,
-    output: &Output,
+    Answer { output, warnings, is_relayed }: Answer,
     page: Option<Value>,
-    warnings: Vec<String>,
 ) -> CallToolResult {
     let block = |block: &Value| {
         ContentBlock::deserialize(block)
@@ -83,7 +84,7 @@ pub(super) fn success(
     if let Some(content) = value.as_mut().filter(|_| tool.contract().returns_content()) {
         blocks.extend(content["content"].as_array().into_iter().flatten().map(block));
         value = content.get_mut("structuredContent").map(Value::take);
-    } else {
+    } else if !is_relayed || parts.is_empty() {
         let Sorted { text, files, is_repeated, .. } = Sorted::of(&output.value, &output.parts);
         blocks.extend((!is_repeated).then(|| ContentBlock::text(text)));
         if parts.is_empty() {
@@ -99,7 +100,8 @@ pub(super) fn success(
             fields.entry(PAGE).or_insert(page);
         }
     }
-    reply.structured_content = value;
+    reply.structured_content =
+        value.filter(|it| it.is_object() || tool.contract().request.is_none());
     reply.content.extend(warnings.into_iter().map(ContentBlock::text));
     reply
 }

@@ -10,7 +10,10 @@ use serde_json::json;
 use toolwright::{
     BoxError, EventKind, Message, Planner, Run, Runtime, Step, ToolCall, Turn, async_trait,
 };
-use toolwright_client::{Client, Connect, api::Deprecate};
+use toolwright_client::{
+    Client, Connect,
+    api::{Call, Deprecate},
+};
 
 /// Stands in for a model: it looks for a tool, calls it, and repeats what came back.
 struct Tracker;
@@ -96,7 +99,30 @@ async fn story() -> Result<(), BoxError> {
     };
     tokio::time::timeout(Duration::from_secs(30), lapsed).await??;
     ask("generalist", generalist(), "no tool").await?;
-    ask("clerk", clerk(), "city").await
+    ask("clerk", clerk(), "city").await?;
+
+    println!("\n7. A tool with no output schema answers 30 calls, and then renames a field.");
+    a_rename_is_caught(provider("fleet")?, &developer).await
+}
+
+async fn a_rename_is_caught(mut fleet: Process, developer: &Client) -> Result<(), BoxError> {
+    expect("provider", &fleet.line()?, "published")?;
+    let token = developer.show("fleet", None).await?.summary.token;
+    for number in 0..35 {
+        if number == 30 {
+            fleet.drift()?;
+        }
+        developer.call(&Call::new("fleet.van", &token, json!({}))).await?;
+    }
+    let reported = async {
+        loop {
+            if let Some(finding) = developer.drift(Some("fleet")).await?.findings.pop() {
+                return expect("registry", &finding.to_string(), "`driver`");
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(30), reported).await?
 }
 
 #[tokio::main]

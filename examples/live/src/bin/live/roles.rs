@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use example_live::{Depot, generated::shipping, reworked};
+use example_live::{Depot, fleet, generated::shipping, reworked};
 use tokio::{net::TcpListener, task::spawn_blocking};
 use toolwright::BoxError;
 use toolwright_client::{
@@ -76,15 +76,17 @@ pub async fn provider(registry_url: &str, version: &str) -> Result<(), BoxError>
     let has_drifted = Arc::new(AtomicBool::new(false));
     let service = match shipping::VERSION == Some(version) {
         true => shipping::service(Depot)?,
+        false if version == "fleet" => fleet(has_drifted.clone())?,
         false => reworked(version, has_drifted.clone())?,
     };
+    let name = format!("{}@{}", service.spec().name(), service.spec().version().unwrap_or(version));
     let token = std::env::var("TOOLWRIGHT_TOKEN")?;
     let company = Connect::new(shipping::PUBLISH_TO).urls([registry_url]).remote(&token)?;
     let provider = Provider::new(new_secret()).service(service).lease_term(Duration::from_secs(3));
     let (listener, url) = listen().await?;
     // Polled first once the toolset is published.
     let stop = async {
-        println!("published shipping@{version}");
+        println!("published {name}");
         let obey = move || {
             for _ in std::io::stdin().lines() {
                 has_drifted.store(true, Ordering::Relaxed);

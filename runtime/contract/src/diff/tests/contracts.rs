@@ -48,7 +48,7 @@ fn every_field_is_judged_coming_and_going() {
         ("confirmation", json!({}), json!({"prompt": "Sure?"}), Wording),
         ("confirmation", json!({}), json!({"denied": "{}"}), Breaking),
         ("confirmation", json!({}), json!({"when": "true"}), Addition),
-        ("confirmation", json!({"when": "true"}), json!({"when": "false"}), Undecided),
+        ("confirmation", json!({"when": "true"}), json!({"when": "false"}), Addition),
         ("confirmation", json!({"when": "true"}), json!({}), Breaking),
         ("serverDataSchema", json!({"type": "integer"}), json!({"type": "number"}), Breaking),
     ] {

@@ -1,0 +1,97 @@
+//! What passes between a running call and whoever made it: progress, and the server's questions.
+
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+use serde_json::{Value, json};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{Instant, sleep_until},
+};
+use toolwright::Context;
+
+/// How long reports of progress can keep a call alive.
+pub const LONGEST_CALL: Duration = Duration::from_secs(10 * 60);
+
+/// In a call's context: it ends after this long with no sign of life.
+#[derive(Clone, Copy, Debug)]
+pub struct Quiet(pub Duration);
+
+/// The parameters of MCP's messages.
+pub(crate) enum Heard {
+    Progress(Value),
+    Question(Value, oneshot::Sender<Value>),
+}
+
+/// In a call's context: where its progress and questions go.
+#[derive(Clone)]
+pub struct Relay {
+    sink: Arc<dyn Fn(Heard) + Send + Sync>,
+    /// The last sign of life, and how many questions are open.
+    pulse: Arc<Mutex<(Instant, usize)>>,
+}
+
+impl Relay {
+    fn to(sink: impl Fn(Heard) + Send + Sync + 'static) -> Self {
+        Self { sink: Arc::new(sink), pulse: Arc::new(Mutex::new((Instant::now(), 0))) }
+    }
+
+    /// What a slow reader has no room for is dropped.
+    #[cfg_attr(not(feature = "server"), allow(dead_code))]
+    pub(crate) fn channel() -> (Self, mpsc::Receiver<Heard>) {
+        let (sender, heard) = mpsc::channel(256);
+        (Self::to(move |it| drop(sender.try_send(it))), heard)
+    }
+
+    /// The context's own, or one that reports to its listener and answers no question.
+    pub fn of(cx: &Context) -> Self {
+        cx.value().cloned().unwrap_or_else(|| {
+            let cx = cx.clone();
+            Self::to(move |heard| {
+                if let Heard::Progress(report) = heard {
+                    let fraction = report["progress"].as_f64().zip(report["total"].as_f64());
+                    cx.progress(
+                        report["message"].as_str().unwrap_or_default(),
+                        fraction.map(|(done, all)| done / all),
+                    );
+                }
+            })
+        })
+    }
+
+    /// Notes a sign of life, and that so many more questions are open.
+    fn beat(&self, questions: isize) {
+        let mut pulse = self.pulse.lock().unwrap_or_else(PoisonError::into_inner);
+        *pulse = (Instant::now(), pulse.1.saturating_add_signed(questions));
+    }
+
+    /// Passes on the parameters of a progress notification.
+    pub fn progress(&self, report: Value) {
+        self.beat(0);
+        (self.sink)(Heard::Progress(report));
+    }
+
+    /// The result of an elicitation. It is cancelled if there is nobody to ask.
+    pub async fn ask(&self, question: Value) -> Value {
+        let (sender, answer) = oneshot::channel();
+        self.beat(1);
+        (self.sink)(Heard::Question(question, sender));
+        let answer = answer.await;
+        self.beat(-1);
+        answer.unwrap_or_else(|_| json!({"action": "cancel"}))
+    }
+
+    /// Waits until there has been neither progress nor an open question for this long.
+    pub async fn silent_for(&self, quiet: Duration) {
+        loop {
+            let (last, questions) = *self.pulse.lock().unwrap_or_else(PoisonError::into_inner);
+            let end = if questions > 0 { Instant::now() } else { last } + quiet;
+            if end <= Instant::now() {
+                return;
+            }
+            sleep_until(end).await;
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! From a service's response to a call's outcome.
+
+use reqwest::{
+    Method, Response, StatusCode,
+    header::{CONTENT_TYPE, LOCATION},
+};
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+use toolwright::{CallError, Content, Context, Json, Output, Part, ToolSpec};
+use toolwright_http::{
+    client,
+    failure::{self, REPLY_BYTES, Verdict, brief},
+    words,
+};
+
+/// `secrets` are masked where an error repeats them.
+pub async fn read(
+    response: Response,
+    method: &Method,
+    tool: &ToolSpec,
+    secrets: &[String],
+    cx: &Context,
+) -> Result<Output, CallError> {
+    let (status, verdict) =
+        (response.status(), failure::verdict(response.status().as_u16(), response.headers()));
+    let media_type =
+        response.headers().get(CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or_default();
+    let media_type = media_type.split(';').next().unwrap_or_default().trim().to_lowercase();
+    let location = response
+        .headers()
+        .get(LOCATION)
+        .and_then(|it| it.to_str().ok())
+        .map(|it| masked(it, secrets));
+    // It is not followed, since it may lead anywhere. A 307 or 308 asks for a write again.
+    let is_answer =
+        status == StatusCode::SEE_OTHER || (status == StatusCode::FOUND && method.is_safe());
+    if let Some(location) = location.filter(|_| is_answer) {
+        let pointer = json!({"status": status.as_u16(), "location": location});
+        return succeeded(tool, "application/json", pointer.to_string().into());
+    }
+    let body = client::body(response, REPLY_BYTES)
+        .await
+        .map_err(|error| failure::broken(&error.without_url()));
+    if status.is_success() {
+        return failure::within_limits(succeeded(
+            tool,
+            &media_type,
+            body?.ok_or_else(failure::too_large)?,
+        )?);
+    }
+    let body = body.ok().flatten().filter(|_| !media_type.contains("html")).unwrap_or_default();
+    let (text, plain) = (
+        masked(&String::from_utf8_lossy(&body), secrets),
+        format!("the service answered HTTP {status}"),
+    );
+    let reply: Value = text.parse().unwrap_or_default();
+    // A list of faulty fields says more than the headline beside it.
+    let has_more =
+        ["errors", "details"].iter().any(|key| !reply[key].is_null() && reply[key] != json!([]));
+    let said = words(if has_more { &Value::Null } else { &reply }, &text);
+    let said =
+        said.map_or(plain.clone(), |words| format!("{plain}: {}", brief(&masked(&words, secrets))));
+    Err(match verdict {
+        Verdict::Overloaded(pause) if status.is_client_error() || method.is_idempotent() => {
+            failure::overloaded(pause)
+        }
+        _ if matches!(status.as_u16(), 401 | 403) => {
+            failure::turned_away(format!("HTTP {status}"), Some(cx)).with_detail(said)
+        }
+        Verdict::Other | Verdict::TurnedAway => failure::tool_failed(&said),
+        // Nothing can have changed, so nothing is in doubt.
+        _ if method.is_safe() && !matches!(status.as_u16(), 408 | 504) => {
+            failure::tool_failed(&plain).with_detail(said)
+        }
+        _ => CallError::outcome_unknown(plain).with_detail(said),
+    })
+}
+
+/// A header's value counts without its scheme too, such as `Bearer`.
+fn masked(text: &str, secrets: &[String]) -> String {
+    let values = secrets.iter().filter_map(|it| it.rsplit(' ').next()).filter(|it| it.len() > 3);
+    values.fold(text.into(), |text, it| {
+        text.replace(it, "***").replace(&crate::style::encoded(it).to_string(), "***")
+    })
+}
+
+fn succeeded(tool: &ToolSpec, media_type: &str, body: Vec<u8>) -> Result<Output, CallError> {
+    let is_text = media_type.is_empty()
+        || media_type.starts_with("text/")
+        || ["json", "xml", "yaml"].iter().any(|it| media_type.ends_with(it));
+    let text =
+        str::from_utf8(&body).ok().filter(|_| is_text).map(|it| it.trim_start_matches('\u{feff}'));
+    let part = || match text {
+        Some(text) => Part::text(text),
+        None if media_type.starts_with("image/") => Part::image(media_type, &body),
+        None => Part::document(
+            tool.id().name(),
+            if media_type.is_empty() { "application/octet-stream" } else { media_type },
+            &body,
+        ),
+    };
+    let is_json = |text: &str| serde_json::from_str::<IgnoredAny>(text).is_ok();
+    Ok(match text {
+        _ if tool.contract().returns_content() => Output::new(json!(Content::from(part())).into()),
+        _ if body.trim_ascii().is_empty() => Output::new(Value::Null.into()),
+        Some(text)
+            if is_json(text)
+                && (media_type.ends_with("json") || text.trim_start().starts_with(['{', '['])) =>
+        {
+            Output::new(Json::from_text(text.trim()))
+        }
+        Some(text)
+            if tool.contract().promises_nothing()
+                || tool.check_result(&json!(text).into()).is_ok() =>
+        {
+            Output::new(json!(text).into())
+        }
+        // Such as the sign-in page of a proxy.
+        Some(_) => {
+            return Err(CallError::broke_contract("its result is not JSON, as its document says"));
+        }
+        None => Output::new(Value::Null.into()).with_part(part()),
+    })
+}

@@ -1,0 +1,124 @@
+//! Spells a value in one of OpenAPI's styles.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+pub fn encoded(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// One level of a JSON value. A number keeps its digits.
+pub enum Level<'a> {
+    Null,
+    Text(String),
+    List(Vec<&'a str>),
+    Map(BTreeMap<String, &'a str>),
+}
+
+impl<'a> Level<'a> {
+    pub fn of(json: &'a str) -> Self {
+        let level = match json.trim().as_bytes().first() {
+            Some(b'n') => Ok(Self::Null),
+            Some(b'"') => serde_json::from_str(json).map(Self::Text),
+            Some(b'[') => serde_json::from_str(json)
+                .map(|it: Vec<&RawValue>| Self::List(it.into_iter().map(RawValue::get).collect())),
+            Some(b'{') => serde_json::from_str(json).map(|it: BTreeMap<String, &RawValue>| {
+                Self::Map(it.into_iter().map(|(key, it)| (key, it.get())).collect())
+            }),
+            _ => Ok(Self::Text(json.trim().into())),
+        };
+        level.unwrap_or_else(|_| Self::Text(json.into()))
+    }
+}
+
+/// What is nested deeper than its style goes is written as JSON.
+pub fn text(json: &str) -> String {
+    match Level::of(json) {
+        Level::Text(text) => text,
+        Level::Null => String::new(),
+        _ => json.trim().into(),
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(default)]
+pub struct Style {
+    pub style: String,
+    pub explode: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self { style: "form".into(), explode: true }
+    }
+}
+
+impl Style {
+    /// The parts of a value, each escaped. An exploded object has a part for each field.
+    fn parts(&self, json: &str, escape: fn(&str) -> String) -> Vec<String> {
+        match Level::of(json) {
+            _ if self.style == "json" => vec![escape(json.trim())],
+            Level::List(items) => items.into_iter().map(|item| escape(&text(item))).collect(),
+            Level::Map(fields) => {
+                let fields = fields.iter().map(|(key, it)| [escape(key), escape(&text(it))]);
+                if self.explode {
+                    fields.map(|pair| pair.join("=")).collect()
+                } else {
+                    fields.flatten().collect()
+                }
+            }
+            _ => vec![escape(&text(json))],
+        }
+    }
+
+    pub fn in_header(&self, json: &str) -> String {
+        self.parts(json, str::to_owned).join(",")
+    }
+
+    /// None if the value is empty.
+    pub fn in_path(&self, name: &str, json: &str) -> Option<String> {
+        let parts =
+            Some(self.parts(json, encoded)).filter(|it| it.iter().any(|part| !part.is_empty()))?;
+        let named = format!(";{}=", encoded(name));
+        Some(match (self.style.as_str(), self.explode, Level::of(json)) {
+            ("label", true, _) => format!(".{}", parts.join(".")),
+            ("label", ..) => format!(".{}", parts.join(",")),
+            ("matrix", true, Level::Map(_)) => format!(";{}", parts.join(";")),
+            ("matrix", true, _) => format!("{named}{}", parts.join(&named)),
+            ("matrix", ..) => named + &parts.join(","),
+            _ => parts.join(","),
+        })
+    }
+
+    /// Adds the `name=value` pairs of a query or a form.
+    pub fn in_query(&self, name: &str, json: &str, pairs: &mut Vec<String>) {
+        let separator = match self.style.as_str() {
+            "spaceDelimited" => "%20",
+            "pipeDelimited" => "%7C",
+            "tabDelimited" => "%09",
+            _ => ",",
+        };
+        let (is_deep, parts) = (self.style == "deepObject", || self.parts(json, encoded));
+        match Level::of(json) {
+            Level::Null => {}
+            Level::List(items) if items.is_empty() && self.style != "json" => {}
+            Level::Map(fields) if is_deep => fields
+                .iter()
+                .for_each(|(key, it)| self.in_query(&format!("{name}[{key}]"), it, pairs)),
+            Level::List(items) if is_deep => items
+                .iter()
+                .zip(0..)
+                .for_each(|(it, at)| self.in_query(&format!("{name}[{at}]"), it, pairs)),
+            Level::Map(_) if self.explode => pairs.extend(parts()),
+            _ if self.explode => {
+                pairs.extend(parts().iter().map(|part| format!("{}={part}", encoded(name))))
+            }
+            _ => pairs.push(format!("{}={}", encoded(name), parts().join(separator))),
+        }
+    }
+}
