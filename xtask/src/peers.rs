@@ -1,107 +1,103 @@
-//! The programs that the tests run against. One that is not on the PATH is installed.
+//! The programs that the tests run against. They are installed under `target/peers`, and nothing
+//! outside it changes.
 
 use std::{
+    fs,
     path::{Path, PathBuf},
     process::Command,
 };
 
-struct Peer {
-    program: &'static str,
-    /// Tells the tests where it is.
-    variable: &'static str,
-    conda_package: Option<&'static str>,
-    debian_package: Option<&'static str>,
-}
-
-const PEERS: [Peer; 3] = [
-    Peer {
-        program: "redis-server",
-        variable: "TOOLWRIGHT_REDIS",
-        conda_package: Some("redis-server"),
-        debian_package: Some("redis-server"),
-    },
-    Peer {
-        program: "temporal",
-        variable: "TOOLWRIGHT_TEMPORAL",
-        conda_package: Some("temporalio-cli"),
-        debian_package: None,
-    },
-    Peer {
-        program: "chromedriver",
-        variable: "TOOLWRIGHT_CHROMEDRIVER",
-        conda_package: None,
-        debian_package: Some("chromium-driver"),
-    },
-];
-
-/// Pinned packages, in a folder of their own under `target/peers`.
+/// Pinned packages, in a folder of their own.
 struct Packages {
-    name: &'static str,
-    variable: &'static str,
     folder: &'static str,
-    /// What the variable names, inside the folder.
-    entry: &'static str,
+    /// What a machine must have to install them.
+    needs: &'static str,
     pins: &'static [&'static str],
-    /// A copy that is there already, and will do.
-    on_machine: fn() -> Option<PathBuf>,
+    /// The variables that tell the tests where things are, each with its path in the folder.
+    gives: &'static [(&'static str, &'static str)],
     install: fn(&Path, &[&str]) -> bool,
 }
 
-const PACKAGES: [Packages; 3] = [
+/// conda-forge has neither, and Debian's work only where they are installed.
+const ON_PATH: [(&str, &str); 2] = [
+    ("TOOLWRIGHT_CHROMEDRIVER", "chromedriver"),
+    ("TOOLWRIGHT_ALERTMANAGER", "prometheus-alertmanager"),
+];
+
+const PACKAGES: [Packages; 4] = [
     Packages {
-        name: "Node.js 22",
-        variable: "TOOLWRIGHT_NODE",
-        folder: "node",
-        entry: "bin/node",
-        pins: &["nodejs=22"],
-        on_machine: recent_node,
-        install: |folder, pins| succeeds(micromamba(folder).args(pins)),
+        folder: "conda",
+        needs: "micromamba",
+        pins: &["redis-server=8.8.0", "temporalio-cli=1.7.0", "nodejs=22", "gitea=1.25.5"],
+        gives: &[
+            ("TOOLWRIGHT_REDIS", "bin/redis-server"),
+            ("TOOLWRIGHT_TEMPORAL", "bin/temporal"),
+            ("TOOLWRIGHT_NODE", "bin/node"),
+            ("TOOLWRIGHT_GITEA", "bin/gitea"),
+        ],
+        install: conda,
     },
     Packages {
-        name: "the folder of MCP's reference servers and conformance suite",
-        variable: "TOOLWRIGHT_MCP_NPM",
         folder: "npm",
-        entry: "node_modules/.bin",
+        needs: "micromamba or npm",
         pins: &[
             "@modelcontextprotocol/conformance@0.1.16",
+            "@modelcontextprotocol/sdk@1.32.3",
             "@modelcontextprotocol/server-everything@2026.8.31",
             "@modelcontextprotocol/server-filesystem@2026.8.31",
+            "@modelcontextprotocol/server-memory@2026.8.31",
+            "old-filesystem@npm:@modelcontextprotocol/server-filesystem@2025.11.25",
+            "old-memory@npm:@modelcontextprotocol/server-memory@2025.9.25",
+            "oidc-provider@9.16.1",
         ],
-        on_machine: || None,
-        install: |folder, pins| {
-            let folders = [folder.with_file_name("node").join("bin")].into_iter().chain(on_path());
-            let mut npm = Command::new("npm");
-            npm.env("PATH", std::env::join_paths(folders).unwrap_or_default());
-            npm.args(["install", "--no-audit", "--no-fund", "--no-update-notifier"]);
-            succeeds(npm.args(["--ignore-scripts", "--prefix"]).arg(folder).args(pins))
-        },
+        gives: &[
+            ("TOOLWRIGHT_MCP_NPM", "node_modules/.bin"),
+            ("TOOLWRIGHT_OIDC_NPM", "node_modules"),
+        ],
+        install: npm,
     },
     Packages {
-        name: "a Python with the `mcp` package",
-        variable: "TOOLWRIGHT_MCP_PYTHON",
         folder: "python-mcp",
-        entry: "bin/python",
-        pins: &["mcp==2.4.1"],
-        on_machine: || None,
-        install: |folder, pins| {
-            let pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"];
-            succeeds(Command::new("python3").args(["-m", "venv"]).arg(folder))
-                && succeeds(Command::new(folder.join("bin/python")).args(pip).args(pins))
-        },
+        needs: "python3",
+        pins: &["mcp==2.4.1", "mcp-server-git==2026.10.19", "mcp-server-time==2026.10.19"],
+        gives: &[("TOOLWRIGHT_MCP_PYTHON", "bin/python")],
+        install: pip,
+    },
+    Packages {
+        folder: "python-old-servers",
+        needs: "python3",
+        pins: &[
+            "mcp==1.15.0",
+            "pydantic==2.11.9",
+            "mcp-server-git==2025.9.25",
+            "mcp-server-time==2025.9.25",
+        ],
+        gives: &[("TOOLWRIGHT_OLD_MCP_PYTHON", "bin/python")],
+        install: pip,
     },
 ];
 
 /// The variable and the path of each program that could be had.
 pub fn provide(root: &Path) -> Result<Vec<(&'static str, PathBuf)>, String> {
-    let folder = root.join("target/peers");
-    let programs = PEERS
-        .iter()
-        .map(|peer| (peer.program, peer.variable, peer.obtain(&folder.join(peer.program))));
-    let packages = PACKAGES.iter().map(|set| (set.name, set.variable, set.obtain(&folder)));
+    let named = |variable| std::env::var_os(variable).map(PathBuf::from);
+    let mut all = Vec::from_iter(ON_PATH.map(|(variable, program)| {
+        let found = || on_path().map(|it| it.join(program)).find(|file| file.is_file());
+        (variable, program, named(variable).or_else(found))
+    }));
+    for set in &PACKAGES {
+        let folder = root.join("target/peers").join(set.folder);
+        let is_named = set.gives.iter().all(|(variable, _)| named(variable).is_some());
+        let is_installed = !is_named && set.ensure(&folder);
+        for (variable, entry) in set.gives {
+            let installed = is_installed.then(|| folder.join(entry));
+            all.push((variable, set.needs, named(variable).or(installed)));
+        }
+    }
     let mut found = Vec::new();
-    for (name, variable, path) in programs.chain(packages) {
-        let missing =
-            format!("{name} is missing and could not be installed; set {variable} to its path");
+    for (variable, needs, path) in all {
+        let missing = format!(
+            "the program for {variable} is missing; it needs {needs} on the PATH, or its own path in that variable"
+        );
         match path {
             Some(path) => found.push((variable, path)),
             None if std::env::var("CI").is_ok_and(|ci| ci == "true") => {
@@ -113,66 +109,45 @@ pub fn provide(root: &Path) -> Result<Vec<(&'static str, PathBuf)>, String> {
     Ok(found)
 }
 
-impl Peer {
-    fn obtain(&self, prefix: &Path) -> Option<PathBuf> {
-        let find = || {
-            let folders = on_path().into_iter().chain([prefix.join("bin")]);
-            folders.map(|folder| folder.join(self.program)).find(|file| file.is_file())
-        };
-        let after = |installer: &mut Command| {
-            eprintln!("installing {}: {installer:?}", self.program);
-            installer.status().ok().and_then(|_| find())
-        };
-        let from_conda = || after(micromamba(prefix).arg(self.conda_package?));
-        let from_debian = || {
-            let package = self.debian_package?;
-            Command::new("apt-get").args(["update", "-qq"]).status().ok()?;
-            after(Command::new("apt-get").args(["install", "--yes", "-qq", package]))
-        };
-        let named = std::env::var_os(self.variable).map(PathBuf::from);
-        named.or_else(find).or_else(from_conda).or_else(from_debian)
-    }
-}
-
 impl Packages {
-    fn obtain(&self, peers: &Path) -> Option<PathBuf> {
-        if let Some(named) = std::env::var_os(self.variable) {
-            return Some(named.into());
-        }
-        if let Some(found) = (self.on_machine)() {
-            return Some(found);
-        }
-        let (folder, pins) = (peers.join(self.folder), self.pins.join("\n"));
+    fn ensure(&self, folder: &Path) -> bool {
         // Written last, so that a broken installation or an old pin is mended.
-        let record = folder.join("pins");
-        if !std::fs::read_to_string(&record).is_ok_and(|installed| installed == pins) {
-            (self.install)(&folder, self.pins).then_some(())?;
-            std::fs::write(record, pins).ok()?;
-        }
-        Some(folder.join(self.entry))
+        let (record, pins) = (folder.join("pins"), self.pins.join("\n"));
+        fs::read_to_string(&record).is_ok_and(|installed| installed == pins)
+            || (self.install)(folder, self.pins) && fs::write(record, pins).is_ok()
     }
 }
 
-fn on_path() -> Vec<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
+fn on_path() -> impl Iterator<Item = PathBuf> {
+    Vec::from_iter(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())).into_iter()
 }
 
-fn micromamba(prefix: &Path) -> Command {
-    let mut command = Command::new("micromamba");
-    command
-        .args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"])
-        .arg(prefix);
-    command
+fn conda(folder: &Path, pins: &[&str]) -> bool {
+    let (mut command, home) = (Command::new("micromamba"), folder.with_file_name("mamba"));
+    // It lists each environment in the user's home folder, so it gets one of its own.
+    let settings = std::env::home_dir().map(|it| it.join(".condarc")).filter(|it| it.exists());
+    command.envs(settings.map(|it| ("CONDARC", it)));
+    command.env("MAMBA_ROOT_PREFIX", &home).env("HOME", home);
+    command.args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]);
+    succeeds(command.arg(folder).args(pins))
+}
+
+fn npm(folder: &Path, pins: &[&str]) -> bool {
+    let folders = [folder.with_file_name("conda").join("bin")].into_iter().chain(on_path());
+    let mut npm = Command::new("npm");
+    npm.env("PATH", std::env::join_paths(folders).unwrap_or_default());
+    npm.args(["install", "--no-audit", "--no-fund", "--no-update-notifier", "--cache"]);
+    npm.arg(folder.join("cache")).args(["--ignore-scripts", "--prefix"]);
+    succeeds(npm.arg(folder).args(pins))
+}
+
+fn pip(folder: &Path, pins: &[&str]) -> bool {
+    let pip = ["-m", "pip", "install", "--quiet", "--no-cache-dir", "--disable-pip-version-check"];
+    succeeds(Command::new("python3").args(["-m", "venv"]).arg(folder))
+        && succeeds(Command::new(folder.join("bin/python")).args(pip).args(pins))
 }
 
 fn succeeds(installer: &mut Command) -> bool {
     eprintln!("installing: {:?}", Vec::from_iter(installer.get_args()));
     installer.status().is_ok_and(|status| status.success())
-}
-
-/// The conformance suite does not start on an older one.
-fn recent_node() -> Option<PathBuf> {
-    let version = Command::new("node").arg("--version").output().ok()?.stdout;
-    let major: u32 = String::from_utf8(version).ok()?.get(1..)?.split('.').next()?.parse().ok()?;
-    (major >= 22).then(|| "node".into())
 }

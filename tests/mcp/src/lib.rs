@@ -23,7 +23,7 @@ const HERE: &str = env!("CARGO_MANIFEST_DIR");
 
 /// What `variable` names, or else what `cargo xtask test` installed. Without either it says so and
 /// gives none, or panics under `CI=true`.
-fn peer(variable: &str, installed: &str) -> Option<String> {
+pub fn peer(variable: &str, installed: &str) -> Option<String> {
     let installed = Path::new(HERE).join("../../target/peers").join(installed);
     let found = std::env::var(variable).ok();
     let found = found.or_else(|| installed.exists().then(|| installed.display().to_string()));
@@ -38,8 +38,27 @@ fn peer(variable: &str, installed: &str) -> Option<String> {
 
 /// The command that runs one of the npm peers' programs.
 pub fn npm(program: &str) -> Option<[String; 2]> {
+    // Two releases of a server have one name in `.bin`, so servers are found by their package.
+    let entry = match program.strip_prefix("mcp-") {
+        Some(server) => format!("../@modelcontextprotocol/{server}/dist/index.js"),
+        None if program.starts_with("old-") => format!("../{program}/dist/index.js"),
+        None => program.into(),
+    };
     let folder = peer("TOOLWRIGHT_MCP_NPM", "npm/node_modules/.bin")?;
-    Some([peer("TOOLWRIGHT_NODE", "node/bin/node")?, format!("{folder}/{program}")])
+    Some([peer("TOOLWRIGHT_NODE", "conda/bin/node")?, format!("{folder}/{entry}")])
+}
+
+/// The command that runs a reference server, in today's release or in an older one.
+pub fn reference(name: &str, is_old: bool) -> Option<Vec<String>> {
+    let python = match (name, is_old) {
+        ("git" | "time", true) => {
+            peer("TOOLWRIGHT_OLD_MCP_PYTHON", "python-old-servers/bin/python")?
+        }
+        ("git" | "time", false) => peer("TOOLWRIGHT_MCP_PYTHON", "python-mcp/bin/python")?,
+        (_, true) => return Some(npm(&format!("old-{name}"))?.into()),
+        (_, false) => return Some(npm(&format!("mcp-server-{name}"))?.into()),
+    };
+    Some(vec![python, "-m".into(), format!("mcp_server_{name}")])
 }
 
 /// The command that runs one of this crate's Python scripts.
@@ -70,8 +89,18 @@ impl OfficialClient {
     /// client can ask its user.
     pub fn connect(settings: Value) -> Option<Self> {
         let [python, script] = python("client.py")?;
-        let mut command = Command::new(python);
-        command.args([script, settings.to_string()]).kill_on_drop(true);
+        Self::start([python, script, settings.to_string()])
+    }
+
+    /// The official TypeScript client, over stdio. `settings` has `command` and `env`.
+    pub fn connect_typescript(settings: Value) -> Option<Self> {
+        let ([node, modules], script) = (npm("..")?, format!("{HERE}/tests/node/client.cjs"));
+        Self::start([node, script, modules, settings.to_string()])
+    }
+
+    fn start<const N: usize>(line: [String; N]) -> Option<Self> {
+        let mut command = Command::new(line.first()?);
+        command.args(&line[1..]).kill_on_drop(true);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(process.stdout.take()?).lines();
         Some(Self { process, replies })

@@ -62,17 +62,18 @@ async fn import_follows_every_page_and_keeps_no_secret() {
 }
 
 #[tokio::test]
-async fn an_announced_drift_disables_only_the_broken_tool() {
+async fn an_announced_drift_stops_only_the_calls_that_it_bears_on() {
     let Some(endpoint) = old_server() else { return };
     let (client, service) = connect(endpoint).await;
     call(&service, "greet", json!({})).await.unwrap();
     call(&service, "change", json!({})).await.unwrap();
-    let greet = || call(&service, "greet", json!({"name": "Ada"}));
+    let greet = || call(&service, "greet", json!({}));
     eventually("the notice arrives", async || greet().await.is_err()).await;
     let error = greet().await.unwrap_err();
     assert_eq!((error.code, error.ran), (ErrorCode::CallNotAdmitted, Ran::No));
-    assert!(error.message.contains("error[breaking]") && error.message.contains("name"), "{error}");
-    assert_eq!(client.drift(service.spec()).await.unwrap().len(), 1);
+    assert!(error.message.contains("`name` is now required"), "{error}");
+    call(&service, "greet", json!({"name": "Ada"})).await.unwrap();
+    assert_eq!(client.findings(service.spec()).await.unwrap().len(), 1);
     who(&service).await;
     client.close().await;
 }
@@ -162,7 +163,7 @@ async fn a_401_is_told_plainly_or_mended_by_a_refresh() {
     .await;
     valid.store(2, SeqCst);
     let count = call(&service, "count_lines", json!({"extension": "py"})).await.unwrap();
-    assert_eq!((count["files"].as_u64(), refreshes.load(SeqCst)), (Some(4), 2));
+    assert_eq!((count["files"].as_u64(), refreshes.load(SeqCst)), (Some(5), 2));
 }
 
 #[tokio::test]

@@ -1,9 +1,12 @@
 //! The official conformance scenarios for a server of tools, and for its client.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
-use test_mcp::{npm, serve};
+use test_mcp::{npm, python, serve};
 use toolwright::{Output, Service, ToolError, ToolsetSpec};
-use toolwright_mcp::{Client, Endpoint, Server};
+use toolwright_gateway::{Gateway, Memory, servers::Servers};
+use toolwright_mcp::{Client, Endpoint, Logins, Server, SignIn};
 
 const SCENARIOS: [&str; 12] = [
     "server-initialize",
@@ -81,6 +84,80 @@ async fn the_client_scenarios_pass() {
     for scenario in ["initialize", "tools_call", "sse-retry"] {
         pass(&suite, ["client", "--command", &command], scenario).await;
     }
+}
+
+#[tokio::test]
+async fn the_authorization_scenarios_pass() {
+    if let Ok(scenario) = std::env::var("MCP_CONFORMANCE_SCENARIO") {
+        return sign_in_and_call(&scenario, &std::env::args().next_back().unwrap()).await;
+    }
+    let Some(suite) = npm("conformance") else { return };
+    let this = std::env::current_exe().unwrap();
+    let command =
+        format!("'{}' --exact conformance::the_authorization_scenarios_pass", this.display());
+    let scenarios = "metadata-default metadata-var1 metadata-var2 metadata-var3 \
+        scope-from-www-authenticate scope-from-scopes-supported scope-omitted-when-undefined \
+        token-endpoint-auth-basic token-endpoint-auth-post token-endpoint-auth-none pre-registration \
+        2025-03-26-oauth-endpoint-fallback resource-mismatch \
+        offline-access-scope offline-access-not-supported client-credentials-basic";
+    for scenario in scenarios.split_whitespace() {
+        pass(&suite, ["client", "--command", &command], &format!("auth/{scenario}")).await;
+    }
+}
+
+async fn sign_in_and_call(scenario: &str, url: &str) {
+    let context = std::env::var("MCP_CONFORMANCE_CONTEXT").unwrap_or("{}".into());
+    let (context, folder) = (context.parse::<Value>().unwrap(), tempfile::tempdir().unwrap());
+    let (logins, mut how) = (Logins::new(folder.path()), SignIn::default());
+    [how.client_id, how.client_secret] =
+        ["client_id", "client_secret"].map(|key| context[key].as_str().map(String::from));
+    how.as_client = scenario.contains("client-credentials");
+    let browser = reqwest::Client::builder().no_proxy().build().unwrap();
+    let signed_in =
+        logins.sign_in(url, how, |page| drop(tokio::spawn(browser.get(page).send()))).await;
+    if scenario.ends_with("mismatch") {
+        return assert!(signed_in.is_err());
+    }
+    signed_in.unwrap();
+    let client = Client::new(logins.endpoint(url));
+    for tool in client.import("suite").await.unwrap().accepted.tools() {
+        let deadline = std::time::Instant::now() + std::time::Duration::from_secs(20);
+        client.send(tool, &json!({}).into(), deadline).await.unwrap();
+    }
+    client.close().await;
+}
+
+/// The suite needs a URL, so the local gateway is put on one. The server's name, `test`, makes the
+/// tools' names those that the scenarios call.
+#[tokio::test(flavor = "multi_thread")]
+async fn the_gateway_passes_on_progress_questions_resources_and_prompts() {
+    let Some((suite, [python, script])) = npm("conformance").zip(python("rich_server.py")) else {
+        return;
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("mcp.json");
+    std::fs::write(
+        &file,
+        json!({"mcpServers": {"test": {"command": python, "args": [script]}}}).to_string(),
+    )
+    .unwrap();
+    let servers = Servers::open(&file, folder.path(), &Logins::new(folder.path()), None).unwrap();
+    servers.accept().await;
+    let mut gateway = Gateway::default();
+    gateway.toolsets.insert("test".into());
+    let tools = gateway.over(servers.clone(), Arc::new(Memory::default()), "suite");
+    let front = toolwright_gateway::front(Default::default());
+    let respond = move |request| async move { front.respond(tools, "suite", request).await };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(respond)).into_future());
+    let scenarios = "tools-call-with-progress tools-call-elicitation resources-list resources-read-text \
+        resources-read-binary resources-templates-read prompts-list prompts-get-simple \
+        prompts-get-with-args prompts-get-embedded-resource prompts-get-with-image completion-complete";
+    for scenario in scenarios.split_whitespace() {
+        pass(&suite, ["server", "--url", &url], scenario).await;
+    }
+    servers.close().await;
 }
 
 async fn pass([node, suite]: &[String; 2], subject: [&str; 3], scenario: &str) {
