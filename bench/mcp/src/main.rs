@@ -1,5 +1,6 @@
-//! One MCP server behind our gateway, FastMCP's proxy and ContextForge: calls a second, and memory.
+//! One MCP server behind our gateways, a bare proxy, FastMCP's proxy and ContextForge: calls a second, and memory.
 
+mod bare;
 mod load;
 mod ours;
 mod peers;
@@ -9,6 +10,10 @@ use load::{Protocol, Target};
 use process::Process;
 
 type Result<T = ()> = std::result::Result<T, toolwright::BoxError>;
+
+// As in the `toolwright` command. The bare proxy gets it too.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() -> Result {
@@ -23,7 +28,11 @@ async fn main() -> Result {
     println!("|---|---|---|---|---|---|---|");
     report("nothing", &upstream).await;
     let url = &upstream.1.url;
-    report("Toolwright", &ours::gateway(folder, url).await?).await;
+    report("a bare rmcp proxy", &ours::proxy(folder, "bare", url).await?).await;
+    report("the local gateway", &ours::proxy(folder, "local", url).await?).await;
+    report("the registry's gateway", &ours::gateway(folder, url).await?).await;
+    let listed = ours::first_listing(url).await?;
+    eprintln!("the first listing, with 20 remembered servers: {listed:.0?}");
     for name in ["FastMCP", "FastMCP, shared connection", "ContextForge"] {
         let started = match name {
             "FastMCP" => peers::fastmcp(folder, url, "default").await,

@@ -18,6 +18,14 @@ const NOUNS: &str = "order invoice user file folder ticket message event report 
                      product review shipment contract branch issue table chart calendar note";
 
 pub async fn measure(small: Server, large: &Server, provider: &str) -> Result {
+    println!(
+        "  the tools are {}",
+        if std::env::var_os("TOOLWRIGHT_DATA").is_some() {
+            "mcpm's, repeated"
+        } else {
+            "generated; set TOOLWRIGHT_DATA for real ones"
+        }
+    );
     let (few, client, tools) = (small.client()?, large.client()?, sample_tools()?);
     let mut publishing = Vec::new();
     for (client, sets) in [(&few, 50), (&client, 500)] {
@@ -33,6 +41,39 @@ pub async fn measure(small: Server, large: &Server, provider: &str) -> Result {
     let list = async |client: &Client| Ok(timed(client.list(&ListQuery::default())).await?);
     compare("registration", [&few, &client], list).await?;
     drop(small);
+    discover(&client).await
+}
+
+/// Publishing a toolset and then searching, with 10,000 tools and with 100,000.
+pub async fn grow(registry: &Server, provider: &str) -> Result {
+    let (client, tools) = (registry.client()?, sample_tools()?);
+    let publish = async |set: usize| {
+        let runner = Runner::new(Kind::Http, [Instance::new(format!("{provider}/{set}"))]);
+        client.publish(&Publish::new(toolset(set, &tools), runner)).await
+    };
+    let query = serde_json::from_value(json!({"text": "read a file", "limit": 20}))?;
+    let rounds = async |sets: std::ops::Range<usize>| {
+        let mut times = Vec::new();
+        for set in sets {
+            times.push(timed(publish(set)).await? + timed(client.discover(&query)).await?);
+        }
+        Result::Ok(percentile(&mut times, 50))
+    };
+    let few = rounds(500..521).await?;
+    for set in 521..5000 {
+        publish(set).await?;
+    }
+    client.discover(&query).await?;
+    let (before, many) = (registry.peak_memory(), rounds(5000..5100).await?);
+    println!(
+        "  publishing and then searching: {few:.1?} with 10,000 tools, {many:.1?} with 100,000"
+    );
+    println!("  most resident: {before}, and {} after 100 such rounds", registry.peak_memory());
+    Ok(())
+}
+
+pub async fn discover(client: &Client) -> Result {
+    let tools = sample_tools()?;
     let text = |n: usize| {
         let words = tools[n * 7 % tools.len()]["description"].as_str().unwrap_or("find a file");
         words.split(' ').take(8).collect::<Vec<_>>().join(" ")
@@ -121,7 +162,6 @@ fn toolset(set: usize, samples: &[Value]) -> Value {
 /// Real tools if there are any at hand, and otherwise made-up ones of a like size.
 fn sample_tools() -> Result<Vec<Value>> {
     if let Ok(folder) = std::env::var("TOOLWRIGHT_DATA") {
-        println!("  the tools are those of the mcpm catalog, repeated");
         let text = std::fs::read_to_string(format!("{folder}/mcpm/tools.jsonl"))?;
         let usable = listing::read(&text, "mcpm")?.into_iter().map(Verdict::of);
         return Ok(usable
@@ -129,7 +169,6 @@ fn sample_tools() -> Result<Vec<Value>> {
             .map(|t| json!(t))
             .collect());
     }
-    println!("  the tools are generated; set TOOLWRIGHT_DATA for real ones");
     let nouns: Vec<_> = NOUNS.split_whitespace().collect();
     let generated = |n: usize| {
         let [first, second] = [n, n / nouns.len()].map(|n| nouns[n % nouns.len()]);

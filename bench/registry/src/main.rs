@@ -3,6 +3,7 @@
 
 mod calls;
 mod catalog;
+mod pages;
 mod servers;
 
 use std::time::{Duration, Instant};
@@ -11,6 +12,10 @@ use registry_testkit::RedisServer;
 use servers::Server;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+// As in the `toolwright` command. The bare proxy gets it too.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() -> Result {
@@ -31,8 +36,16 @@ async fn main() -> Result {
         catalog::measure(Server::start(store, &small)?, &registry, &provider).await?;
         calls::measure(&registry, &proxy, &provider).await?;
         println!("  most resident: {}", registry.peak_memory());
+        pages::measure(&registry).await?;
         catalog::validate_every_tool(&registry).await?;
         println!("  after validating arguments for every tool: {}", registry.peak_memory());
+        let ruled = registry.under_rules().await?;
+        println!("  under 1,000 rules");
+        catalog::discover(&ruled).await?;
+        calls::compare(&ruled, &registry.client()?).await?;
+        if store == "sqlite" {
+            catalog::grow(&registry, &provider).await?;
+        }
     }
     Ok(())
 }

@@ -12,15 +12,18 @@ use axum::{
     serve::ListenerExt,
 };
 use tokio::net::TcpListener;
-use toolwright_client::Client;
-use toolwright_registry::{Registry, Settings, Storage, new_secret};
+use toolwright_client::{
+    Client,
+    api::{NewToken, Role},
+};
+use toolwright_registry::{Keys, Registry, Settings, Storage, new_secret};
 
 use crate::Result;
 
 pub struct Server {
     process: Child,
     pub url: String,
-    token: String,
+    pub token: String,
 }
 
 impl Server {
@@ -35,6 +38,19 @@ impl Server {
 
     pub fn client(&self) -> Result<Client> {
         Ok(Client::new(&self.url, &self.token)?)
+    }
+
+    /// Sets 1,000 access rules, and gives an agent whom they open half of the toolsets to.
+    pub async fn under_rules(&self) -> Result<Client> {
+        let rule = |n: usize| {
+            let tools = [if n == 0 { "orders.*".into() } else { format!("set{}.*", n % 500) }];
+            serde_json::json!({"tools": tools, "allow": [format!("group:g{}", n % 2), format!("principal:p{n}")]})
+        };
+        let policy = serde_json::json!({"access": Vec::from_iter((0..1000).map(rule))});
+        self.client()?.set_policy(&serde_json::from_value(policy)?).await?;
+        let mut token = NewToken::new("agent", Role::Agent);
+        token.groups.push("g0".into());
+        Ok(Client::new(&self.url, self.client()?.create_token(&token).await?.secret.expose())?)
     }
 
     pub fn peak_memory(&self) -> String {
@@ -63,7 +79,9 @@ pub async fn be(role: &str, target: &str) -> Result {
             return serve(listener, proxy(target.to_owned().leak())?).await;
         }
     };
-    let registry = Registry::open(Settings::new(storage)).await?;
+    let mut settings = Settings::new(storage);
+    settings.keys = Some(Keys::parse(new_secret().expose())?);
+    let registry = Registry::open(settings).await?;
     if let Some(weakness) = registry.weaknesses().await.pop() {
         return Err(weakness.into());
     }

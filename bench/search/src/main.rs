@@ -13,7 +13,7 @@ use std::{
 use serde_json::Value;
 use toolwright_contract::{
     Tool, ToolId, listing,
-    search::{Index, Terms},
+    search::{Index, Terms, best},
 };
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -66,6 +66,28 @@ fn queries(data: &Path) -> Result<()> {
         }
         report(&format!("a {set} query"), best);
     }
+    let queries = read_queries(&data.join("metatool/queries.jsonl"))?;
+    tokio::runtime::Runtime::new()?.block_on(by_meaning(&ours, &tools, &queries))
+}
+
+/// Embedding all the tools would take minutes, so 200 of their vectors stand for the rest.
+async fn by_meaning(index: &Index, tools: &[(ToolId, Tool)], queries: &[String]) -> Result<()> {
+    let meaning = toolwright_embeddings::open("sentence-transformers/all-MiniLM-L6-v2").await?;
+    let some = Vec::from_iter(tools.iter().take(200).map(|(id, tool)| meaning.vector(id, tool)));
+    meaning.caught_up(drop).await?;
+    let (vectors, mut times) = (Vec::from_iter(some.into_iter().cycle().take(TOOLS)), Vec::new());
+    for query in queries {
+        let start = Instant::now();
+        let cosines = meaning.cosines(query, &vectors).await?;
+        black_box(best(&index.scores(query, TOOLS, &cosines), HITS, |_| true));
+        times.push(start.elapsed());
+    }
+    times.sort();
+    println!(
+        "with the local model: median {:.1?}, p95 {:.1?}",
+        times[times.len() / 2],
+        times[times.len() * 95 / 100]
+    );
     Ok(())
 }
 
