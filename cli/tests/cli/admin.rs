@@ -60,7 +60,7 @@ async fn a_team_restricts_audits_edits_and_restores() {
     assert!(!fs::read_to_string(folder.path().join("copy")).unwrap().contains("provider-secret"));
     ok(&format!("restore copy --data restored {key}"));
     let keyless = registry.run("serve --data restored --listen nowhere");
-    assert!(keyless.stderr.contains("another key"), "{}", keyless.stderr);
+    assert!(keyless.stderr.contains("headers is gone"), "{}", keyless.stderr);
     let restored =
         Server::start(folder.path(), &Vec::from_iter(format!("--data restored {key}").split(' ')));
     assert_eq!([&ann, &bob].map(|token| restored.run_as(token, call).status), [0, 1]);

@@ -46,6 +46,8 @@ struct Bert {
     blocks: Vec<Block>,
     /// The first token stands for the text, and not the mean of all.
     pools_first: bool,
+    /// The token that stands for whatever the vocabulary lacks.
+    unknown: Option<u64>,
 }
 
 pub struct Local {
@@ -120,7 +122,11 @@ impl Local {
             .as_object_mut()
             .into_iter()
             .for_each(|it| it.extend(["padding", "truncation"].map(|key| (key.into(), ().into()))));
+        let model = &words["model"];
+        let unknown =
+            model["unk_token"].as_str().map_or(&model["unk_id"], |it| &model["vocab"][it]);
         let bert = Bert {
+            unknown: unknown.as_u64(),
             tokenizer: tokenizers::from_str(&words.to_string())?,
             tables: [table("word")?, table("position")?, table("token_type")?],
             norm: weights.affine("embeddings.LayerNorm", (1, size))?,
@@ -172,7 +178,8 @@ impl Bert {
     /// All texts go through as one matrix, so that the weights are read once.
     fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, BoxError> {
         let ([words, positions, kinds], size) = (&self.tables, self.config.hidden_size);
-        let (mut rows, mut spans) = (Array2::zeros((0, size)), Vec::new());
+        let (mut rows, mut spans, mut readable) =
+            (Array2::zeros((0, size)), Vec::new(), Vec::new());
         for text in texts {
             let encoded = self.tokenizer.encode(text.as_str(), &EncodeOptions::default()).wait()?;
             let mut ids: Vec<_> =
@@ -188,6 +195,8 @@ impl Bert {
             // The last token marks the end, and stays.
             ids.drain((most - 1).min(ids.len() - 1)..ids.len() - 1);
             spans.push(rows.nrows()..rows.nrows() + ids.len());
+            let unknown = ids.iter().filter(|id| Some(**id as u64) == self.unknown).count();
+            readable.push(4 * unknown < ids.len());
             let embedded = words.select(Axis(0), &ids)
                 + positions.slice_axis(Axis(0), (..ids.len()).into())
                 + kinds.row(0);
@@ -215,7 +224,9 @@ impl Bert {
             let end = if self.pools_first { span.start + 1 } else { span.end };
             rows.slice_axis(Axis(0), (span.start..end).into()).sum_axis(Axis(0)).to_vec()
         };
-        Ok(spans.into_iter().map(pooled).collect())
+        // Texts that the model cannot read would all seem alike, so they get no meaning.
+        let vector = |(span, is_readable)| if is_readable { pooled(span) } else { vec![0.0; size] };
+        Ok(spans.into_iter().zip(readable).map(vector).collect())
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::{Tool, ToolId};
 
 /// What a cosine of one is worth. Scaling the word scores, or fusing by rank, did clearly worse.
-const WEIGHT: f32 = 15.0;
+const WEIGHT: f32 = 25.0;
 /// A tool that shares no word with the query must be this close, so that nonsense finds nothing.
 const ALONE: f32 = 0.3;
 /// Embedding models read no further.

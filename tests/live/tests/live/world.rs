@@ -34,7 +34,9 @@ impl World {
         let registry = Registry::open(settings.clone()).await.unwrap();
         let (owner, (listener, url)) =
             (registry.session("shop", Role::Admin).unwrap(), listen().await);
-        let issued = owner.create_token(NewToken::new("bot", Role::Agent)).await.unwrap();
+        let mut bot = NewToken::new("bot", Role::Agent);
+        bot.may_set.push("*".into());
+        let issued = owner.create_token(bot).await.unwrap();
         let serving = registry.clone();
         tokio::spawn(
             async move { serving.serve(listener, tls, std::future::pending::<()>()).await },
