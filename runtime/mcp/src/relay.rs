@@ -20,6 +20,7 @@ pub const LONGEST_CALL: Duration = Duration::from_secs(10 * 60);
 pub struct Quiet(pub Duration);
 
 /// The parameters of MCP's messages.
+#[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only a server reads them"))]
 pub(crate) enum Heard {
     Progress(Value),
     Question(Value, oneshot::Sender<Value>),
