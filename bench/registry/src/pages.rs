@@ -11,7 +11,7 @@ const PAGES: [&str; 10] = [
     "/tools?q=read+a+file",
     "/toolsets",
     "/toolset?name=set7",
-    "/compare?name=set7&from=1.0.0&to=1.0.0",
+    "/compare?toolset=set7&from=1.0.0&to=1.0.0",
     "/tool?toolset=orders&name=status",
     "/usage",
     "/admin",
