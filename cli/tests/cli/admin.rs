@@ -81,3 +81,18 @@ fn an_empty_store_and_files_that_are_nearly_right_are_explained() {
     let refusal = registry.run("check a.json").stderr;
     assert!(refusal.contains("formatVersion") && !refusal.contains("upgrade"), "{refusal}");
 }
+
+#[tokio::test]
+async fn a_link_from_another_site_opens_the_page() {
+    let folder = tempfile::tempdir().unwrap();
+    let registry = Server::start(folder.path(), &[]);
+    let http = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+    let (http, form) = (http.build().unwrap(), [("token", registry.token.trim()), ("next", "/")]);
+    let signed = http.post(format!("{}/sign-in", registry.url)).form(&form).send().await.unwrap();
+    let cookie = signed.headers()["set-cookie"].to_str().unwrap();
+    // A browser sends such a cookie along a link, and not with another site's form.
+    assert!(cookie.contains("SameSite=Lax"), "{cookie}");
+    let link = http.get(format!("{}/tools", registry.url)).header("sec-fetch-site", "cross-site");
+    let page = link.header("cookie", cookie.split(';').next().unwrap()).send().await.unwrap();
+    assert!(page.text().await.unwrap().contains("Sign out"));
+}
