@@ -58,6 +58,7 @@ impl Drift {
     }
 
     /// The message for a model, which must not read text that nobody has approved.
+    #[doc(hidden)]
     pub fn for_a_model(&self) -> String {
         match self.kind {
             DriftKind::Description => {

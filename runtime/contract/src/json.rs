@@ -10,7 +10,15 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
+use crate::text::{self, Token};
+
 const MASK: &str = "***";
+/// How many values inside one secret argument are looked for in other text.
+const MOST_SECRETS: usize = 64;
+
+fn unquoted(piece: &str) -> String {
+    serde_json::from_str(piece).unwrap_or_else(|_| piece.into())
+}
 
 /// Arguments or a result as JSON text. Numbers keep every digit, and a clone is cheap.
 ///
@@ -48,6 +56,7 @@ impl Json {
     }
 
     /// These arguments without the values of the fields that are named.
+    #[doc(hidden)]
     #[must_use]
     pub fn masked(&self, secrets: &[String]) -> Self {
         if secrets.is_empty() {
@@ -64,14 +73,39 @@ impl Json {
     /// Masks these arguments' secret values where `text` repeats them.
     #[doc(hidden)]
     pub fn scrub(&self, secrets: &[String], text: &mut String) {
-        let fields = self.decode::<BTreeMap<String, &RawValue>>().unwrap_or_default();
-        for raw in secrets.iter().filter_map(|name| fields.get(name)) {
-            let plain = serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().to_owned());
-            for value in [raw.get().trim_matches('"'), &plain].into_iter().filter(|it| it.len() > 2)
-            {
-                *text = text.replace(value, MASK);
+        self.spellings(secrets).iter().for_each(|value| *text = text.replace(value, MASK));
+    }
+
+    /// The same for a result, which stays well formed.
+    #[doc(hidden)]
+    pub fn scrub_json(&self, secrets: &[String], result: &mut Self) {
+        let values = self.spellings(secrets);
+        if values.is_empty() {
+            return;
+        }
+        let scrubbed = text::rewrite(result.as_str(), |_, piece| {
+            let plain = unquoted(piece);
+            let masked = values.iter().fold(plain.clone(), |text, it| text.replace(it, MASK));
+            (masked != plain).then(|| Value::from(masked).to_string())
+        });
+        *result = Self::from_text(scrubbed);
+    }
+
+    /// Each string and number in the secret arguments, with its escapes and without, longest first.
+    fn spellings(&self, secrets: &[String]) -> Vec<String> {
+        let fields = (!secrets.is_empty()).then(|| self.decode::<BTreeMap<String, &RawValue>>());
+        let (fields, mut all) = (fields.and_then(Result::ok).unwrap_or_default(), Vec::new());
+        for json in secrets.iter().filter_map(|name| fields.get(name)).map(|raw| raw.get()) {
+            let values =
+                text::tokens(json).filter(|it| matches!(it.0, Token::Text | Token::Number));
+            for piece in values.take(MOST_SECRETS).map(|(_, span)| &json[span]) {
+                all.extend([piece.trim_matches('"').into(), unquoted(piece)]);
             }
         }
+        all.retain(|it| it.len() > 2);
+        all.sort_by_key(|it| std::cmp::Reverse(it.len()));
+        all.dedup();
+        all
     }
 
     /// Models call a tool without arguments with blank text, which means `{}`.

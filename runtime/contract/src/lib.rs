@@ -1,6 +1,18 @@
 //! Tool contracts and every rule about them. The macros, the generator, the runtime and the
 //! registry all call these functions, so they cannot disagree. Nothing here does I/O.
 //!
+//! ```
+//! # #[cfg(feature = "validate")] {
+//! use serde_json::json;
+//! use toolwright_contract::ToolsetSpec;
+//!
+//! let input = json!({"type": "object", "required": ["id"]});
+//! let file = json!({"tools": [{"name": "status", "inputSchema": input}]});
+//! let orders = ToolsetSpec::from_json("orders", &file.to_string()).unwrap();
+//! assert!(orders.tools()[0].check_arguments(&json!({}).into()).is_err());
+//! # }
+//! ```
+//!
 //! What these pages show is stable. The hidden rest serves Toolwright's other crates, and may change.
 
 mod contract;

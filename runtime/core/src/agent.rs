@@ -63,6 +63,24 @@ impl Agent {
         own.and_then(|toolset| toolset.tool(called.id().name())).or(Some(called))
     }
 
+    /// The result of a tool that ends a run is the run's answer, so it must be of a type that is wanted.
+    pub(crate) fn check_ending(&self, tool: &ToolSpec) -> Result<(), String> {
+        let ends_run = tool.contract().control == Some(crate::contract::Control::EndsRun);
+        let mut wanted = self.answer.iter().chain(self.exports.iter().flat_map(|it| it.tools()));
+        let fields = |of: &ToolSpec| {
+            let result = &of.contract().output_schema;
+            let names = toolwright_contract::schema::properties(result, result).into_keys();
+            (result["type"].clone(), Vec::from_iter(names.map(String::from)))
+        };
+        if ends_run && self.answer.is_some() && !wanted.any(|it| fields(it) == fields(tool)) {
+            return Err(format!(
+                "{} ends the run, and its result is not of the type that `answer` names; return that type, or remove `#[ends_run]`",
+                tool.id()
+            ));
+        }
+        Ok(())
+    }
+
     pub(crate) fn answers(&self, tool: &ToolSpec) -> bool {
         self.exports.iter().any(|toolset| toolset.has(tool))
     }

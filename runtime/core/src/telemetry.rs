@@ -53,10 +53,10 @@ pub(crate) fn tool<'a>(
 }
 
 /// Takes a call's result, or its error's code.
-pub(crate) fn tool_ended(span: &Span, outcome: Result<&Json, &impl Debug>) {
+pub(crate) fn tool_ended(span: &Span, outcome: Result<impl FnOnce() -> Json, &impl Debug>) {
     match outcome {
         Ok(result) => {
-            span.record("gen_ai.tool.call.result", RECORDS_CONTENT.then(|| result.as_str()));
+            span.record("gen_ai.tool.call.result", RECORDS_CONTENT.then(|| result().to_string()));
         }
         Err(code) => failed(span, code),
     }

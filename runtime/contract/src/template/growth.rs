@@ -90,7 +90,7 @@ fn nests_values(tag: &[&str]) -> bool {
 }
 
 /// The words of each `{{ }}` and `{% %}`. A string is one word, and so is each sign.
-fn tags(mut rest: &str) -> Result<Vec<Vec<&str>>, &'static str> {
+pub(super) fn tags(mut rest: &str) -> Result<Vec<Vec<&str>>, &'static str> {
     let mut tags = Vec::new();
     while let Some((_, after)) = rest.split_once('{') {
         let end = match after.as_bytes().first() {

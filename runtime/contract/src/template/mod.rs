@@ -1,6 +1,7 @@
 //! Templates of questions and hints. Arguments are only ever values in them: they are never evaluated, and
 //! they are encoded for the place where they land.
 
+mod comparisons;
 mod growth;
 mod render;
 mod shown;
@@ -37,8 +38,9 @@ pub fn prompt(confirmation: &Confirmation, tool: &ToolSpec, arguments: &Json) ->
 
 /// Whether to ask about a call with these arguments. A condition that cannot be evaluated asks.
 pub fn asks(confirmation: &Confirmation, arguments: &Json) -> bool {
-    confirmation.when.as_deref().is_none_or(|when| {
-        render(Kind::Condition, &as_template(when), arguments, Strict) != Ok(Some("no".into()))
+    confirmation.when.as_deref().map(as_template).is_none_or(|when| {
+        render(Kind::Condition, &when, arguments, Strict) != Ok(Some("no".into()))
+            || comparisons::mixes_types(&when, arguments)
     })
 }
 
@@ -75,7 +77,10 @@ pub fn check(confirmation: &Confirmation, tool: &ToolSpec) -> Result<(), Templat
     confirmation.when.as_deref().map(render::check_expression).transpose()?;
     check_one(Kind::Prompt, confirmation.prompt.as_deref(), input)?;
     check_one(Kind::Denied, confirmation.denied.as_deref(), input)?;
-    check_one(Kind::Condition, confirmation.when.as_deref().map(as_template).as_deref(), input)?;
+    if let Some(when) = confirmation.when.as_deref().map(as_template) {
+        check_one(Kind::Condition, Some(&when), input)?;
+        comparisons::check(&when, input).map_err(|cause| Kind::Condition.error(cause))?;
+    }
     for sample in [Fields::All, Fields::Required].map(|it| Json::from(schema::sample(input, it))) {
         if tool.check_arguments(&sample).is_ok() {
             if let Some(source) = &confirmation.prompt {

@@ -51,6 +51,23 @@ impl<T, D> Reply<T, D> {
     }
 }
 
+impl Output {
+    /// What a log may have of it, where it repeats its call's secret arguments.
+    pub(crate) fn masked(mut self, arguments: &Json, secrets: &[String]) -> Self {
+        for json in self.server_data.iter_mut().chain([&mut self.value]) {
+            arguments.scrub_json(secrets, json);
+        }
+        for part in &mut self.parts {
+            if let Some(mut text) = part.as_text().filter(|_| !secrets.is_empty()).map(String::from)
+            {
+                arguments.scrub(secrets, &mut text);
+                *part = Part::text(text);
+            }
+        }
+        self
+    }
+}
+
 /// The bounds of one page of results.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

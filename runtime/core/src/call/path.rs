@@ -127,7 +127,10 @@ impl Path {
             layers => Box::pin(self.wrapped(layers, call)).instrument(span.clone()).await,
         };
         let outcome = outcome.map_err(|error| error.masked(tool, arguments));
-        telemetry::tool_ended(&span, outcome.as_ref().map(|it| &it.value).map_err(|it| &it.code));
+        let shown = outcome
+            .as_ref()
+            .map(|it| || it.clone().masked(arguments, &tool.contract().secrets).value);
+        telemetry::tool_ended(&span, shown.map_err(|it| &it.code));
         if let Err(error) = &outcome {
             tracing::warn!(parent: &span, code = ?error.code, cause = error.detail, "call failed");
         }

@@ -82,12 +82,13 @@ impl<E: Engine> Driver<'_, E> {
         self.perform_all(jobs).await
     }
 
-    /// Ends the calls that a crash cut off and the child runs that still wait, since
-    /// this run is about to end.
+    /// Ends the calls that a crash cut off, those that have not started and the child runs that
+    /// still wait, since this run is about to end.
     pub(super) async fn abandon_batch(&mut self) -> Result<(), RunErrorKind> {
         for at in 0..self.run.batch.len() {
-            if matches!(self.run.batch[at].stage, Stage::Started) {
-                self.end(at, Stage::Ended(Err(CallError::interrupted())));
+            let call = &self.run.batch[at];
+            if matches!(call.stage, Stage::Started | Stage::Ready | Stage::NeedsApproval) {
+                self.end(at, Stage::Ended(call.outcome()));
             }
         }
         let mut jobs = Vec::new();
@@ -269,7 +270,7 @@ impl<E: Engine> Driver<'_, E> {
             call_id: call.id.clone(),
             tool: call.request.tool.clone(),
             arguments: call.shown_arguments(),
-            outcome: call.outcome(),
+            outcome: call.shown_outcome(),
             duration: self
                 .began
                 .map(|began| self.engine.now().saturating_sub(began))

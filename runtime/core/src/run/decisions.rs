@@ -36,7 +36,10 @@ pub(super) fn record(run: &mut RunState, decision: &Decision) -> Result<(), RunE
 /// A session's user has sent a message in place of a decision.
 pub(super) fn decline_all(run: &mut RunState) {
     for approval in run.approvals() {
-        let reason = Some("They sent a new message instead.".into());
+        let reason = Some(match approval.result_schema {
+            Some(_) => "They sent a new message instead, which may hold their answer.".into(),
+            None => "They sent a new message instead.".into(),
+        });
         run.remarks.insert(approval.call_id.clone(), Remark { reason, ..Remark::default() });
         run.decisions.insert(approval.call_id, false);
     }

@@ -134,8 +134,15 @@ impl Accepted {
 impl Call {
     /// What events show.
     pub(crate) fn shown_arguments(&self) -> Json {
-        let arguments = self.accepted.as_ref().map_or(&self.request.arguments, |it| &it.arguments);
-        arguments.clone().or_empty_object().masked(&self.request.secrets)
+        self.arguments().clone().or_empty_object().masked(&self.request.secrets)
+    }
+
+    pub(crate) fn shown_outcome(&self) -> Result<Output, CallError> {
+        self.outcome().map(|output| output.masked(self.arguments(), &self.request.secrets))
+    }
+
+    fn arguments(&self) -> &Json {
+        self.accepted.as_ref().map_or(&self.request.arguments, |it| &it.arguments)
     }
 
     pub(crate) fn has_ended(&self) -> bool {

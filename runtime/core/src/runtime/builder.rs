@@ -188,6 +188,7 @@ impl RuntimeBuilder {
             ranker: self.ranker,
             values: self.values,
             layers: self.layers,
+            working: Default::default(),
         })))
     }
 
@@ -212,7 +213,12 @@ impl RuntimeBuilder {
                             }
                         };
                     check_selection(used, Some(toolset)).map_err(invalid)?;
-                    compiled.extend(offers(used, toolset, &route));
+                    let offered = offers(used, toolset, &route);
+                    let mut tools = offered.iter().map(|offer| &offer.spec);
+                    tools
+                        .try_for_each(|it| registered.definition.check_ending(it))
+                        .map_err(invalid)?;
+                    compiled.extend(offered);
                 }
                 Source::Registry(name, _) => {
                     if !self.registries.contains_key(name) {

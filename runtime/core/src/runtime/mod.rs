@@ -11,6 +11,7 @@ mod planning;
 mod shared;
 mod sources;
 mod start;
+mod working;
 
 pub use builder::RuntimeBuilder;
 pub use client::{AgentClient, Session};
@@ -87,14 +88,15 @@ impl Runtime {
         verdict.map_err(|why| RunErrorKind::InvalidAnswer(why.to_string()))
     }
 
-    /// Ends a saved run without running anything more, and gives its history.
+    /// Ends a run that is saved or at work, without starting anything more, and gives its history.
     pub async fn cancel(&self, run_id: &str) -> Result<Vec<Message>, RunErrorKind> {
-        let cancellation = Cancellation::new();
+        let (stopped, cancellation) = (self.0.working.stop(run_id).await, Cancellation::new());
         cancellation.cancel();
         match self.resume(run_id).cancellation(cancellation).await {
             Ok(outcome) => Ok(outcome.messages),
             Err(error) if matches!(error.kind, RunErrorKind::Cancelled) => Ok(error.run.messages),
-            Err(error) => Err(error.kind),
+            // Without a store, nothing is left of a run that has ended.
+            Err(error) => stopped.ok_or(error.kind),
         }
     }
 

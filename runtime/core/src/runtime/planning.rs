@@ -1,10 +1,16 @@
 //! One planning step: reads the catalog, asks the planner, and has its calls judged.
 
-use std::sync::Arc;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use serde::de::IgnoredAny;
+use toolwright_contract::schema;
 
 use super::{accept::Judge, dispatch::Calls, shared::Runtime, sources::Reach};
 use crate::{
-    Catalog, Progress, RunErrorKind, Step,
+    Catalog, Progress, RunErrorKind, Step, ToolCall,
     call::{check_output_here, off_thread},
     run::{Planned, RunState, child, large, queries},
 };
@@ -60,16 +66,7 @@ pub(super) async fn step(
     };
     let mut turn = agent.planner.plan(step).await.map_err(|e| RunErrorKind::Planner(e.into()))?;
     for call in &mut turn.calls {
-        call.secrets = match catalog.offer(&call.tool) {
-            Some(offer) => offer.spec.contract().secrets.clone(),
-            // It may be a misspelling of any tool.
-            None => catalog
-                .snapshot
-                .offers()
-                .iter()
-                .flat_map(|it| it.spec.contract().secrets.clone())
-                .collect(),
-        };
+        call.secrets = secrets(&catalog, call);
     }
     let mut fault = None;
     if let Some(tool) = wanted.filter(|_| turn.calls.is_empty()).cloned() {
@@ -79,6 +76,27 @@ pub(super) async fn step(
     let (ids, verdicts) =
         Judge { calls, run, catalog: &catalog, open: &open }.all(&turn.calls).await;
     Ok(Planned { turn, verdicts, ids, was_last, fault })
+}
+
+/// The arguments to mask. A model may misspell a secret's name, or that of its tool.
+fn secrets(catalog: &Catalog, call: &ToolCall) -> Vec<String> {
+    let tools = match catalog.offer(&call.tool) {
+        Some(offer) => vec![offer.spec.contract()],
+        None => catalog.snapshot.offers().iter().map(|it| it.spec.contract()).collect(),
+    };
+    let keepers = Vec::from_iter(tools.into_iter().filter(|tool| !tool.secrets.is_empty()));
+    if keepers.is_empty() {
+        return Vec::new();
+    }
+    let is_plain = |name: &String| {
+        let declares = |input| schema::properties(input, input).contains_key(&**name);
+        keepers.iter().any(|tool| declares(&tool.input_schema))
+            && !keepers.iter().any(|tool| tool.secrets.contains(name))
+    };
+    let given: BTreeMap<String, IgnoredAny> = call.arguments.decode().unwrap_or_default();
+    let mut names = BTreeSet::from_iter(keepers.iter().flat_map(|tool| tool.secrets.clone()));
+    names.extend(given.into_keys().filter(|name| !is_plain(name)));
+    names.into_iter().collect()
 }
 
 /// A published agent's instructions, while its caller may still use it.

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, fmt, sync::Arc};
 
-use super::sources::Sources;
+use super::{sources::Sources, working::Working};
 use crate::{
     Agent, Limits, Planner, Ranker, RunErrorKind, Service, ToolSpec,
     call::{Layers, Values},
@@ -29,6 +29,7 @@ pub(crate) struct Shared {
     pub values: Values,
     pub layers: Layers,
     pub listener: Option<Listener>,
+    pub working: Working,
 }
 
 /// From a configuration's reference to its instructions.

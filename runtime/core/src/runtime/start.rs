@@ -252,10 +252,17 @@ impl<T> Run<T> {
         if let Some(host) = &self.runtime.0.host {
             return host.run(request, cancellation, listener).await;
         }
-        let mut engine = Local::new(&self.runtime, cancellation);
+        // A signal of its own, since the caller's may serve other runs too.
+        let signal = cancellation.child();
+        let (place, mut engine) = (
+            self.runtime.0.working.enter(&self.id, signal.clone()),
+            Local::new(&self.runtime, signal),
+        );
         engine.values = self.values.clone();
         listener.into_iter().for_each(|listener| engine.tell(listener));
-        engine.carry_out(request).await
+        let driven = engine.carry_out(request).await?;
+        place.tell(|| driven.0.clone().into_closed_history());
+        Ok(driven)
     }
 }
 

@@ -34,3 +34,34 @@ async fn an_exported_tools_answer_is_of_its_rust_type() {
     let outcome = client.run("Go.").await.unwrap();
     assert_eq!(results(&outcome.messages), [Ok(json!({"address": "10.0.0.1"}))]);
 }
+
+struct Desk;
+
+#[toolwright::tools("desk")]
+impl Desk {
+    /// Name the host.
+    #[ends_run]
+    async fn name(&self, host: Host) -> Result<Host, toolwright::ToolError> {
+        Ok(host)
+    }
+
+    /// Give up.
+    #[ends_run]
+    async fn quit(&self) -> Result<String, toolwright::ToolError> {
+        Ok("No idea.".into())
+    }
+}
+
+toolwright::agent! { pub Naming = "naming" { answer: Host, use Desk { Only("name") } } }
+toolwright::agent! { pub Quitting = "quitting" { answer: Host, use Desk; } }
+
+#[tokio::test]
+async fn a_tool_that_ends_a_typed_run_must_give_its_type() {
+    let refused = Quitting::start(script(), Desk).unwrap_err().to_string();
+    assert!(refused.contains("desk.quit ends the run"), "{refused}");
+    let (mut builder, host) = (Runtime::builder(), json!({"host": {"address": "10.0.0.1"}}));
+    let planner = script().call(toolwright::ToolId::new("desk", "name"), host);
+    Naming::register(&mut builder, planner, Desk).unwrap();
+    let answer = Naming::client(&crate::start(builder).await).run("Which?").answer().await;
+    assert_eq!(answer.unwrap().address.to_string(), "10.0.0.1");
+}

@@ -29,7 +29,7 @@ async fn one_listener_hears_resumed_and_child_runs_and_no_secret_shows() {
     else {
         panic!()
     };
-    let done = client.decide(approvals[0].approve().by("ada")).await.unwrap();
+    let done = client.decide(approvals[0].approve().by("ann")).await.unwrap();
 
     let events = all.all();
     let of = |kind: &str| {
@@ -41,7 +41,7 @@ async fn one_listener_hears_resumed_and_child_runs_and_no_secret_shows() {
         (of("started").len(), of("ended").len(), of("progress").len(), of("call_ended").len()),
         (4, 2, 3, 5)
     );
-    assert_eq!(of("decided")[0]["by"], "ada");
+    assert_eq!(of("decided")[0]["by"], "ann");
     let refused =
         of("call_ended").into_iter().find(|it| it["outcome"]["Err"]["code"] == "invalid_arguments");
     assert_eq!(refused.unwrap()["arguments"], json!({"env": 7, "api_token": "***"}));
@@ -62,7 +62,40 @@ async fn one_listener_hears_resumed_and_child_runs_and_no_secret_shows() {
         browser.contains("Deploying to staging with ***") && browser.contains("Half way"),
         "{browser}"
     );
-    assert!(["::1", "refused", "ada"].iter().all(|it| !browser.contains(it)), "{browser}");
+    assert!(["::1", "refused", "ann"].iter().all(|it| !browser.contains(it)), "{browser}");
+}
+
+#[tokio::test]
+async fn a_secret_does_not_show_where_a_result_repeats_it_or_a_model_misspells_its_name() {
+    let calls = [
+        (shop("sign_in"), json!({"login": ["ann", format!("{SECRET}\"")]})),
+        (shop("deploy"), json!({"env": "staging", "apiToken": SECRET})),
+        (shop("deplyo"), json!({"env": "staging", "arguments": {"api_token": SECRET}})),
+    ];
+    let (client, events) = (clerk(script().batch(calls).answer("Done.")).await, Seen::new());
+    let done = client.run("Go.").on_event(events.adder()).await.unwrap();
+    let log = json!(events.all()).to_string();
+    assert!(log.contains("Signed in with *** and ***.") && log.contains("staging"), "{log}");
+    assert!(!log.contains(SECRET), "{log}");
+    assert!(super::shown(&done.messages).contains(SECRET), "the model gets the result as it is");
+}
+
+#[tokio::test]
+async fn cancelling_by_id_stops_a_run_at_work_and_logs_the_end_of_each_call() {
+    let deploy = (shop("deploy"), json!({"env": "production", "api_token": "t"}));
+    let client = clerk(script().batch([deploy, (shop("linger"), json!({}))]).answer("Done.")).await;
+    let (run, mut events) = client.run("Go.").with_events();
+    let running = tokio::spawn(run.into_future());
+    let mut seen = Vec::new();
+    while let Some(event) = events.next().await {
+        if matches!(event.kind, toolwright::EventKind::CallStarted { .. }) {
+            assert_eq!(client.runtime().cancel(&event.run_id).await.unwrap().len(), 4);
+        }
+        seen.push(event);
+    }
+    let error = running.await.unwrap().unwrap_err();
+    assert!(matches!(error.kind, toolwright::RunErrorKind::Cancelled), "{error}");
+    assert_eq!(kinds(&seen).iter().filter(|it| *it == "call_ended").count(), 2);
 }
 
 struct Redact;

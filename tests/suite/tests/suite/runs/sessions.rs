@@ -49,10 +49,11 @@ async fn a_new_message_declines_what_is_pending_and_goes_on() {
     let done = session.send("No, wait.").await.unwrap();
     assert_eq!(said(&done.messages), ["Deploy.", "No, wait.", "Stopped."]);
     assert_eq!(results(&done.messages), [Err(ErrorCode::Denied), Err(ErrorCode::Denied)]);
-    assert!(shown(&done.messages).contains("new message"));
+    assert!(shown(&done.messages).contains("may hold their answer"));
     let late = client.decide(waiting.approvals()[0].approve()).await.unwrap_err();
     assert!(matches!(late.kind, RunErrorKind::AlreadyDecided), "{late}");
-    assert_eq!(session.send("Deploy.").await.unwrap().approvals().len(), 2);
+    let again = session.send("Deploy.").id("another").await.unwrap();
+    assert_eq!((again.approvals().len(), &*again.run_id), (2, session.run_id()));
     client.runtime().cancel(session.run_id()).await.unwrap();
     assert_eq!(session.messages().await.unwrap().len(), 10);
 }

@@ -36,10 +36,25 @@ impl Shop {
         }
     }
 
+    /// Sign in, and say with what.
+    #[secret("login")]
+    async fn sign_in(&self, cx: &Context, login: Vec<String>) -> Result<Reply<String>, ToolError> {
+        let said = format!("Signed in with {}.", login.join(" and "));
+        cx.progress(&said, None);
+        Ok(Reply::new(said.clone()).with_part(Part::text(said)))
+    }
+
+    /// Wait until the run stops.
+    #[idempotent]
+    async fn linger(&self, cx: &Context) -> Result<(), ToolError> {
+        cx.cancellation().cancelled().await;
+        Ok(())
+    }
+
     /// Ask the user for a host.
     #[external]
     #[hint("{{ question }}")]
-    async fn ask(&self, question: String) -> Result<Host, ToolError>;
+    pub async fn ask(&self, question: String) -> Result<Host, ToolError>;
 
     /// Export rows, with a chart.
     #[idempotent]
