@@ -2,24 +2,22 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::{Duration, Instant},
+    sync::{Arc, Mutex},
+    time::Instant,
 };
 
 use toolwright::{CallError, ErrorCode, ToolId, ToolSpec, contract::Toolset};
 use toolwright_contract::diff;
 
-use crate::{retries::Ledger, source::Latest};
+use crate::{
+    lock,
+    retries::{KEPT, Ledger},
+    source::Latest,
+};
 
 type LastUsed = (Arc<Memory>, Instant);
 
-/// How long a caller, and each of its calls, is remembered.
-pub const KEPT: Duration = Duration::from_secs(60 * 60);
 const MOST_FOUND: usize = 1024;
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// By owner.
 #[derive(Clone, Default)]

@@ -17,12 +17,13 @@ pub mod registry;
 mod relay;
 mod retries;
 #[cfg(feature = "servers")]
+#[doc(hidden)]
 pub mod servers;
 mod settings;
 mod source;
 mod view;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 #[doc(hidden)]
 pub use callers::{Callers, Memory};
@@ -60,4 +61,8 @@ impl Gateway {
 #[doc(hidden)]
 pub fn front(closing: CancellationToken) -> Front {
     Front::new("toolwright", None, true, closing)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

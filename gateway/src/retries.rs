@@ -14,8 +14,10 @@ use toolwright_mcp::{
     relay::Relay,
 };
 
-use crate::callers::{KEPT, lock};
+use crate::lock;
 
+/// How long a caller, and each of its calls, is remembered.
+pub const KEPT: Duration = Duration::from_secs(60 * 60);
 /// For one caller.
 const MOST_CALLS: usize = 1024;
 const MOST_BYTES: usize = 16 << 20;

@@ -13,8 +13,8 @@ use toolwright_contract::dialect::wire_name;
 use toolwright_mcp::front::{Answer, Changes, Offer, Repeat, Resolved, Target, Tools};
 
 use crate::{
-    callers::{Memory, lock},
-    relay,
+    callers::Memory,
+    lock, relay,
     settings::Gateway,
     source::{Hits, Latest, Source},
 };

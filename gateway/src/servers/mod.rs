@@ -29,8 +29,7 @@ use toolwright_contract::search::{Index, best};
 use toolwright_mcp::{Logins, front::Answer, relay::LONGEST_CALL};
 
 use crate::{
-    callers::lock,
-    relay,
+    lock, relay,
     source::{Hits, Latest, Source, Wanted},
 };
 

@@ -15,7 +15,7 @@ use toolwright::{CallError, Drift, Service, ShapeWatch, ToolsetSpec, contract::T
 use toolwright_mcp::Client;
 
 use super::config::Configured;
-use crate::{callers::lock, relay};
+use crate::{lock, relay};
 
 /// A server's listings as they were approved. This is a stored type.
 #[derive(Default, Serialize, Deserialize)]

@@ -124,6 +124,7 @@ fn read(
 }
 
 /// Checks that a file is a whole backup that this build reads.
+#[doc(hidden)]
 pub fn check_backup(path: &Path) -> Result<(), StartError> {
     let (mut sum, mut is_whole) = (Sha256::new(), false);
     for line in read(path)? {

@@ -125,7 +125,7 @@ impl Session {
             .replica
             .providers
             .take(toolset, 1)
-            .ok_or_else(|| crate::broker::overloaded("its server has"))?;
+            .ok_or_else(|| crate::shares::overloaded("its server has"))?;
         let (runners, cx) =
             (&self.replica.runners, self.context(labels, self.replica.settings.call_timeout));
         // Most servers have none, and then no session is opened for the caller.

@@ -6,9 +6,19 @@ use std::{
 };
 
 use tokio::sync::OwnedMutexGuard;
+use toolwright_client::api::{ApiError, Code};
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn overloaded(who: &str) -> ApiError {
+    let mut error = ApiError::new(
+        Code::Overloaded,
+        format!("{who} too many requests in flight; try again shortly"),
+    );
+    error.retry_after_ms = Some(1000);
+    error
 }
 
 /// So many places, of which a party gets more only while it holds fewer than `greed` times those

@@ -16,7 +16,7 @@ use crate::{
     catalog::{Catalog, Entry, registration_of},
     error::{Result, invalid},
     session::read::shown,
-    shares::Share,
+    shares::{Share, overloaded},
 };
 
 /// A call that has passed every check, under one registration.
@@ -68,7 +68,7 @@ impl Session {
             refuse!(Unavailable, "this replica is shutting down; send the call to another")
         }
         let share = self.replica.providers.take(id.toolset(), 1);
-        let share = share.ok_or_else(|| super::overloaded(&format!("`{}` has", id.toolset())))?;
+        let share = share.ok_or_else(|| overloaded(&format!("`{}` has", id.toolset())))?;
         let settings = &self.replica.settings;
         let goes_by_progress = entry.record.runner.kind == Kind::Mcp && tool.timeout().is_none();
         let most = match goes_by_progress {

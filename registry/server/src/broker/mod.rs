@@ -23,6 +23,7 @@ use crate::{
     catalog::{Catalog, Entry, row},
     error::{Result, internal, invalid},
     settings::millis,
+    shares::overloaded,
     store::{Admission, Admitted, CallEntry, CallKey, Later, Tally},
 };
 
@@ -37,15 +38,6 @@ enum Brokered {
     Sent(Result<Answer>),
     /// The id is on record.
     Repeat(Result<Answer>),
-}
-
-pub fn overloaded(who: &str) -> ApiError {
-    let mut error = ApiError::new(
-        Code::Overloaded,
-        format!("{who} too many requests in flight; try again shortly"),
-    );
-    error.retry_after_ms = Some(1000);
-    error
 }
 
 fn limited(tool: &ToolId, wait: u64) -> ApiError {

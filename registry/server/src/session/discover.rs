@@ -31,7 +31,7 @@ impl Session {
             let versions = admitted(catalog, &query, &id);
             Vec::from_iter(versions.map(|(entry, tool)| describe(catalog, entry, tool, score)))
         };
-        let mut page = pager.page(found.tools(catalog, &query).enumerate().skip(pager.start), show);
+        let mut page = pager.page(found.tools(catalog, &query, pager.start), show);
         page.warnings = warnings;
         Ok(page)
     }
@@ -75,26 +75,34 @@ pub async fn find(catalog: &Catalog, query: &mut Discover) -> (Scores, Vec<Strin
     (Scores(Some(scores)), warnings)
 }
 
+/// A tool with its position, from which a later page can go on, and its score.
+type Hits<'a> = Box<dyn Iterator<Item = (usize, (ToolId, Option<f32>))> + 'a>;
+
+/// A position has the toolset's in its upper half, so that a page costs the same wherever it starts.
+fn by_name<'a>(catalog: &'a Catalog, query: &'a Discover, start: usize) -> Hits<'a> {
+    const HALF: u32 = usize::BITS / 2;
+    let mut entry = start >> HALF;
+    let rest = catalog.entries.get(entry..).unwrap_or_default();
+    let toolsets = rest.chunk_by(|a, b| a.record.name == b.record.name);
+    let all = toolsets.flat_map(move |versions| {
+        let tools = versions.iter().filter(|it| admits_version(catalog, query, it));
+        let tools = tools.flat_map(|entry| {
+            entry.contract.tools().iter().filter(|tool| admits(query, entry, tool))
+        });
+        let mut ids: Vec<_> = tools.map(ToolSpec::id).collect();
+        ids.sort_by_key(|id| id.name());
+        ids.dedup();
+        let positions = entry << HALF..;
+        entry += versions.len();
+        positions.zip(ids).filter(move |(position, _)| *position >= start)
+    });
+    Box::new(all.map(|(position, id)| (position, (id.clone(), None))))
+}
+
 impl Scores {
-    /// Each tool that the query admits, once, the best first.
-    pub fn tools<'a>(
-        self,
-        catalog: &'a Catalog,
-        query: &'a Discover,
-    ) -> Box<dyn Iterator<Item = (ToolId, Option<f32>)> + 'a> {
-        let Some(scores) = self.0 else {
-            let toolsets = catalog.entries.chunk_by(|a, b| a.record.name == b.record.name);
-            return Box::new(toolsets.flat_map(move |versions| {
-                let tools = versions.iter().filter(|it| admits_version(catalog, query, it));
-                let tools = tools.flat_map(|entry| {
-                    entry.contract.tools().iter().filter(|tool| admits(query, entry, tool))
-                });
-                let mut ids: Vec<_> = tools.map(ToolSpec::id).collect();
-                ids.sort_by_key(|id| id.name());
-                ids.dedup();
-                ids.into_iter().map(|id| (id.clone(), None))
-            }));
-        };
+    /// Each tool that the query admits, once, the best first, from the position `start` on.
+    pub fn tools<'a>(self, catalog: &'a Catalog, query: &'a Discover, start: usize) -> Hits<'a> {
+        let Some(scores) = self.0 else { return by_name(catalog, query, start) };
         // Scores above zero are in the order of their bits.
         let scored = scores.iter().zip(0u32..).filter(|(score, _)| **score > 0.0);
         let mut heap: BinaryHeap<_> =
@@ -109,11 +117,12 @@ impl Scores {
             slots.sort_by_key(|slot| shelf.id(*slot));
             Some(slots.into_iter().map(move |slot| (slot, f32::from_bits(best))))
         });
-        Box::new(tied.flatten().filter_map(move |(slot, score)| {
+        let hits = tied.flatten().filter_map(move |(slot, score)| {
             let (entry, tool) = catalog.at(&catalog.shelved.read(), slot)?;
             let is_wanted = admits_version(catalog, query, entry) && admits(query, entry, tool);
             (is_wanted && given.insert(tool.id())).then(|| (tool.id().clone(), Some(score)))
-        }))
+        });
+        Box::new(hits.enumerate().skip(start))
     }
 }
 

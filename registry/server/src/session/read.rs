@@ -10,9 +10,9 @@ use toolwright_contract::{names, selection::suggestion};
 
 use super::{Session, paging::Pager};
 use crate::{
-    broker::overloaded,
     catalog::{Catalog, Entry},
     error::{Result, invalid},
+    shares::overloaded,
 };
 
 impl Session {

@@ -121,7 +121,7 @@ pub async fn tools(visitor: Visitor, Asked(asked): Asked<Question>) -> Response 
         build!(Discover { text: Some(asked.q.clone()), deprecated: true, down: true }),
     );
     let (scores, warnings) = find(catalog, &mut query).await;
-    let mut ids: Vec<_> = scores.tools(catalog, &query).map(|(id, _)| id).collect();
+    let mut ids: Vec<_> = scores.tools(catalog, &query, 0).map(|(_, (id, _))| id).collect();
     // A toolset's tags are not among its tools' words.
     let known: std::collections::HashSet<_> =
         if asked.q.is_empty() { Default::default() } else { ids.iter().cloned().collect() };
