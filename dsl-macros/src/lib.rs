@@ -1,12 +1,23 @@
 //! The macros behind Toolwright's DSL. Use them through the `toolwright` crate, whose fronts pass
 //! in the path to that crate as the first token.
 //!
+//! ```
+//! toolwright::toolset! {
+//!     pub Clock = "clock" {
+//!         /// Tell the time.
+//!         tool now() -> String;
+//!     }
+//! }
+//! # fn main() {}
+//! ```
+//!
 //! Each macro reports every mistake that it can see and still expands the rest. What only another
 //! declaration can tell is left to rustc, as a constant spanned at the token in question.
 
 mod agent;
 mod chain;
 mod contract;
+mod derive;
 mod design;
 mod errors;
 mod expansion;
@@ -79,4 +90,10 @@ pub fn tools(settings: TokenStream, block: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn contract(json: TokenStream) -> TokenStream {
     contract::constants(json.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// For generated code: serde's traits for a struct or a set of words from an imported schema.
+#[proc_macro_derive(Imported, attributes(json))]
+pub fn imported(input: TokenStream) -> TokenStream {
+    derive::imported(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }

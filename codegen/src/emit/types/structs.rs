@@ -29,18 +29,18 @@ impl<'a> Types<'a> {
                 parameters.push((key, quote!(#ident: impl Into<String>)));
                 values.push(quote!(#ident: #ident.into()));
             } else {
+                options.extend(typed.nullable.then(|| quote!(nullable)));
                 parameters.push((key, quote!(#ident: #whole)));
                 values.push(quote!(#ident));
             }
-            let options = (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)]));
+            let options = (!options.is_empty()).then(|| quote!(#[json(#(#options),*)]));
             fields.push(quote!(#docs #options pub #ident: #of));
         }
         // In a union, a closed variant must not take another's value and drop the rest of it.
-        let closed = view.is_closed().then(|| quote!(, deny_unknown_fields));
-        if closed.is_none() {
+        if !view.is_closed() {
             fields.push(quote! {
                 #[doc = " Fields that the schema allows and does not name."]
-                #[serde(flatten)]
+                #[json(rest)]
                 pub other: Map<String, Value>
             });
             values.push(quote!(other: Map::new()));
@@ -52,8 +52,7 @@ impl<'a> Types<'a> {
         let parameters = parameters.iter().map(|(_, parameter)| parameter);
         let definition = quote! {
             #docs
-            #[derive(Clone, Debug, #default PartialEq, Serialize, Deserialize)]
-            #[serde(crate = "toolwright::__private::serde" #closed)]
+            #[derive(Clone, Debug, #default PartialEq, private::Imported)]
             pub struct #name { #(#fields),* }
 
             impl #name {
@@ -69,11 +68,9 @@ impl<'a> Types<'a> {
 
 /// Unless null is the default, sending it may mean something else than leaving the field out.
 fn optional(field: &Value, typed: &Typed, options: &mut Vec<TokenStream>) -> TokenStream {
-    options.push(quote!(default, skip_serializing_if = "Option::is_none"));
     let null_differs = field.get("default") != Some(&Value::Null);
-    if null_differs && (typed.nullable || typed.is_untyped() || typed.of.to_string() == "()") {
-        options.push(quote!(deserialize_with = "toolwright::__private::present"));
-    }
+    let holds_null = typed.nullable || typed.is_untyped() || typed.of.to_string() == "()";
+    options.push(if null_differs && holds_null { quote!(keeps_null) } else { quote!(optional) });
     let inner = if null_differs { typed.whole() } else { typed.of.clone() };
     quote!(Option<#inner>)
 }

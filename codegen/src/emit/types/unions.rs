@@ -24,12 +24,11 @@ impl<'a> Types<'a> {
             names::distinct(words.iter().copied()).into_iter().zip(words).map(|(variant, word)| {
                 let (docs, variant) =
                     (docs::attributes(&format!("{word:?}")), variant.with_suffix(""));
-                quote!(#docs #[serde(rename = #word)] #variant)
+                quote!(#docs #[json(rename = #word)] #variant)
             });
         self.items.push(quote! {
             #docs
-            #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-            #[serde(crate = "toolwright::__private::serde")]
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, private::Imported)]
             pub enum #name { #(#variants),* }
         });
         Typed { of: quote!(#name), nullable }
@@ -82,7 +81,7 @@ impl<'a> Types<'a> {
             _ => {}
         }
         let (name, docs) = self.reserve(at, hint, nullable, UNION);
-        // serde takes the first that fits, and reads a struct from a list too.
+        // serde takes the first that fits.
         rest.sort_by_key(|(_, view)| {
             (view.kinds() == ["object"], view.kinds() == ["number"], Reverse(view.required().len()))
         });

@@ -133,19 +133,18 @@ impl From<Tool> for ToolId {
 }
 
 /// The arguments of `filesystem.read_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadFileArgs {
     /// The field "path".
     pub path: String,
     /// If provided, returns only the last N lines of the file
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[json(optional)]
     pub tail: Option<Number>,
     /// If provided, returns only the first N lines of the file
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[json(optional)]
     pub head: Option<Number>,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -162,8 +161,7 @@ impl ReadFileArgs {
 }
 
 /// The result of `filesystem.read_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadFileResult {
     /// The field "content".
     pub content: String,
@@ -177,19 +175,18 @@ impl ReadFileResult {
 }
 
 /// The arguments of `filesystem.read_text_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadTextFileArgs {
     /// The field "path".
     pub path: String,
     /// If provided, returns only the last N lines of the file
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[json(optional)]
     pub tail: Option<Number>,
     /// If provided, returns only the first N lines of the file
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[json(optional)]
     pub head: Option<Number>,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -206,8 +203,7 @@ impl ReadTextFileArgs {
 }
 
 /// The result of `filesystem.read_text_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadTextFileResult {
     /// The field "content".
     pub content: String,
@@ -221,13 +217,12 @@ impl ReadTextFileResult {
 }
 
 /// The arguments of `filesystem.read_media_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadMediaFileArgs {
     /// The field "path".
     pub path: String,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -242,8 +237,7 @@ impl ReadMediaFileArgs {
 }
 
 /// The result of `filesystem.read_media_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadMediaFileResult {
     /// The field "content".
     pub content: Vec<ReadMediaFileResultContentItem>,
@@ -257,16 +251,15 @@ impl ReadMediaFileResult {
 }
 
 /// An object in a tool's schema.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadMediaFileResultContentItemType {
     /// The field "type".
-    #[serde(rename = "type")]
+    #[json(rename = "type")]
     pub type_: ReadMediaFileResultContentItemTypeType,
     /// The field "data".
     pub data: String,
     /// The field "mimeType".
-    #[serde(rename = "mimeType")]
+    #[json(rename = "mimeType")]
     pub mime_type: String,
 }
 
@@ -286,23 +279,21 @@ impl ReadMediaFileResultContentItemType {
 }
 
 /// One of a fixed set of words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, private::Imported)]
 pub enum ReadMediaFileResultContentItemTypeType {
     /// "image"
-    #[serde(rename = "image")]
+    #[json(rename = "image")]
     Image,
     /// "audio"
-    #[serde(rename = "audio")]
+    #[json(rename = "audio")]
     Audio,
 }
 
 /// An object in a tool's schema.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadMediaFileResultContentItemResource {
     /// The field "type".
-    #[serde(rename = "type")]
+    #[json(rename = "type")]
     pub type_: ReadMediaFileResultContentItemResourceType,
     /// The field "resource".
     pub resource: ReadMediaFileResultContentItemResourceResource,
@@ -319,22 +310,20 @@ impl ReadMediaFileResultContentItemResource {
 }
 
 /// One of a fixed set of words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, private::Imported)]
 pub enum ReadMediaFileResultContentItemResourceType {
     /// "resource"
-    #[serde(rename = "resource")]
+    #[json(rename = "resource")]
     Resource,
 }
 
 /// An object in a tool's schema.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadMediaFileResultContentItemResourceResource {
     /// The field "uri".
     pub uri: String,
     /// The field "mimeType".
-    #[serde(rename = "mimeType", default, skip_serializing_if = "Option::is_none")]
+    #[json(rename = "mimeType", optional)]
     pub mime_type: Option<String>,
     /// The field "blob".
     pub blob: String,
@@ -362,13 +351,12 @@ pub enum ReadMediaFileResultContentItem {
 }
 
 /// The arguments of `filesystem.read_multiple_files`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadMultipleFilesArgs {
     /// Array of file paths to read. Each path must be a string pointing to a valid file within allowed directories.
     pub paths: Vec<String>,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -380,8 +368,7 @@ impl ReadMultipleFilesArgs {
 }
 
 /// The result of `filesystem.read_multiple_files`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadMultipleFilesResult {
     /// The field "content".
     pub content: String,
@@ -395,15 +382,14 @@ impl ReadMultipleFilesResult {
 }
 
 /// The arguments of `filesystem.write_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct WriteFileArgs {
     /// The field "path".
     pub path: String,
     /// The field "content".
     pub content: String,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -419,8 +405,7 @@ impl WriteFileArgs {
 }
 
 /// The result of `filesystem.write_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct WriteFileResult {
     /// The field "content".
     pub content: String,
@@ -434,18 +419,17 @@ impl WriteFileResult {
 }
 
 /// The arguments of `filesystem.edit_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct EditFileArgs {
     /// The field "path".
     pub path: String,
     /// The field "edits".
     pub edits: Vec<EditFileEditsItem>,
     /// Preview changes using git-style diff format
-    #[serde(rename = "dryRun", default, skip_serializing_if = "Option::is_none")]
+    #[json(rename = "dryRun", optional)]
     pub dry_run: Option<bool>,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -462,17 +446,16 @@ impl EditFileArgs {
 }
 
 /// An object in a tool's schema.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct EditFileEditsItem {
     /// Text to search for - must match exactly
-    #[serde(rename = "oldText")]
+    #[json(rename = "oldText")]
     pub old_text: String,
     /// Text to replace with
-    #[serde(rename = "newText")]
+    #[json(rename = "newText")]
     pub new_text: String,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -488,8 +471,7 @@ impl EditFileEditsItem {
 }
 
 /// The result of `filesystem.edit_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct EditFileResult {
     /// The field "content".
     pub content: String,
@@ -503,13 +485,12 @@ impl EditFileResult {
 }
 
 /// The arguments of `filesystem.create_directory`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct CreateDirectoryArgs {
     /// The field "path".
     pub path: String,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -524,8 +505,7 @@ impl CreateDirectoryArgs {
 }
 
 /// The result of `filesystem.create_directory`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct CreateDirectoryResult {
     /// The field "content".
     pub content: String,
@@ -539,13 +519,12 @@ impl CreateDirectoryResult {
 }
 
 /// The arguments of `filesystem.list_directory`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ListDirectoryArgs {
     /// The field "path".
     pub path: String,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -560,8 +539,7 @@ impl ListDirectoryArgs {
 }
 
 /// The result of `filesystem.list_directory`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ListDirectoryResult {
     /// The field "content".
     pub content: String,
@@ -575,16 +553,15 @@ impl ListDirectoryResult {
 }
 
 /// The arguments of `filesystem.list_directory_with_sizes`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ListDirectoryWithSizesArgs {
     /// The field "path".
     pub path: String,
     /// Sort entries by name or size
-    #[serde(rename = "sortBy", default, skip_serializing_if = "Option::is_none")]
+    #[json(rename = "sortBy", optional)]
     pub sort_by: Option<ListDirectoryWithSizesSortBy>,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -600,20 +577,18 @@ impl ListDirectoryWithSizesArgs {
 }
 
 /// Sort entries by name or size
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, private::Imported)]
 pub enum ListDirectoryWithSizesSortBy {
     /// "name"
-    #[serde(rename = "name")]
+    #[json(rename = "name")]
     Name,
     /// "size"
-    #[serde(rename = "size")]
+    #[json(rename = "size")]
     Size,
 }
 
 /// The result of `filesystem.list_directory_with_sizes`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ListDirectoryWithSizesResult {
     /// The field "content".
     pub content: String,
@@ -627,20 +602,15 @@ impl ListDirectoryWithSizesResult {
 }
 
 /// The arguments of `filesystem.directory_tree`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct DirectoryTreeArgs {
     /// The field "path".
     pub path: String,
     /// The field "excludePatterns".
-    #[serde(
-        rename = "excludePatterns",
-        default,
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[json(rename = "excludePatterns", optional)]
     pub exclude_patterns: Option<Vec<String>>,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -656,8 +626,7 @@ impl DirectoryTreeArgs {
 }
 
 /// The result of `filesystem.directory_tree`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct DirectoryTreeResult {
     /// The field "content".
     pub content: String,
@@ -671,15 +640,14 @@ impl DirectoryTreeResult {
 }
 
 /// The arguments of `filesystem.move_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct MoveFileArgs {
     /// The field "source".
     pub source: String,
     /// The field "destination".
     pub destination: String,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -695,8 +663,7 @@ impl MoveFileArgs {
 }
 
 /// The result of `filesystem.move_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct MoveFileResult {
     /// The field "content".
     pub content: String,
@@ -710,22 +677,17 @@ impl MoveFileResult {
 }
 
 /// The arguments of `filesystem.search_files`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct SearchFilesArgs {
     /// The field "path".
     pub path: String,
     /// The field "pattern".
     pub pattern: String,
     /// The field "excludePatterns".
-    #[serde(
-        rename = "excludePatterns",
-        default,
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[json(rename = "excludePatterns", optional)]
     pub exclude_patterns: Option<Vec<String>>,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -742,8 +704,7 @@ impl SearchFilesArgs {
 }
 
 /// The result of `filesystem.search_files`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct SearchFilesResult {
     /// The field "content".
     pub content: String,
@@ -757,13 +718,12 @@ impl SearchFilesResult {
 }
 
 /// The arguments of `filesystem.get_file_info`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct GetFileInfoArgs {
     /// The field "path".
     pub path: String,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -778,8 +738,7 @@ impl GetFileInfoArgs {
 }
 
 /// The result of `filesystem.get_file_info`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct GetFileInfoResult {
     /// The field "content".
     pub content: String,
@@ -793,11 +752,10 @@ impl GetFileInfoResult {
 }
 
 /// The arguments of `filesystem.list_allowed_directories`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, Default, PartialEq, private::Imported)]
 pub struct ListAllowedDirectoriesArgs {
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -809,8 +767,7 @@ impl ListAllowedDirectoriesArgs {
 }
 
 /// The result of `filesystem.list_allowed_directories`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ListAllowedDirectoriesResult {
     /// The field "content".
     pub content: String,

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Declaration, Kind, design};
 use crate::{
@@ -196,11 +196,4 @@ pub async fn call_plain<R: DeserializeOwned>(
     cx: &Context,
 ) -> Result<R, CallError> {
     call::<R, ()>(executor, tool, arguments, cx).await.map(|reply| reply.value)
-}
-
-/// For a field where an explicit null differs from none.
-pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    from: D,
-) -> Result<Option<T>, D::Error> {
-    T::deserialize(from).map(Some)
 }

@@ -5,6 +5,7 @@ mod declared;
 mod definition;
 pub mod design;
 mod generated;
+pub mod imported;
 mod source;
 mod types;
 
@@ -15,5 +16,5 @@ pub use schemars;
 pub use serde;
 pub use source::*;
 pub use toolwright_contract::names::hash as key;
-pub use toolwright_macros as macros;
+pub use toolwright_macros::{self as macros, Imported};
 pub use types::*;

@@ -18,7 +18,6 @@ use toolwright::{
     ToolsetSpec,
     __private as private,
 };
-use toolwright::__private::serde::{Deserialize, Serialize};
 
 /// The first half of each tool's id.
 pub const NAME: &str = "tickets";
@@ -79,8 +78,7 @@ impl From<Tool> for ToolId {
 }
 
 /// The arguments of `tickets.find`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct FindArgs {
     /// The field "number".
     pub number: i64,

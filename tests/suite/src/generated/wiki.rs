@@ -88,30 +88,25 @@ impl From<Tool> for ToolId {
 }
 
 /// The arguments of `wiki.find`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct FindArgs {
     /// The field "pageTitle".
-    #[serde(rename = "pageTitle")]
+    #[json(rename = "pageTitle")]
     pub page_title: String,
     /// The field "type".
-    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    #[json(rename = "type", optional)]
     pub type_: Option<FindType>,
     /// The field "limit".
-    #[serde(
-        default,
-        skip_serializing_if = "Option::is_none",
-        deserialize_with = "toolwright::__private::present"
-    )]
+    #[json(keeps_null)]
     pub limit: Option<Option<i64>>,
     /// The field "either".
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[json(optional)]
     pub either: Option<FindEither>,
     /// The field "tree".
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[json(optional)]
     pub tree: Option<Node>,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -130,17 +125,16 @@ impl FindArgs {
 }
 
 /// One of a fixed set of words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, private::Imported)]
 pub enum FindType {
     /// "a-b"
-    #[serde(rename = "a-b")]
+    #[json(rename = "a-b")]
     ABX4644883,
     /// "a_b"
-    #[serde(rename = "a_b")]
+    #[json(rename = "a_b")]
     AB,
     /// "1"
-    #[serde(rename = "1")]
+    #[json(rename = "1")]
     N1,
 }
 
@@ -155,14 +149,13 @@ pub enum FindEither {
 }
 
 /// An object in a tool's schema.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, Default, PartialEq, private::Imported)]
 pub struct Node {
     /// The field "next".
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[json(optional)]
     pub next: Option<Box<Node>>,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -177,13 +170,12 @@ impl Node {
 }
 
 /// The result of `wiki.find`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct FindResult {
     /// The field "echo".
     pub echo: Value,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -195,11 +187,10 @@ impl FindResult {
 }
 
 /// The arguments of `wiki.get-item`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, Default, PartialEq, private::Imported)]
 pub struct GetItemX45dcbb6dArgs {
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
@@ -214,14 +205,13 @@ impl GetItemX45dcbb6dArgs {
 pub type GetItemX45dcbb6dResult = Content;
 
 /// The arguments of `wiki.get_item`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde")]
+#[derive(Clone, Debug, Default, PartialEq, private::Imported)]
 pub struct GetItemArgs {
     /// The field "id".
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[json(optional)]
     pub id: Option<i64>,
     /// Fields that the schema allows and does not name.
-    #[serde(flatten)]
+    #[json(rest)]
     pub other: Map<String, Value>,
 }
 
