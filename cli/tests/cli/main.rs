@@ -11,6 +11,7 @@ mod new;
 mod openapi;
 mod registry;
 mod releases;
+mod requests;
 mod rest;
 mod search;
 mod server;

@@ -14,6 +14,8 @@ use tokio::{net::TcpListener, task::JoinHandle};
 pub struct Seen {
     /// Its path.
     pub path: String,
+    /// Its query.
+    pub query: String,
     /// Its headers.
     pub headers: HeaderMap,
     /// Its body.
@@ -55,7 +57,13 @@ impl Provider {
         let shared = state.clone();
         let handle = move |method: Method, uri: Uri, headers, body| {
             let is_probe = method == Method::GET || uri.path().starts_with("/grpc.health");
-            let seen = Seen { path: uri.path().into(), headers, body, is_probe };
+            let seen = Seen {
+                path: uri.path().into(),
+                query: uri.query().unwrap_or_default().into(),
+                headers,
+                body,
+                is_probe,
+            };
             let mut state = shared.lock().unwrap();
             state.seen.push(seen.clone());
             match &state.handler {

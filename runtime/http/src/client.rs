@@ -73,7 +73,7 @@ pub fn headers<'a>(
         })?;
         let mut value = HeaderValue::try_from(value).map_err(|_| {
             Unusable(format!(
-                "the header `{name}` has a line break or control character; remove it"
+                "the header `{name}` has a line break, or a character that is not printable ASCII; remove it"
             ))
         })?;
         value.set_sensitive(true);

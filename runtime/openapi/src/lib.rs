@@ -20,6 +20,7 @@ use toolwright::{
     BoxError, BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, ToolSpec,
     call::Probe,
 };
+#[doc(inline)]
 pub use toolwright_http::client::Unusable;
 use toolwright_http::{
     Http, Target, answered_within, client, credentials::Refreshed, failure, time_for,

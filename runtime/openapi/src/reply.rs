@@ -1,5 +1,8 @@
 //! From a service's response to a call's outcome.
 
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
 use reqwest::{
     Method, Response, StatusCode,
     header::{CONTENT_TYPE, LOCATION},
@@ -23,9 +26,8 @@ pub async fn read(
 ) -> Result<Output, CallError> {
     let (status, verdict) =
         (response.status(), failure::verdict(response.status().as_u16(), response.headers()));
-    let media_type =
-        response.headers().get(CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or_default();
-    let media_type = media_type.split(';').next().unwrap_or_default().trim().to_lowercase();
+    let content_type = response.headers().get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
+    let content_type = content_type.unwrap_or_default().to_lowercase();
     let location = response
         .headers()
         .get(LOCATION)
@@ -44,11 +46,11 @@ pub async fn read(
     if status.is_success() {
         return failure::within_limits(succeeded(
             tool,
-            &media_type,
+            &content_type,
             body?.ok_or_else(failure::too_large)?,
         )?);
     }
-    let body = body.ok().flatten().filter(|_| !media_type.contains("html")).unwrap_or_default();
+    let body = body.ok().flatten().filter(|_| !content_type.contains("html")).unwrap_or_default();
     let (text, plain) = (
         masked(&String::from_utf8_lossy(&body), secrets),
         format!("the service answered HTTP {status}"),
@@ -84,12 +86,21 @@ fn masked(text: &str, secrets: &[String]) -> String {
     })
 }
 
-fn succeeded(tool: &ToolSpec, media_type: &str, body: Vec<u8>) -> Result<Output, CallError> {
+/// In the character set that the service names, or else as UTF-8. None if it is not that.
+fn decoded<'a>(body: &'a [u8], content_type: &str) -> Option<Cow<'a, str>> {
+    let named = content_type.split_once("charset=").and_then(|(_, rest)| rest.split(';').next());
+    let encoding = named.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
+    let (text, _, is_faulty) = encoding.unwrap_or(UTF_8).decode(body);
+    (!is_faulty).then_some(text)
+}
+
+fn succeeded(tool: &ToolSpec, content_type: &str, body: Vec<u8>) -> Result<Output, CallError> {
+    let media_type = content_type.split(';').next().unwrap_or_default().trim();
     let is_text = media_type.is_empty()
         || media_type.starts_with("text/")
         || ["json", "xml", "yaml"].iter().any(|it| media_type.ends_with(it));
-    let text =
-        str::from_utf8(&body).ok().filter(|_| is_text).map(|it| it.trim_start_matches('\u{feff}'));
+    let decoded = is_text.then(|| decoded(&body, content_type)).flatten();
+    let text = decoded.as_deref();
     let part = || match text {
         Some(text) => Part::text(text),
         None if media_type.starts_with("image/") => Part::image(media_type, &body),
@@ -118,6 +129,11 @@ fn succeeded(tool: &ToolSpec, media_type: &str, body: Vec<u8>) -> Result<Output,
         // Such as the sign-in page of a proxy.
         Some(_) => {
             return Err(CallError::broke_contract("its result is not JSON, as its document says"));
+        }
+        None if media_type.ends_with("json") => {
+            return Err(CallError::broke_contract(
+                "its result is not in the character set that it names",
+            ));
         }
         None => Output::new(Value::Null.into()).with_part(part()),
     })

@@ -1,6 +1,6 @@
 //! From a call's arguments to a request. Whatever they hold, they cannot change its target.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use reqwest::{
     Method, Url,
@@ -43,6 +43,10 @@ pub struct Request {
     pub body: Option<Vec<u8>>,
 }
 
+fn key_of(pair: &str) -> &str {
+    pair.split_once('=').map_or(pair, |(key, _)| key)
+}
+
 fn is_dots(segment: &str) -> bool {
     matches!(segment.to_lowercase().replace("%2e", ".").as_str(), "." | "..")
 }
@@ -77,6 +81,11 @@ impl Request {
         ];
         let (mut headers, mut body, given) =
             (client::headers(usual).map_err(|_| unusable())?, None, Fields::of(arguments)?);
+        let in_query = mapping.arguments.values().filter(|it| it.r#in == "query");
+        let taken = in_query
+            .map(|it| encoded(&it.name))
+            .chain(own_query.split('&').map(|it| key_of(it).into()));
+        let taken = BTreeSet::from_iter(taken.map(|key| key.to_ascii_lowercase()));
         for (name, place) in &mapping.arguments {
             let refused = |why: &str| CallError::invalid_arguments(Violation::at_field(name, why));
             let Some(json) = given.0.get(name).map(Json::as_str) else { continue };
@@ -98,22 +107,13 @@ impl Request {
                     }
                 }
                 "query" => {
-                    let (start, own) =
-                        (query.len(), own_query.split('&').filter_map(|it| it.split('=').next()));
+                    let start = query.len();
                     place.style.in_query(&place.name, json, &mut query);
                     // An object's keys can become parameters, and must not stand in for another.
-                    let others = mapping
-                        .arguments
-                        .values()
-                        .filter(|it| it.r#in == "query" && it.name != place.name);
-                    let taken = Vec::from_iter(
-                        others.map(|it| encoded(&it.name).to_string()).chain(own.map(String::from)),
-                    );
                     let is_taken = |key: &str| {
-                        key != encoded(&place.name)
-                            && taken.iter().any(|it| it.eq_ignore_ascii_case(key))
+                        key != encoded(&place.name) && taken.contains(&key.to_ascii_lowercase())
                     };
-                    if query[start..].iter().filter_map(|it| it.split('=').next()).any(is_taken) {
+                    if query[start..].iter().map(|pair| key_of(pair)).any(is_taken) {
                         return Err(refused("must not have a key that names another parameter"));
                     }
                 }
@@ -121,7 +121,7 @@ impl Request {
                 "header" => {
                     let header = client::headers([(&*place.name, &*place.style.in_header(json))]);
                     headers.extend(header.map_err(|_| {
-                        refused("must not have a line break or a control character")
+                        refused("goes in a header, and must be printable ASCII with no line break")
                     })?);
                 }
                 _ => {
