@@ -17,6 +17,9 @@ const USAGE: &str = "usage: cargo xtask demo [live | support [--model NAME]]
        cargo xtask gen [--check]
        cargo xtask diff [GIT_REF]";
 
+/// The benchmarks of what the `toolwright` command runs, which are built as it is.
+const OF_THE_COMMAND: [&str; 3] = ["live", "mcp", "registry"];
+
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new("."));
     let generator = Generator::new(example_design::Design, root.join("examples/app/src/generated"))
@@ -84,12 +87,13 @@ fn bench(root: &Path, name: &str) -> Result<(), String> {
             known.join(", ")
         ));
     }
+    let profile = if OF_THE_COMMAND.contains(&name) { "release" } else { "library" };
     // Built as part of the whole workspace, all benchmarks share one build of their dependencies.
     let program = format!("bench-{name}");
-    run(&mut cargo(root, &["build", "--release", "--workspace", "--bin", &program]))?;
+    run(&mut cargo(root, &["build", "--profile", profile, "--workspace", "--bin", &program]))?;
     let this = std::env::current_exe().map_err(|error| format!("error: {error}"))?;
     let target = this.ancestors().nth(2).unwrap_or(root);
-    run(Command::new(target.join("release").join(program)).envs(peers::provide(root)?))
+    run(Command::new(target.join(profile).join(program)).envs(peers::provide(root)?))
 }
 
 fn cargo(root: &Path, arguments: &[&str]) -> Command {
