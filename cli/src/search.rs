@@ -9,7 +9,7 @@ use std::{
 
 use clap::builder::RangedU64ValueParser;
 use serde_json::{Value, json};
-use toolwright::meaning::Meaning;
+use toolwright::meaning::{Meaning, WordsAlone};
 use toolwright_contract::{
     ToolId,
     search::{Index, Terms, best},
@@ -86,16 +86,16 @@ async fn search(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
         eprintln!("warning: the label `{}` names no tool, and counts as a miss", one_line(label));
     }
     let index = Index::new(tools.iter().map(|(id, terms, _)| (id, terms)));
-    let meaning = meaning(args.embeddings.as_deref()).await?;
-    let failed = |cause: toolwright::meaning::WordsAlone| Error::Failed(cause.to_string());
+    let mut meaning = meaning(args.embeddings.as_deref()).await?;
     let mut vectors = Vec::new();
-    if let Some(meaning) = &meaning {
-        vectors.extend(tools.iter().map(|(id, _, tool)| meaning.vector(id, tool)));
+    if let Some(model) = &meaning {
+        vectors.extend(tools.iter().map(|(id, _, tool)| model.vector(id, tool)));
         let bar = crate::progress::bar(tools.len());
-        meaning
-            .caught_up(|left| bar.set_position(tools.len().saturating_sub(left) as u64))
-            .await
-            .map_err(failed)?;
+        let embedded =
+            model.caught_up(|left| bar.set_position(tools.len().saturating_sub(left) as u64));
+        if unless_down(embedded.await, args)?.is_none() {
+            meaning = None;
+        }
     }
     let mut score = Score::default();
     // On a terminal the hits themselves show the progress.
@@ -107,11 +107,13 @@ async fn search(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
     };
     for (query, relevant) in bar.wrap_iter(queries.iter()) {
         let cosines = match &meaning {
-            Some(meaning) => meaning.cosines(query, &vectors).await.map_err(failed)?,
-            None => Vec::new(),
+            Some(model) => unless_down(model.cosines(query, &vectors).await, args)?,
+            None => None,
         };
+        meaning = meaning.filter(|_| cosines.is_some());
         let limit = if args.score { RANKS[2] } else { args.limit };
-        let hits = best(&index.scores(query, tools.len(), &cosines), limit, |_| true);
+        let hits =
+            best(&index.scores(query, tools.len(), &cosines.unwrap_or_default()), limit, |_| true);
         if args.score {
             score.add(
                 query,
@@ -144,6 +146,14 @@ async fn search(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
         score.print(args.json, out)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// When the model fails, search goes on by words. A score would then measure the wrong thing.
+fn unless_down<T>(embedded: Result<T, WordsAlone>, args: &Args) -> Result<Option<T>, Error> {
+    match embedded {
+        Err(cause) if args.score => Err(Error::Failed(cause.to_string())),
+        embedded => Ok(embedded.inspect_err(|cause| eprintln!("warning: {cause}")).ok()),
+    }
 }
 
 /// Each query, with the tools that answer it.

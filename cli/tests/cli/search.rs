@@ -168,6 +168,51 @@ fn a_model_finds_other_words_for_the_same_thing_and_nothing_for_nonsense() {
     assert_eq!(first("zebra trombone", &model), Value::Null);
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn an_endpoint_embeds_each_tool_once_and_words_go_on_while_it_is_down() {
+    let (endpoint, folder) =
+        (registry_testkit::Provider::start().await, tempfile::tempdir().unwrap());
+    endpoint.handle(async |seen| {
+        let asked: Value = serde_json::from_slice(&seen.body).unwrap();
+        let item = |(index, text): (usize, &Value)| {
+            let is_wet = ["weather", "rain"].iter().any(|word| text.to_string().contains(word));
+            json!({"index": index, "embedding": if is_wet { [2, 0] } else { [0, 2] }})
+        };
+        let items = asked["input"].as_array().unwrap().iter().enumerate().rev().map(item);
+        json!({"data": Vec::from_iter(items)}).to_string()
+    });
+    let tools = r#"[{"name": "forecast", "description": "Gives the weather.", "inputSchema": {}},
+        {"name": "refund", "description": "Returns a payment.", "inputSchema": {}}]"#;
+    std::fs::write(folder.path().join("tools"), tools).unwrap();
+    let search = |query| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_toolwright"));
+        command.args([
+            "search",
+            query,
+            "--catalog",
+            "tools",
+            "--json",
+            "--embeddings",
+            "openai:small",
+        ]);
+        command.env("OPENAI_BASE_URL", &endpoint.url).env("OPENAI_API_KEY", "key");
+        crate::Ran::from(
+            command.env("TOOLWRIGHT_CACHE", "cache").current_dir(&folder).output().unwrap(),
+        )
+    };
+    for _ in 0..2 {
+        assert_eq!(search("rain").json()["ranked"][0]["name"], "forecast");
+    }
+    let of_tools =
+        |it: &&registry_testkit::Seen| String::from_utf8_lossy(&it.body).contains("payment");
+    assert_eq!(endpoint.calls().iter().filter(of_tools).count(), 1);
+    assert_eq!(endpoint.calls()[0].header("authorization"), "Bearer key");
+    endpoint.reply(reqwest::StatusCode::BAD_GATEWAY);
+    let by_words = search("payment");
+    assert_eq!(by_words.json()["ranked"][0]["name"], "refund");
+    assert!(by_words.stderr.contains("502"), "{}", by_words.stderr);
+}
+
 /// Recall@1, recall@5 and nDCG@10 of one query.
 fn measure((label, answer): (&str, &str)) -> [f64; 3] {
     let list =
