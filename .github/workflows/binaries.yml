@@ -17,8 +17,6 @@ jobs:
       run:
         shell: bash
     steps:
-      # Templates and Lua scripts are compiled in, and must keep their line endings.
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo install --locked --path cli --root dist

@@ -132,8 +132,9 @@ fn dependencies(args: &Args) -> Result<String, Error> {
 
 /// As an absolute path, since the project's own are relative to the project.
 fn checkout(path: &Path) -> Result<String, Error> {
-    let whole =
-        path.canonicalize().ok().filter(|whole| whole.join("runtime/core/Cargo.toml").is_file());
+    let whole = dunce::canonicalize(path)
+        .ok()
+        .filter(|whole| whole.join("runtime/core/Cargo.toml").is_file());
     whole.and_then(|whole| whole.into_os_string().into_string().ok()).ok_or_else(|| {
         Error::Misuse(format!(
             "{} is not a checkout of Toolwright; give `--path` its top folder",

@@ -61,6 +61,9 @@ impl Child {
         folder: Option<&std::path::Path>,
     ) -> io::Result<Self> {
         let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        // Windows finds only an `.exe` by itself, and `npx` is a `.cmd` there.
+        #[cfg(windows)]
+        let program = which::which(program).map_or(program.clone(), OsString::from);
         let mut command = CommandWrap::with_new(program, |command| {
             command.args(arguments).env_clear().envs(inherited).envs(given.iter().cloned());
             folder.into_iter().for_each(|folder| _ = command.current_dir(folder));
