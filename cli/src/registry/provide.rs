@@ -60,6 +60,23 @@ pub(super) async fn run(args: Args, client: &Client, report: &mut Report<'_>) ->
     done
 }
 
+/// The key that the registry is to send. A version's replicas share it, or each would lock the others out.
+async fn key(name: &str, version: &str, url: &str, client: &Client) -> Result<String, Error> {
+    if let Some(key) =
+        std::env::var("TOOLWRIGHT_PROVIDER_KEY").ok().filter(|it| !it.trim().is_empty())
+    {
+        return Ok(key.trim().into());
+    }
+    let leased = client.show(name, Some(version)).await.map(|it| it.leased);
+    let host = |url: &str| Some(reqwest::Url::parse(url).ok()?.host_str()?.to_owned());
+    if leased.iter().flatten().any(|it| host(it) != host(url)) {
+        let remedy = "give every replica the same TOOLWRIGHT_PROVIDER_KEY";
+        return Err(Error::Failed(format!("another machine provides this version; {remedy}")));
+    }
+    let file = toolwright_contract::fingerprint::of_json(&name.into());
+    files::kept_secret(&crate::login::home().join("providers").join(file))
+}
+
 async fn offer(
     args: Args,
     pool: &Pool,
@@ -72,24 +89,7 @@ async fn offer(
     let listener =
         listener.map_err(|source| Error::CannotListen { address: args.listen, source })?;
     let url = args.advertise.unwrap_or(format!("http://{}/mcp", listener.local_addr()?));
-    let key = match std::env::var("TOOLWRIGHT_PROVIDER_KEY").ok().filter(|it| !it.trim().is_empty())
-    {
-        Some(key) => key.trim().into(),
-        None => {
-            let leased = client.show(&args.name, Some(&args.version)).await.map(|it| it.leased);
-            let host = |url: &str| Some(reqwest::Url::parse(url).ok()?.host_str()?.to_owned());
-            if leased.iter().flatten().any(|it| host(it) != host(&url)) {
-                let remedy = "give every replica the same TOOLWRIGHT_PROVIDER_KEY";
-                return Err(Error::Failed(format!(
-                    "another machine provides this version; {remedy}"
-                )));
-            }
-            // Replicas on this machine share it, or each would lock the others out.
-            let name = toolwright_contract::fingerprint::of_json(&args.name.as_str().into());
-            files::kept_secret(&crate::login::home().join("providers").join(name))?
-        }
-    };
-
+    let key = key(&args.name, &args.version, &url, client).await?;
     let mut runner = Runner::new(Kind::Mcp, []);
     runner.headers.insert("Authorization".into(), format!("Bearer {key}").into());
     runner.stateless = args.stateless;

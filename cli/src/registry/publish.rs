@@ -111,20 +111,8 @@ async fn preview(request: &Publish, client: &Client, report: &mut Report<'_>) ->
         .map_or(Ok(()), |refusal| Err(Error::Failed(format!("it would be refused: {refusal}"))))
 }
 
-pub async fn publish(mut request: Publish, client: &Client) -> Result<Published, Error> {
-    let mut published = client.publish(&request).await;
-    let is_conflict = published.as_ref().is_err_and(|e| e.code() == Some(Code::AdmissionConflict));
-    // A prerelease is there to be overwritten. Swapping a release's kind takes `--replace`.
-    if is_conflict
-        && request.expected_token.is_none()
-        && let Some(name) = request.contract["name"].as_str()
-        && let Some(version) = request.contract["version"].as_str()
-        && version.split('+').next().is_some_and(|version| version.contains('-'))
-    {
-        request.expected_token = Some(client.show(name, Some(version)).await?.summary.token);
-        published = client.publish(&request).await;
-    }
-    let published = published?;
+pub async fn publish(request: Publish, client: &Client) -> Result<Published, Error> {
+    let published = client.publish_over(request).await?;
     warn(&published.summary.warnings);
     Ok(published)
 }

@@ -30,6 +30,7 @@ pub use error::Error;
 pub use toolwright::call::Caller;
 pub use toolwright_http::protocol;
 #[cfg(feature = "provider")]
+#[doc(inline)]
 pub use {
     provider::{Membership, Provider},
     toolwright_http::provider::{Routes, RoutesBody},

@@ -10,7 +10,8 @@ use toolwright_http::client;
 use super::Provider;
 use crate::{
     Backend, Client, Connection, Error,
-    api::{Code, Instance, Kind, Lease, Publish, Runner, Summary},
+    api::{Code, Instance, Kind, Lease, Publish, Published, Runner, Summary},
+    connection::Replicas,
 };
 
 /// How long calls that were admitted before the leases went may take to arrive.
@@ -75,21 +76,26 @@ impl Provider {
         let mut request = Publish::new(contract.to_contract().to_json(), runner);
         (request.lease, request.drop_guards) = (Some(lease.clone()), self.drops_guards);
         request.unset.extend((!self.direct).then(|| "direct".into()));
-        let backend = registry.backend();
-        let mut published = backend.publish(&request).await;
-        if published.as_ref().is_err_and(|error| error.code() == Some(Code::AdmissionConflict))
-            && let Some(version) = contract.version()
-            && semver::Version::parse(version).is_ok_and(|it| !it.pre.is_empty())
-        {
-            request.expected_token =
-                Some(backend.show(contract.name(), version).await?.summary.token);
-            published = backend.publish(&request).await;
-        }
-        let summary = published?.summary;
+        let summary = publish_over(registry.backend(), request).await?.summary;
         summary.warnings.iter().for_each(|warning| tracing::warn!(warning, "published"));
         lease.token.clone_from(&summary.token);
         Ok((summary, lease))
     }
+}
+
+/// A prerelease is there to be overwritten. Replacing a release takes its token from the caller.
+async fn publish_over(backend: &dyn Backend, mut request: Publish) -> Result<Published, Error> {
+    let published = backend.publish(&request).await;
+    if published.as_ref().is_err_and(|error| error.code() == Some(Code::AdmissionConflict))
+        && request.expected_token.is_none()
+        && let Some(name) = request.contract["name"].as_str()
+        && let Some(version) = request.contract["version"].as_str()
+        && semver::Version::parse(version).is_ok_and(|it| !it.pre.is_empty())
+    {
+        request.expected_token = Some(backend.show(name, version).await?.summary.token);
+        return backend.publish(&request).await;
+    }
+    published
 }
 
 /// A renewal is never cut short, or it could arrive after the lease was given up.
@@ -113,10 +119,16 @@ async fn hold(backend: &dyn Backend, of: Summary, mut lease: Lease, leaving: Can
 }
 
 impl Client {
+    /// Publishes, and overwrites a prerelease.
+    #[doc(hidden)]
+    pub async fn publish_over(&self, request: Publish) -> Result<Published, Error> {
+        publish_over(&Replicas::new(vec![self.clone()]), request).await
+    }
+
     /// Renews a lease until `leaving`, and then gives it up.
     #[doc(hidden)]
     pub async fn hold(&self, of: Summary, lease: Lease, leaving: CancellationToken) {
-        hold(&crate::connection::Replicas::new(vec![self.clone()]), of, lease, leaving).await;
+        hold(&Replicas::new(vec![self.clone()]), of, lease, leaving).await;
     }
 }
 
