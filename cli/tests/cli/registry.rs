@@ -171,3 +171,30 @@ fn only_idempotent_tools_are_published_as_direct() {
         assert_eq!(ran.status, status, "{}", ran.stderr);
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_recipe_for_a_provider_in_python_works() {
+    use tokio::io::AsyncBufReadExt;
+    let [page, program, contract] = [
+        include_str!("../../../docs/recipes.md"),
+        include_str!("../../../examples/python/stock.py"),
+        include_str!("../../../examples/python/stock.json"),
+    ];
+    assert!(page.contains(program) && page.contains(contract));
+    let Some(python) = test_mcp::peer("TOOLWRIGHT_MCP_PYTHON", "python-mcp/bin/python") else {
+        return;
+    };
+    let mut command = tokio::process::Command::new(python);
+    command.args(["-c", program]).envs([("PORT", "0"), ("STOCK_KEY", "provider-secret")]);
+    let mut stock =
+        command.stdout(std::process::Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+    let mut lines = tokio::io::BufReader::new(stock.stdout.take().unwrap()).lines();
+    let (port, folder) = (lines.next_line().await.unwrap().unwrap(), tempfile::tempdir().unwrap());
+    std::fs::write(folder.path().join("stock.json"), contract).unwrap();
+    let registry = Server::start(folder.path(), &[]);
+    done(registry.run(&format!(
+        "publish stock.json --http http://127.0.0.1:{port} --health /up --header Authorization=env:SHOP_KEY"
+    )));
+    assert_eq!(done(registry.run(r#"call stock.level {"sku":"kettle"}"#)).json()["count"], 12);
+    assert!(registry.run(r#"call stock.level {"sku":"mug"}"#).stderr.contains("no article has"));
+}

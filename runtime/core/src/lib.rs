@@ -1,4 +1,30 @@
 //! Declare tools and agents once, have the compiler check them, and run them.
+//!
+//! ```
+//! use toolwright::{ScriptedPlanner, ToolError, agent};
+//!
+//! struct Clock;
+//!
+//! #[toolwright::tools("clock", version = "1.0.0")]
+//! impl Clock {
+//!     /// Tell the time.
+//!     async fn now(&self, /** As in `Europe/Oslo`. */ zone: String) -> Result<String, ToolError> {
+//!         Ok(format!("noon in {zone}"))
+//!     }
+//! }
+//!
+//! agent! { pub Butler = "butler" { use Clock; } }
+//!
+//! #[tokio::main]
+//! async fn main() -> Result<(), toolwright::Failure> {
+//!     let butler = Butler::start(ScriptedPlanner::new().answer("Noon."), Clock)?;
+//!     assert_eq!(butler.run("What time is it?").answer().await?, "Noon.");
+//!     Ok(())
+//! }
+//! ```
+//!
+//! The crate `toolwright-models` has planners that ask a real model. [`toolset!`] declares tools
+//! apart from their code, a [`Runtime`] runs several agents, and a [`Layer`] wraps their calls.
 
 #[doc(hidden)]
 #[path = "private/mod.rs"]
@@ -65,24 +91,7 @@ pub use toolwright_contract::{
 ///
 /// A method is a tool if it has a doc comment, is `async`, takes `&self` and returns
 /// `Result<_, ToolError>`, unless it is marked `#[helper]`.
-///
-/// ```
-/// use toolwright::{ScriptedPlanner, ToolError, agent};
-///
-/// struct Clock;
-///
-/// #[toolwright::tools("clock", version = "1.0.0")]
-/// impl Clock {
-///     /// Tell the time.
-///     async fn now(&self, /** As in `Europe/Oslo`. */ zone: String) -> Result<String, ToolError> {
-///         Ok(format!("noon in {zone}"))
-///     }
-/// }
-///
-/// agent! { pub Butler = "butler" { use Clock; } }
-/// let butler = Butler::start(ScriptedPlanner::new().answer("Noon."), Clock)?;
-/// # Ok::<(), toolwright::RegisterError>(())
-/// ```
+/// [The front page](crate) has an example.
 pub use toolwright_macros::tools;
 pub use watch::ShapeWatch;
 

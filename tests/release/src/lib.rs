@@ -15,6 +15,9 @@ pages![
     dsl "docs/dsl.md",
     evolution "docs/evolution.md",
     layers "docs/layers.md",
+    openapi "docs/openapi.md",
     providers "docs/providers.md",
+    recipes "docs/recipes.md",
     runtime "docs/runtime.md",
+    search "docs/search.md",
 ];

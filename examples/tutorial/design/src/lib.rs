@@ -24,9 +24,7 @@ toolset! {
 }
 
 toolset! { pub Files = from_schemas("filesystem", "filesystem.json"); }
-
-toolwright::registry! { pub Company = "company" { url: "http://127.0.0.1:7700" } }
-toolset! { pub Prices = from_registry(Company, "prices") { pin: "^1" } }
+toolset! { pub Prices = from_openapi("prices", "prices.yaml"); }
 
 agent! {
     /// Says what a text costs to edit.
@@ -38,4 +36,11 @@ agent! {
     }
 }
 
-design! { Editor }
+toolwright::registry! { pub Company = "company" { url: "http://127.0.0.1:7700" } }
+
+agent! {
+    /// Uses whatever the company has.
+    pub Clerk = "clerk" { instructions: "Find a tool and use it.", use Company { Deferred() } }
+}
+
+design! { Editor, Clerk }
