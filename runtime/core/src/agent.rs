@@ -65,14 +65,14 @@ impl Agent {
 
     /// The result of a tool that ends a run is the run's answer, so it must be of a type that is wanted.
     pub(crate) fn check_ending(&self, tool: &ToolSpec) -> Result<(), String> {
-        let ends_run = tool.contract().control == Some(crate::contract::Control::EndsRun);
+        use toolwright_contract::{Control, schema};
+        if tool.contract().control != Some(Control::EndsRun) || self.answer.is_none() {
+            return Ok(());
+        }
+        let sample = schema::sample(&tool.contract().output_schema, schema::Fields::All).into();
+        let fits = |of: &ToolSpec| of.check_result(&sample).is_ok();
         let mut wanted = self.answer.iter().chain(self.exports.iter().flat_map(|it| it.tools()));
-        let fields = |of: &ToolSpec| {
-            let result = &of.contract().output_schema;
-            let names = toolwright_contract::schema::properties(result, result).into_keys();
-            (result["type"].clone(), Vec::from_iter(names.map(String::from)))
-        };
-        if ends_run && self.answer.is_some() && !wanted.any(|it| fields(it) == fields(tool)) {
+        if fits(tool) && !wanted.any(fits) {
             return Err(format!(
                 "{} ends the run, and its result is not of the type that `answer` names; return that type, or remove `#[ends_run]`",
                 tool.id()

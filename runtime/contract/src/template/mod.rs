@@ -39,8 +39,8 @@ pub fn prompt(confirmation: &Confirmation, tool: &ToolSpec, arguments: &Json) ->
 /// Whether to ask about a call with these arguments. A condition that cannot be evaluated asks.
 pub fn asks(confirmation: &Confirmation, arguments: &Json) -> bool {
     confirmation.when.as_deref().map(as_template).is_none_or(|when| {
-        render(Kind::Condition, &when, arguments, Strict) != Ok(Some("no".into()))
-            || comparisons::mixes_types(&when, arguments)
+        render(Kind::Condition, &comparisons::typed(&when), arguments, Strict)
+            != Ok(Some("no".into()))
     })
 }
 

@@ -113,6 +113,10 @@ fn on_own_stack<T: Send>(
 fn environment(kind: Kind, on_unknown: UndefinedBehavior) -> Environment<'static> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(on_unknown);
+    // A trial's sample may have any of a union's types, so only a real call is judged so.
+    if kind == Kind::Condition && on_unknown == UndefinedBehavior::Strict {
+        super::comparisons::install(&mut environment);
+    }
     for name in ["json", "tojson"] {
         environment.add_filter(name, |value: minijinja::Value| {
             to_json(&value).map(minijinja::Value::from_safe_string)

@@ -89,6 +89,9 @@ impl Runtime {
     }
 
     /// Ends a run that is saved or at work, without starting anything more, and gives its history.
+    ///
+    /// Its handlers are signalled if they run in this process or on Temporal. To stop a run from the
+    /// task that awaits it, use [`Run::cancellation`].
     pub async fn cancel(&self, run_id: &str) -> Result<Vec<Message>, RunErrorKind> {
         let (stopped, cancellation) = (self.0.working.stop(run_id).await, Cancellation::new());
         cancellation.cancel();
@@ -96,7 +99,7 @@ impl Runtime {
             Ok(outcome) => Ok(outcome.messages),
             Err(error) if matches!(error.kind, RunErrorKind::Cancelled) => Ok(error.run.messages),
             // Without a store, nothing is left of a run that has ended.
-            Err(error) => stopped.ok_or(error.kind),
+            Err(error) => stopped.unwrap_or(Err(error.kind)),
         }
     }
 

@@ -3,11 +3,15 @@
 use std::{
     collections::BTreeMap,
     sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
-use tokio::sync::oneshot;
+use tokio::{sync::oneshot, time::timeout};
 
-use crate::{Cancellation, Message};
+use crate::{Cancellation, Message, RunErrorKind};
+
+/// A run stops well within this, unless nobody polls it.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Each with those who wait for its history. Two copies of one run differ in their number.
 type Runs = BTreeMap<(String, u64), (Cancellation, Vec<oneshot::Sender<Vec<Message>>>)>;
@@ -32,7 +36,7 @@ impl Working {
     }
 
     /// Signals the run and waits for it to stop. None if it is not at work here.
-    pub(super) async fn stop(&self, id: &str) -> Option<Vec<Message>> {
+    pub(super) async fn stop(&self, id: &str) -> Option<Result<Vec<Message>, RunErrorKind>> {
         let mut endings = Vec::new();
         for (_, (signal, waiting)) in self.runs().range_mut((id.into(), 0)..(id.into(), u64::MAX)) {
             let (sender, ending) = oneshot::channel();
@@ -42,7 +46,8 @@ impl Working {
         }
         let mut history = None;
         for ending in endings {
-            history = ending.await.ok().or(history);
+            let ended = timeout(PATIENCE, ending).await.map_err(|_| RunErrorKind::Busy);
+            history = ended.map(Result::ok).transpose().or(history);
         }
         history
     }

@@ -123,3 +123,13 @@ fn debug_output_holds_no_messages_arguments_or_label_values() {
     let run = builder.build().unwrap().run("worker", "secret").label("key", "secret");
     assert!(!format!("{shown} {run:?}").contains("secret"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn cancelling_a_run_that_nobody_polls_does_not_hang() {
+    let rig =
+        Rig::new(script().call(lab::Tool::Act, crate::runs::how("hang")).answer("Done.")).await;
+    let mut run = rig.run().id("held").into_future();
+    assert!(tokio::time::timeout(std::time::Duration::from_millis(50), &mut run).await.is_err());
+    assert!(matches!(rig.runtime.cancel("held").await, Err(toolwright::RunErrorKind::Busy)));
+    assert!(matches!(run.await.unwrap_err().kind, toolwright::RunErrorKind::Cancelled));
+}
