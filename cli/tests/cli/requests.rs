@@ -86,10 +86,23 @@ async fn a_body_goes_as_json_a_form_or_parts_with_every_digit() {
     let sent = Api::taking("application/x-www-form-urlencoded", form).await.sent(body).await;
     assert_eq!(sent.body, "card%5Bcvc%5D=1&to=a%26b&to=c&wei=123456789012345678901");
 
+    let fields = json!({"role": {"enum": ["user"]}, "a": {}, "b": {}});
+    let form = json!({"schema": {"properties": fields}, "encoding": {"b": {"style": "form"}}});
+    let api = Api::taking("application/x-www-form-urlencoded", form).await;
+    assert_eq!(
+        api.sent(r#"{"body": {"a": {"role":1}, "b": 2.0}}"#).await.body,
+        "a=%7B%22role%22%3A1%7D&b=2"
+    );
+    for key in ["role", "Role[0]"] {
+        let refused = api.call(json!({"body": {"b": {key: "admin"}}})).await.unwrap_err();
+        assert_eq!(refused.code, ErrorCode::InvalidArguments);
+    }
+
     let fields =
         json!({"file": {"type": "string", "format": "binary"}, "note": {"type": "string"}});
-    let parts = json!({"schema": {"type": "object", "properties": fields}});
-    let file = json!({"base64": "aGk=", "name": "a\"\r\n.txt", "mediaType": "text/plain"});
+    let encoding = json!({"file": {"contentType": "text/plain"}});
+    let parts = json!({"schema": {"type": "object", "properties": fields}, "encoding": encoding});
+    let file = json!({"base64": "aGk=", "name": "a\"\r\n.txt"});
     let api = Api::taking("multipart/form-data", parts).await;
     let sent = api.sent(json!({"body": {"file": file, "note": "é"}})).await;
     let boundary =
@@ -111,6 +124,7 @@ async fn a_result_is_read_in_its_character_set_and_an_image_is_an_image() {
     };
     for (media_type, body) in [
         ("application/json; charset=ISO-8859-1", &b"[\"\xe9\"]"[..]),
+        ("application/octet-stream", "[\"é\"]".as_bytes()),
         ("application/json", b"\xef\xbb\xbf[\"\xc3\xa9\"]"),
         ("application/json", b"\xff\xfe[\0\"\0\xe9\0\"\0]\0"),
     ] {
@@ -121,6 +135,9 @@ async fn a_result_is_read_in_its_character_set_and_an_image_is_an_image() {
         broken.code == ErrorCode::ContractViolation && broken.message.contains("character set"),
         "{broken}"
     );
+    let latin = [("content-type", "text/plain; charset=latin1")];
+    api.0.reply((StatusCode::BAD_REQUEST, latin, &b"ung\xfcltig"[..]));
+    assert!(api.call("{}").await.unwrap_err().message.ends_with("ungültig"));
     let image = answer("image/png", b"\x89PNG").await.unwrap();
     assert_eq!(image.parts[0].media().unwrap().bytes().unwrap(), b"\x89PNG");
 }

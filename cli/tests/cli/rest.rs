@@ -250,7 +250,7 @@ async fn gitea_is_used_through_stubs_and_through_the_gateway() {
     assert!(api.repo_get(cx, &RepoGetArgs::new("ann", "a")).await.unwrap_err().message.contains("404"));"#;
     gitea.run_stubs("gitea", REPOSITORIES, body).await;
 
-    let Some((mut client, _registry, _folder)) = gitea.behind_gateway("git", REPOSITORIES).await
+    let Some((mut client, registry, _folder)) = gitea.behind_gateway("git", REPOSITORIES).await
     else {
         return;
     };
@@ -273,6 +273,7 @@ async fn gitea_is_used_through_stubs_and_through_the_gateway() {
     {
         assert_eq!(code(&client.call("git_repoGet", at(repo)).await), expected, "{repo}");
     }
+    assert_eq!(registry.run(r#"call git.repoGet {"owner":"ann","repo":".."} --dry-run"#).status, 1);
     assert_ne!(client.call("git_repoDelete", at("b")).await["isError"], true);
     assert_eq!(code(&client.call("git_repoGet", at("b")).await), "tool_failed");
 }

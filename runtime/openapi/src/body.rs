@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::{
     request::Place,
-    style::{Level, Style, text},
+    style::{Level, Names, Style, text},
 };
 
 type Upload = (Option<String>, Option<String>, Vec<u8>);
@@ -20,12 +20,16 @@ struct File {
 
 type Refusal = &'static str;
 
+fn is_printable(media_type: &str) -> bool {
+    media_type.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+}
+
 /// Its name, its media type and its bytes.
 fn file(json: &str) -> Result<Upload, Refusal> {
     let Ok(File { base64, name, media_type }) = serde_json::from_str(json) else {
         return Ok((None, None, text(json).into()));
     };
-    if media_type.as_ref().is_some_and(|it| !it.bytes().all(|byte| (b' '..=b'~').contains(&byte))) {
+    if media_type.as_ref().is_some_and(|it| !is_printable(it)) {
         return Err("has a file whose `mediaType` is not one");
     }
     Ok((
@@ -36,9 +40,14 @@ fn file(json: &str) -> Result<Upload, Refusal> {
 }
 
 /// The content type and the bytes.
-pub fn of(place: &Place, json: &str) -> Result<(String, Vec<u8>), Refusal> {
-    let (media_type, usual) = (place.media_type.clone(), Style::default());
-    let essence = media_type.split(';').next().unwrap_or_default().trim();
+pub fn of(
+    place: &Place,
+    json: &str,
+    declared: impl Fn() -> Names,
+) -> Result<(String, Vec<u8>), Refusal> {
+    let (media_type, usual) =
+        (place.style.media_type.clone().unwrap_or_default(), Style::default());
+    let essence = media_type.split(';').next().unwrap_or_default().trim().to_lowercase();
     let fields = || match Level::of(json) {
         Level::Map(fields) => Ok(fields),
         _ => Err("must be an object, since it is sent as a form"),
@@ -46,10 +55,13 @@ pub fn of(place: &Place, json: &str) -> Result<(String, Vec<u8>), Refusal> {
     if essence.ends_with("/json") || essence.ends_with("+json") {
         Ok((media_type, json.into()))
     } else if essence == "application/x-www-form-urlencoded" {
-        let mut pairs = Vec::new();
-        fields()?.iter().for_each(|(name, it)| {
-            place.fields.get(name).unwrap_or(&usual).in_query(name, it, &mut pairs)
-        });
+        let (mut pairs, taken) = (Vec::new(), declared());
+        // Unless the document gives it a style, an object in a form is JSON.
+        let nested = Style { style: "json".into(), ..Style::default() };
+        for (name, json) in fields()? {
+            let usual = if json.starts_with('{') { &nested } else { &usual };
+            pairs.extend(place.fields.get(&name).unwrap_or(usual).pairs(&name, json, &taken)?);
+        }
         Ok((media_type, pairs.join("&").into()))
     } else if essence == "multipart/form-data" {
         let (boundary, mut bytes) = (uuid::Uuid::now_v7().simple().to_string(), Vec::new());
@@ -62,7 +74,7 @@ pub fn of(place: &Place, json: &str) -> Result<(String, Vec<u8>), Refusal> {
             };
             for value in values {
                 bytes.extend(format!("--{boundary}\r\n").bytes());
-                bytes.extend(part(&name, value, style.style == "file")?);
+                bytes.extend(part(&name, value, style)?);
             }
         }
         bytes.extend(format!("--{boundary}--\r\n").bytes());
@@ -73,16 +85,18 @@ pub fn of(place: &Place, json: &str) -> Result<(String, Vec<u8>), Refusal> {
     }
 }
 
-fn part(name: &str, json: &str, is_file: bool) -> Result<Vec<u8>, Refusal> {
+fn part(name: &str, json: &str, style: &Style) -> Result<Vec<u8>, Refusal> {
     let quoted = |text: &str| {
         text.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A").replace('\\', "%5C")
     };
     let (more, content) = match Level::of(json) {
-        _ if is_file => {
+        _ if style.style == "file" => {
             let (own, media_type, bytes) = file(json)?;
             let (own, media_type) = (
                 quoted(own.as_deref().unwrap_or(name)),
-                media_type.unwrap_or("application/octet-stream".into()),
+                media_type
+                    .or(style.media_type.clone().filter(|it| is_printable(it)))
+                    .unwrap_or("application/octet-stream".into()),
             );
             (format!("; filename=\"{own}\"\r\nContent-Type: {media_type}"), bytes)
         }

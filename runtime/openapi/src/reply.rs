@@ -52,7 +52,7 @@ pub async fn read(
     }
     let body = body.ok().flatten().filter(|_| !content_type.contains("html")).unwrap_or_default();
     let (text, plain) = (
-        masked(&String::from_utf8_lossy(&body), secrets),
+        masked(&decoded(&body, &content_type).0, secrets),
         format!("the service answered HTTP {status}"),
     );
     let reply: Value = text.parse().unwrap_or_default();
@@ -86,12 +86,12 @@ fn masked(text: &str, secrets: &[String]) -> String {
     })
 }
 
-/// In the character set that the service names, or else as UTF-8. None if it is not that.
-fn decoded<'a>(body: &'a [u8], content_type: &str) -> Option<Cow<'a, str>> {
+/// In the character set that the service names, or else as UTF-8. Also says whether all of it was that.
+fn decoded<'a>(body: &'a [u8], content_type: &str) -> (Cow<'a, str>, bool) {
     let named = content_type.split_once("charset=").and_then(|(_, rest)| rest.split(';').next());
     let encoding = named.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
     let (text, _, is_faulty) = encoding.unwrap_or(UTF_8).decode(body);
-    (!is_faulty).then_some(text)
+    (text, !is_faulty)
 }
 
 fn succeeded(tool: &ToolSpec, content_type: &str, body: Vec<u8>) -> Result<Output, CallError> {
@@ -99,8 +99,12 @@ fn succeeded(tool: &ToolSpec, content_type: &str, body: Vec<u8>) -> Result<Outpu
     let is_text = media_type.is_empty()
         || media_type.starts_with("text/")
         || ["json", "xml", "yaml"].iter().any(|it| media_type.ends_with(it));
-    let decoded = is_text.then(|| decoded(&body, content_type)).flatten();
-    let text = decoded.as_deref();
+    // Some services call all that they send a stream of bytes.
+    let is_mislabelled = media_type == "application/octet-stream"
+        && !tool.contract().returns_content()
+        && serde_json::from_slice::<IgnoredAny>(&body).is_ok();
+    let decoded = (is_text || is_mislabelled).then(|| decoded(&body, content_type));
+    let text = decoded.as_ref().filter(|(_, is_whole)| *is_whole).map(|(text, _)| &**text);
     let part = || match text {
         Some(text) => Part::text(text),
         None if media_type.starts_with("image/") => Part::image(media_type, &body),
@@ -130,9 +134,11 @@ fn succeeded(tool: &ToolSpec, content_type: &str, body: Vec<u8>) -> Result<Outpu
         Some(_) => {
             return Err(CallError::broke_contract("its result is not JSON, as its document says"));
         }
-        None if media_type.ends_with("json") => {
+        None if media_type.ends_with("json")
+            || (is_text && !tool.contract().promises_nothing()) =>
+        {
             return Err(CallError::broke_contract(
-                "its result is not in the character set that it names",
+                "its result is not text in UTF-8, or in a character set that it names",
             ));
         }
         None => Output::new(Value::Null.into()).with_part(part()),

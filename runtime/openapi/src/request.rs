@@ -1,6 +1,6 @@
 //! From a call's arguments to a request. Whatever they hold, they cannot change its target.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use reqwest::{
     Method, Url,
@@ -8,11 +8,12 @@ use reqwest::{
 };
 use serde::Deserialize;
 use toolwright::{CallError, ErrorCode, Json, ToolSpec, Violation, call::Fields};
+use toolwright_contract::schema;
 use toolwright_http::client;
 
 use crate::{
     body,
-    style::{Style, encoded},
+    style::{Names, Style, encoded},
 };
 
 /// A tool's `request`.
@@ -31,8 +32,7 @@ pub struct Place {
     r#in: String,
     name: String,
     #[serde(flatten)]
-    style: Style,
-    pub media_type: String,
+    pub style: Style,
     pub fields: BTreeMap<String, Style>,
 }
 
@@ -41,10 +41,6 @@ pub struct Request {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Option<Vec<u8>>,
-}
-
-fn key_of(pair: &str) -> &str {
-    pair.split_once('=').map_or(pair, |(key, _)| key)
 }
 
 fn is_dots(segment: &str) -> bool {
@@ -82,10 +78,8 @@ impl Request {
         let (mut headers, mut body, given) =
             (client::headers(usual).map_err(|_| unusable())?, None, Fields::of(arguments)?);
         let in_query = mapping.arguments.values().filter(|it| it.r#in == "query");
-        let taken = in_query
-            .map(|it| encoded(&it.name))
-            .chain(own_query.split('&').map(|it| key_of(it).into()));
-        let taken = BTreeSet::from_iter(taken.map(|key| key.to_ascii_lowercase()));
+        let own_keys = own_query.split('&').filter_map(|pair| pair.split('=').next());
+        let taken = Names::from_iter(in_query.map(|it| &*it.name).chain(own_keys));
         for (name, place) in &mapping.arguments {
             let refused = |why: &str| CallError::invalid_arguments(Violation::at_field(name, why));
             let Some(json) = given.0.get(name).map(Json::as_str) else { continue };
@@ -107,15 +101,7 @@ impl Request {
                     }
                 }
                 "query" => {
-                    let start = query.len();
-                    place.style.in_query(&place.name, json, &mut query);
-                    // An object's keys can become parameters, and must not stand in for another.
-                    let is_taken = |key: &str| {
-                        key != encoded(&place.name) && taken.contains(&key.to_ascii_lowercase())
-                    };
-                    if query[start..].iter().map(|pair| key_of(pair)).any(is_taken) {
-                        return Err(refused("must not have a key that names another parameter"));
-                    }
+                    query.extend(place.style.pairs(&place.name, json, &taken).map_err(refused)?)
                 }
                 "header" if json == "null" => {}
                 "header" => {
@@ -125,7 +111,11 @@ impl Request {
                     })?);
                 }
                 _ => {
-                    let (media_type, bytes) = body::of(place, json).map_err(refused)?;
+                    let input = &tool.contract().input_schema;
+                    let declared = || {
+                        schema::properties(input, &input["properties"][name]).into_keys().collect()
+                    };
+                    let (media_type, bytes) = body::of(place, json, declared).map_err(refused)?;
                     headers.insert(CONTENT_TYPE, media_type.parse().map_err(|_| unusable())?);
                     body = Some(bytes);
                 }

@@ -1,10 +1,11 @@
 //! Spells a value in one of OpenAPI's styles.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use toolwright_contract::number::as_integer;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -30,6 +31,10 @@ impl<'a> Level<'a> {
             Some(b'{') => serde_json::from_str(json).map(|it: BTreeMap<String, &RawValue>| {
                 Self::Map(it.into_iter().map(|(key, it)| (key, it.get())).collect())
             }),
+            // A model may write an integer as `1.0`, which few services read as one.
+            Some(b'-' | b'0'..=b'9') => {
+                Ok(Self::Text(as_integer(json.trim()).unwrap_or(json.trim().into())))
+            }
             _ => Ok(Self::Text(json.trim().into())),
         };
         level.unwrap_or_else(|_| Self::Text(json.into()))
@@ -45,16 +50,33 @@ pub fn text(json: &str) -> String {
     }
 }
 
+/// The names that a query or a form declares.
+pub struct Names(BTreeSet<String>);
+
+impl<'a> FromIterator<&'a str> for Names {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
+        Self(names.into_iter().map(|name| stem(&encoded(name))).collect())
+    }
+}
+
+/// The name that a server may take an encoded pair for: `a[b]=1` sets `a`.
+fn stem(pair: &str) -> String {
+    let key = pair.split('=').next().and_then(|key| key.split("%5B").next());
+    key.unwrap_or_default().to_ascii_lowercase()
+}
+
 #[derive(Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Style {
     pub style: String,
     pub explode: bool,
+    /// Of a body, or of a file in one.
+    pub media_type: Option<String>,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        Self { style: "form".into(), explode: true }
+        Self { style: "form".into(), explode: true, media_type: None }
     }
 }
 
@@ -95,8 +117,24 @@ impl Style {
         })
     }
 
-    /// Adds the `name=value` pairs of a query or a form.
-    pub fn in_query(&self, name: &str, json: &str, pairs: &mut Vec<String>) {
+    /// The `name=value` pairs of a query or a form. An object's keys can become names, and must not
+    /// stand in for another one.
+    pub fn pairs(
+        &self,
+        name: &str,
+        json: &str,
+        taken: &Names,
+    ) -> Result<Vec<String>, &'static str> {
+        let mut pairs = Vec::new();
+        self.in_query(name, json, &mut pairs);
+        let own = stem(&encoded(name));
+        match pairs.iter().map(|pair| stem(pair)).any(|it| it != own && taken.0.contains(&it)) {
+            true => Err("must not have a key that names another parameter"),
+            false => Ok(pairs),
+        }
+    }
+
+    fn in_query(&self, name: &str, json: &str, pairs: &mut Vec<String>) {
         let separator = match self.style.as_str() {
             "spaceDelimited" => "%20",
             "pipeDelimited" => "%7C",
@@ -114,7 +152,7 @@ impl Style {
                 .iter()
                 .zip(0..)
                 .for_each(|(it, at)| self.in_query(&format!("{name}[{at}]"), it, pairs)),
-            Level::Map(_) if self.explode => pairs.extend(parts()),
+            Level::Map(_) if self.explode && self.style != "json" => pairs.extend(parts()),
             _ if self.explode => {
                 pairs.extend(parts().iter().map(|part| format!("{}={part}", encoded(name))))
             }

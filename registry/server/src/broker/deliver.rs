@@ -8,7 +8,7 @@ use std::{
 
 use tokio::time::sleep;
 use toolwright::{BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, Ran, ToolSpec};
-use toolwright_client::api::{Health, Instance};
+use toolwright_client::api::{Health, Instance, Kind};
 
 use crate::{catalog::Entry, replica::Replica};
 
@@ -31,6 +31,24 @@ impl Executor for Delivery {
         cx: &'a Context,
     ) -> BoxFuture<'a, Result<Output, CallError>> {
         Box::pin(self.send(tool, arguments, cx))
+    }
+
+    /// Only a REST service has rules of its own that can be checked without reaching it.
+    fn rehearse<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: Json,
+        cx: &'a Context,
+    ) -> BoxFuture<'a, Result<Json, CallError>> {
+        Box::pin(async move {
+            let record = &self.entry.record;
+            let Some(at) =
+                self.entry.instances().next().filter(|_| record.runner.kind == Kind::Rest)
+            else {
+                return Ok(arguments);
+            };
+            self.replica.runners.executor(record, &at.url, cx)?.rehearse(tool, arguments, cx).await
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{Tool, content_schema, sort_keywords};
 
+const PLACES: [&str; 6] = ["path", "query", "header", "cookie", "body", "formData"];
 const FORM: &str = "application/x-www-form-urlencoded";
 const MULTIPART: &str = "multipart/form-data";
 const JSON: &str = "application/json";
@@ -121,6 +122,10 @@ fn parameters<'a>(
         if !parameter["name"].is_string() {
             return Err("one of its parameters has no `name`; give it one".into());
         }
+        if !PLACES.iter().any(|place| parameter["in"] == *place) {
+            let (name, places) = (&parameter["name"], PLACES.join(", "));
+            return Err(format!("its parameter {name} has no known `in`; give it one of {places}"));
+        }
         let is_same =
             |it: &&Value| (&it["name"], &it["in"]) == (&parameter["name"], &parameter["in"]);
         if !all.iter().any(is_same) && !is_ours(document, parameter) {
@@ -204,7 +209,7 @@ fn parameter(schemas: &Schemas, parameter: &Value, to: &mut Arguments) {
 }
 
 fn is_json(media_type: &str) -> bool {
-    let essence = media_type.split(';').next().unwrap_or_default().trim();
+    let essence = media_type.split(';').next().unwrap_or_default().trim().to_lowercase();
     essence.ends_with("/json") || essence.ends_with("+json") || essence == "*/*"
 }
 
@@ -254,6 +259,10 @@ fn body(
                 .chain([field]);
             if kinds.into_iter().any(|it| is_file(it) || is_file(&it["items"])) {
                 place["fields"][name] = json!({"style": "file"});
+                let stated = content["encoding"][name]["contentType"].as_str();
+                if let Some(only) = stated.filter(|it| !it.contains(['*', ','])) {
+                    place["fields"][name]["mediaType"] = only.into();
+                }
             }
         }
     }

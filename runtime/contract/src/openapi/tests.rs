@@ -63,3 +63,15 @@ paths:
     assert!(tool.contract().is_idempotent());
     assert_eq!(verdict.problems[0].tool.as_deref(), Some("far"));
 }
+
+#[test]
+fn an_operation_with_a_parameter_in_no_known_place_is_refused() {
+    for parameter in [json!({"name": "id", "in": "Query"}), json!({"name": "id", "required": true})]
+    {
+        let paths = json!({"/items": {"delete": {"parameters": [parameter]}}});
+        let verdict = import(&json!({"openapi": "3.1.0", "paths": paths}).to_string());
+        assert!(
+            verdict.accepted.tools().is_empty() && verdict.problems[0].message.contains("`in`")
+        );
+    }
+}
