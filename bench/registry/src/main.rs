@@ -1,5 +1,6 @@
 //! Measures the registry on each store: discovery, listing and memory with 10,000 tools, and
-//! brokered calls beside a bare proxy. The registry and the proxy are processes of their own.
+//! brokered calls beside a bare proxy. The registry and the proxy are processes of their own. The
+//! argument `calls` measures only the calls.
 
 mod calls;
 mod catalog;
@@ -33,6 +34,10 @@ async fn main() -> Result {
     for (store, [small, large]) in [sqlite].into_iter().chain(on_redis) {
         println!("\n{store}");
         let registry = Server::start(store, &large)?;
+        if std::env::args().nth(1).is_some_and(|only| only == "calls") {
+            calls::measure(&registry, &proxy, &provider).await?;
+            continue;
+        }
         catalog::measure(Server::start(store, &small)?, &registry, &provider).await?;
         calls::measure(&registry, &proxy, &provider).await?;
         println!("  most resident: {}", registry.peak_memory());

@@ -25,6 +25,14 @@ pub(super) async fn backup(
     report: &mut Report<'_>,
 ) -> Result<(), Error> {
     let failed = |cause| Error::bad_file(&args.file, format!("cannot write it: {cause}"));
+    if args.file.metadata().is_ok_and(|it| it.len() > 0)
+        && toolwright_registry::check_backup(&args.file).is_err()
+    {
+        return Err(Error::bad_file(
+            &args.file,
+            "it exists and is not a backup; name another file",
+        ));
+    }
     let folder = args.file.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
     let mut file = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
     client.backup(&mut file).await?;
@@ -49,13 +57,17 @@ pub struct Restore {
     /// The keys of the registry that was backed up; or set TOOLWRIGHT_KEY
     #[arg(long, value_name = "FILE")]
     key_file: Option<PathBuf>,
+    /// Restore even into a Redis that would lose acknowledged writes
+    #[arg(long)]
+    accept_data_loss: bool,
 }
 
 pub fn restore(
-    Restore { file, data, redis, key_file }: Restore,
+    Restore { file, data, redis, key_file, accept_data_loss }: Restore,
     out: &mut dyn Write,
 ) -> Result<ExitCode, Error> {
-    let settings = Options { data, redis, key_file, ..Options::default() }.settings()?;
+    let mut settings = Options { data, redis, key_file, ..Options::default() }.settings()?;
+    settings.accept_data_loss = accept_data_loss;
     let lacking =
         crate::block_on(async { Ok(toolwright_registry::restore(&file, &settings).await?) })?;
     for version in lacking {

@@ -84,7 +84,11 @@ async fn offer(
     report: &mut Report<'_>,
     stop: impl Future,
 ) -> Result<(), Error> {
-    let contract = import::usable(pool.shared().import(&args.name).await?)?;
+    let (server, mut stop) = (pool.shared(), std::pin::pin!(stop));
+    let contract = tokio::select! {
+        listed = server.import(&args.name) => import::usable(listed?)?,
+        _ = &mut stop => return Ok(()),
+    };
     let listener = TcpListener::bind(&args.listen).await;
     let listener =
         listener.map_err(|source| Error::CannotListen { address: args.listen, source })?;

@@ -57,7 +57,7 @@ pub struct Args {
     /// The time between probes [default: 30s]
     #[arg(long, value_name = "TIME")]
     probe_interval: Option<String>,
-    /// How long a probe may take [default: 5s]
+    /// How long a probe may take, up to 30s [default: 5s]
     #[arg(long, value_name = "TIME")]
     probe_timeout: Option<String>,
     /// The toolset to pick from a file of several, or the name to give the only one

@@ -51,6 +51,8 @@ async fn a_team_restricts_audits_edits_and_restores() {
     write("open.json", json!({}));
     assert!(registry.run("policy open.json").stderr.contains("--drop-guards"));
     ok("backup copy");
+    ok("backup copy");
+    assert!(registry.run("backup log").stderr.contains("is not a backup"));
     ok("policy open.json --drop-guards");
     ok("transfer orders ann");
     assert_eq!(registry.run("purge orders@1.0.0").status, 1);

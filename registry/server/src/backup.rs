@@ -151,7 +151,7 @@ pub fn check_backup(path: &Path) -> Result<(), StartError> {
 /// Loads a backup into an empty store. Gives the versions whose headers `settings` has no key to.
 pub async fn restore(path: &Path, settings: &Settings) -> Result<Vec<String>, StartError> {
     check_backup(path)?;
-    let store = store::open(&settings.storage, &settings.clock).await?;
+    let store = store::open_sound(settings).await?;
     let found = store.changes(&Position::default()).await?;
     if !found.rows.is_empty() {
         let remedy = "restore into a new folder or an empty Redis, before a registry starts on it";

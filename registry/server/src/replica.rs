@@ -96,12 +96,7 @@ impl Replica {
         let ca = settings.provider_ca.as_deref();
         let issuer =
             settings.oidc.clone().map(|it| Issuer::new(it, settings.public_url.as_deref(), ca));
-        let (issuer, store) =
-            (issuer.transpose()?, store::open(&settings.storage, &settings.clock).await?);
-        let is_refused = |it: &store::Weakness| it.is_certain && !settings.accept_data_loss;
-        if let Some(weakness) = store.weaknesses().await.into_iter().find(is_refused) {
-            return Err(StartError::Lossy(weakness.message));
-        }
+        let (issuer, store) = (issuer.transpose()?, store::open_sound(&settings).await?);
         let (keys, is_new) = match (&settings.keys, &settings.storage) {
             (Some(keys), _) => (keys.clone(), false),
             (None, Storage::Folder(folder)) => Keys::of_folder(folder)?,

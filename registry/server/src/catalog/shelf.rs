@@ -138,3 +138,20 @@ impl Catalog {
         self.having(Facet::Needs, capability, usize::MAX, |_| true)
     }
 }
+
+#[tokio::test]
+async fn a_publication_adds_only_its_own_tools_to_the_index_that_revisions_share() {
+    use registry_testkit::{tool, toolset};
+    use toolwright_client::api::{Kind, Publish, Role, Runner};
+    let registry =
+        crate::Registry::open(crate::Settings::new(crate::Storage::Memory)).await.unwrap();
+    let (owner, mut shelves) = (registry.session("shop", Role::Developer).unwrap(), Vec::new());
+    for (set, count) in [400].into_iter().chain([1; 11]).enumerate() {
+        let tools = (0..count).map(|at| tool(&format!("t{at}"), &format!("d{set}.query.t{at}")));
+        let contract = toolset(&format!("set{set}"), "1.0.0", tools);
+        owner.publish(Publish::new(contract, Runner::new(Kind::Local, []))).await.unwrap();
+        shelves.push(registry.0.cached().shelved.clone());
+    }
+    assert!(shelves.iter().all(|it| Arc::ptr_eq(&it.shelf, &shelves[0].shelf)));
+    assert_eq!(Vec::from_iter(shelves.iter().map(|it| it.count)), Vec::from_iter(400..=411));
+}

@@ -57,6 +57,7 @@ impl Session {
         let _turn = self.replica.publishing.take(self.principal()).await;
         let candidate = self.candidate(request).await?;
         let mut warnings = candidate.warnings.clone();
+        warnings.extend(runner::warning(&candidate.request.runner));
         if candidate.request.runner.kind == Kind::Mcp {
             warnings.extend(self.check_live(&candidate, &self.rehearse(&candidate).await?).await?);
         }

@@ -50,6 +50,12 @@ pub async fn check(runner: &Runner, contract: &ToolsetSpec, allowed: &Allowed) -
     }
 }
 
+pub fn warning(runner: &Runner) -> Option<String> {
+    let (asked, most) =
+        (names::parse_duration(runner.probe_timeout.as_ref()?).ok()?, limits::PROBE_TIMEOUT);
+    (asked > most).then(|| format!("a probe gets {most:?} at most, whatever its time-out"))
+}
+
 fn check_kind(runner: &Runner, contract: &ToolsetSpec) -> Result<()> {
     let (kind, count) = (runner.kind, runner.instances.len());
     if kind == Kind::Unsupported {

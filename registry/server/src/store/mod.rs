@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 use toolwright_client::api::{ApiError, Code};
 
-use crate::{Clock, Storage};
+use crate::{Clock, Settings, Storage, error::StartError};
 
 /// The most call records that one sweep removes.
 pub const SWEEP_BATCH: usize = 1000;
@@ -53,7 +53,7 @@ impl From<StoreError> for ApiError {
     }
 }
 
-impl From<StoreError> for crate::error::StartError {
+impl From<StoreError> for StartError {
     fn from(error: StoreError) -> Self {
         Self::Store(error.0)
     }
@@ -163,7 +163,17 @@ pub struct Quota {
     pub per: u64,
 }
 
-pub async fn open(storage: &Storage, clock: &Clock) -> Stored<Arc<dyn Store>> {
+/// Refuses a store that is known to lose what it has acknowledged, unless the settings accept that.
+pub async fn open_sound(settings: &Settings) -> Result<Arc<dyn Store>, StartError> {
+    let store = open(&settings.storage, &settings.clock).await?;
+    let is_refused = |it: &Weakness| it.is_certain && !settings.accept_data_loss;
+    match store.weaknesses().await.into_iter().find(is_refused) {
+        Some(weakness) => Err(StartError::Lossy(weakness.message)),
+        None => Ok(store),
+    }
+}
+
+async fn open(storage: &Storage, clock: &Clock) -> Stored<Arc<dyn Store>> {
     Ok(match storage {
         Storage::Memory => Arc::new(sqlite::Sqlite::open(None, clock.clone())?),
         Storage::Folder(path) => Arc::new(sqlite::Sqlite::open(Some(path), clock.clone())?),

@@ -5,6 +5,7 @@ use std::{any::Any, sync::Arc, time::Duration};
 
 use tokio::{
     sync::{mpsc, oneshot},
+    task::JoinSet,
     time::{Instant, timeout_at},
 };
 
@@ -68,20 +69,29 @@ impl Recorder {
 }
 
 async fn work(store: Arc<dyn Store>, budget: u64, mut queue: mpsc::UnboundedReceiver<Step>) {
-    let mut behind = Behind::default();
+    let (mut behind, mut writing) = (Behind::default(), JoinSet::new());
     loop {
         let first = match behind.due {
             Some(due) => timeout_at(due, queue.recv()).await.ok().flatten(),
             None => queue.recv().await,
         };
         if first.is_none() && behind.due.is_none() {
-            return;
+            return drop(writing.join_next().await);
         }
         let is_idle = first.is_none();
         let Group { mut batch, replies } = Group::gather(first, &mut queue, &mut behind);
-        let goes_along = is_idle || batch.writes() || !replies.settling.is_empty();
-        let held =
-            (goes_along || behind.is_due()).then(|| std::mem::take(&mut behind).join(&mut batch));
+        let goes_along = batch.writes() || !replies.settling.is_empty();
+        let mut held = Vec::new();
+        if goes_along || is_idle || behind.is_due() {
+            // One write at a time, so that they keep their order and no backlog builds.
+            writing.join_next().await;
+            let due = std::mem::take(&mut behind);
+            match goes_along {
+                true => held = due.join(&mut batch),
+                // Calls that only look go on meanwhile.
+                false => drop(writing.spawn(due.write(store.clone(), budget))),
+            }
+        }
         let recorded = match batch.admissions.is_empty() && !batch.writes() {
             true => Ok(Vec::new()),
             false => store.record(Batch { budget, ..batch }).await,
@@ -130,6 +140,12 @@ impl Behind {
     fn is_due(&self) -> bool {
         let is_full = self.held.len() >= MOST_STEPS || self.bytes >= OUTCOME_BYTES;
         is_full || self.due.is_some_and(|due| due <= Instant::now())
+    }
+
+    async fn write(self, store: Arc<dyn Store>, budget: u64) {
+        let mut batch = Batch { budget, ..Batch::default() };
+        let _held = self.join(&mut batch);
+        drop(store.record(batch).await.map_err(ApiError::from));
     }
 
     /// Its admissions go last, so that verdicts still line up with those who wait for them.

@@ -187,12 +187,14 @@ async fn a_full_disk_is_not_ready_and_recovers_by_itself() {
     let (call, reserve) =
         (stock(&world).await, world.folder.as_ref().unwrap().path().join("reserve"));
     let ready = async || http().get(format!("{}/readyz", world.url)).send().await.unwrap().status();
+    let issued = world.admin.create_token(&NewToken::new("app", Role::Agent)).await.unwrap();
     // The reserve's next write finds no room, and giving the reserve up makes room again.
     eventually("it is not ready", async || {
         drop((std::fs::remove_file(&reserve), std::os::unix::fs::symlink("/dev/full", &reserve)));
         ready().await == 503
     })
     .await;
+    assert!(world.admin.revoke_token(&issued.token.id).await.unwrap().revoked_at.is_some());
     eventually("it is ready again", async || ready().await == 200).await;
     world.agent.call(&world.call(&call.token)).await.unwrap();
 }

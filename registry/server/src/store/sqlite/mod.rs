@@ -26,11 +26,13 @@ impl Sqlite {
 #[async_trait]
 impl Store for Sqlite {
     async fn changes(&self, since: &Position) -> Stored<Changes> {
+        let found = self.0.peek(|db, now| Ok((position(db)?, now)));
+        if let Some((position, now)) = found.filter(|(position, _)| position == since) {
+            return Ok(Changes { position, now, is_whole: false, rows: Vec::new() });
+        }
         let since = since.clone();
         let work = move |db: &Connection, now| {
-            let position = one(db, "SELECT epoch, revision FROM meta", (), |row| {
-                Ok(Position { epoch: row.get(0)?, revision: number(row, 1)? })
-            })?;
+            let position = position(db)?;
             let is_whole = position.epoch != since.epoch || position.revision < since.revision;
             let after = if is_whole { 0 } else { since.revision };
             let sql = "SELECT key, revision, value FROM catalog WHERE revision > ?";
@@ -76,6 +78,11 @@ impl Store for Sqlite {
     async fn record(&self, mut batch: Batch) -> Stored<Vec<Admitted>> {
         if self.0.is_full() && !batch.admissions.is_empty() {
             return Err(room::full());
+        }
+        if !batch.writes()
+            && let Some(verdicts) = self.0.peek(|db, now| calls::admit(db, now, &batch.admissions))
+        {
+            return Ok(verdicts);
         }
         let bytes: usize = batch.settlements.iter().map(|it| it.outcome.len()).sum();
         let is_vital = batch.admissions.is_empty() && (1..=VITAL_BYTES).contains(&bytes);
@@ -193,6 +200,12 @@ impl Store for Sqlite {
         };
         self.0.alone(work).await
     }
+}
+
+fn position(db: &Connection) -> Result<Position> {
+    one(db, "SELECT epoch, revision FROM meta", (), |row| {
+        Ok(Position { epoch: row.get(0)?, revision: number(row, 1)? })
+    })
 }
 
 fn hold(db: &Connection, conditions: &Conditions) -> Result<bool> {

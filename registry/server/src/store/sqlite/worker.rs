@@ -1,9 +1,9 @@
-//! The one thread that uses the database. Jobs that wait together share a transaction, and so
+//! The one thread that writes the database. Jobs that wait together share a transaction, and so
 //! one sync to disk. No job is answered before that.
 
 use std::{
     path::Path,
-    sync::{Arc, mpsc},
+    sync::{Arc, Mutex, mpsc},
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
@@ -17,6 +17,7 @@ use crate::{
     store::{StoreError, Stored, unknown_format},
 };
 
+const FILE: &str = "registry.sqlite";
 const SCHEMA_VERSION: u32 = 2;
 const MOST_IN_A_GROUP: usize = 512;
 /// How long to wait for another process that uses the same folder.
@@ -40,7 +41,13 @@ enum Job {
     Alone(Box<dyn FnOnce(&Connection) + Send>),
 }
 
-pub struct Worker(mpsc::Sender<Job>, Arc<Room>);
+pub struct Worker {
+    jobs: mpsc::Sender<Job>,
+    room: Arc<Room>,
+    /// A database in memory has no second connection.
+    reader: Option<Mutex<Connection>>,
+    clock: Clock,
+}
 
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
@@ -58,7 +65,10 @@ impl Worker {
         };
         prepare(&mut db)?;
         let ((sender, jobs), room) = (mpsc::channel(), Arc::new(Room::new(folder)));
-        let worker = Self(sender, room.clone());
+        let reader = folder.map(|it| Connection::open(it.join(FILE))).transpose()?;
+        reader.iter().try_for_each(|it| it.busy_timeout(Duration::ZERO))?;
+        let (reader, own) = (reader.map(Mutex::new), clock.clone());
+        let worker = Self { jobs: sender, room: room.clone(), reader, clock: own };
         let serve = move || {
             while let Ok(first) = jobs.recv() {
                 let mut group = Vec::new();
@@ -82,16 +92,24 @@ impl Worker {
     }
 
     pub fn is_full(&self) -> bool {
-        self.1.is_full()
+        self.room.is_full()
     }
 
     pub async fn alone(
         &self,
         work: impl FnOnce(&Connection, &Room) -> Stored<()> + Send + 'static,
     ) -> Stored<()> {
-        let ((sender, answer), room) = (oneshot::channel(), self.1.clone());
-        drop(self.0.send(Job::Alone(Box::new(move |db| drop(sender.send(work(db, &room)))))));
+        let ((sender, answer), room) = (oneshot::channel(), self.room.clone());
+        drop(self.jobs.send(Job::Alone(Box::new(move |db| drop(sender.send(work(db, &room)))))));
         answer.await.map_err(|_| StoreError("SQLite has stopped".into()))?
+    }
+
+    /// Does a read of a few rows on the caller's thread, which saves two switches of thread and
+    /// waits for no sync. None if that cannot be done at once.
+    pub fn peek<T>(&self, work: impl FnOnce(&Connection, u64) -> rusqlite::Result<T>) -> Option<T> {
+        let db = self.reader.as_ref()?.try_lock().ok()?;
+        let snapshot = db.unchecked_transaction().ok()?;
+        work(&snapshot, now(&self.clock)).ok()
     }
 
     /// `work` is given the database and the time.
@@ -109,7 +127,7 @@ impl Worker {
             Ok(Box::new(|| drop(sender.send(value))))
         });
         // A job that is not queued, or is rolled back, drops its sender.
-        drop(self.0.send(Job::Grouped(access, work)));
+        drop(self.jobs.send(Job::Grouped(access, work)));
         answer.await.map_err(|_| StoreError("SQLite rolled back the transaction".into()))
     }
 }
@@ -123,15 +141,19 @@ fn transact(
     let behavior =
         if writes { TransactionBehavior::Immediate } else { TransactionBehavior::Deferred };
     let transaction = db.transaction_with_behavior(behavior)?;
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default() + clock.lead();
-    let answers = group.into_iter().map(|(_, work)| work(&transaction, millis(now)));
+    let now = now(clock);
+    let answers = group.into_iter().map(|(_, work)| work(&transaction, now));
     let answers = answers.collect::<Result<_, _>>()?;
     transaction.commit().map(|()| answers)
 }
 
+fn now(clock: &Clock) -> u64 {
+    millis(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default() + clock.lead())
+}
+
 fn connect(folder: &Path) -> Result<Connection, Box<dyn std::error::Error>> {
     std::fs::create_dir_all(folder)?;
-    let path = folder.join("registry.sqlite");
+    let path = folder.join(FILE);
     let mut options = std::fs::File::options();
     // It holds who called what. SQLite gives its side files the same mode.
     #[cfg(unix)]
