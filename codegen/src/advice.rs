@@ -49,12 +49,15 @@ fn summary(catalog: &Catalog, instructions: &str, defers_all: bool) -> String {
         search_tool::openai().to_string().len()
     };
     let with = kilobytes(shown + search);
-    format!(
-        "{} shown at once, {} deferred; first request about {with}, {} without deferral",
+    let line = format!(
+        "{} shown at once, {} deferred; first request about {with}",
         eager.len(),
-        deferred.len(),
-        kilobytes(shown + size(&deferred)),
-    )
+        deferred.len()
+    );
+    match deferred.is_empty() {
+        true => line,
+        false => format!("{line}, {} without deferral", kilobytes(shown + size(&deferred))),
+    }
 }
 
 /// What a tool adds to an OpenAI request.
