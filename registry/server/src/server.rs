@@ -12,7 +12,10 @@ use axum::{
     extract::{Request, State},
     middleware::map_request_with_state,
 };
-use futures_util::{StreamExt, stream};
+use futures_util::{
+    StreamExt,
+    stream::{self, FuturesUnordered},
+};
 use http_body_util::BodyExt;
 use hyper::{
     body::Body,
@@ -187,14 +190,22 @@ async fn converse(
         }
     });
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
-    loop {
-        // A broken connection is its client's to report.
-        tokio::select! {
-            biased;
-            _ = connection.as_mut() => return,
-            () = closing.cancelled() => break,
-            () = crowded.notified() => if activity.is_idle() { return },
+    let given_up = async {
+        loop {
+            crowded.notified().await;
+            if activity.is_idle() {
+                return;
+            }
         }
+    };
+    // In a set, these are polled only when they are woken. Each poll takes a lock that all
+    // connections share.
+    let mut ending = FuturesUnordered::from_iter([closing.run_until_cancelled(given_up)]);
+    // A broken connection is its client's to report.
+    tokio::select! {
+        biased;
+        _ = connection.as_mut() => return,
+        given_up = ending.next() => if given_up.flatten().is_some() { return },
     }
     connection.as_mut().graceful_shutdown();
     while timeout(IDLE / 4, connection.as_mut()).await.is_err() && !activity.is_idle() {}
