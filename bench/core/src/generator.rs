@@ -49,6 +49,36 @@ fn best_of_three(mut work: impl FnMut(usize)) -> Duration {
     (0..3).map(time).min().unwrap_or_default()
 }
 
+/// Builds a design with 20 of GitHub's operations, and one with 20 tools of its own.
+fn imported(project: &Project, data: &str) {
+    const OPERATIONS: &str = "repos/get repos/list-for-user repos/create-for-authenticated-user \
+        repos/get-content repos/list-commits repos/get-branch issues/get issues/create issues/update \
+        issues/list-for-repo issues/create-comment issues/list-comments issues/add-labels pulls/get \
+        pulls/list pulls/create pulls/merge pulls/list-files search/issues-and-pull-requests \
+        users/get-authenticated";
+    let unpacked =
+        Command::new("gzip").args(["-dc", &format!("{data}/openapi/github.json.gz")]).output();
+    project.write(
+        "design/github.json",
+        &String::from_utf8_lossy(&unpacked.expect("gzip starts").stdout),
+    );
+    let only = Vec::from_iter(OPERATIONS.split(' '));
+    let github = format!(
+        "toolwright::toolset! {{ pub Api = from_openapi(\"api\", \"github.json\") {{ only: {only:?} }} }}\n\
+         toolwright::design! {{ Api }}\n"
+    );
+    let [own, github] = [design(1), github].map(|design| {
+        best_of_three(|_| {
+            project.write("design/src/lib.rs", &design);
+            project.ok("xtask", "run -- gen");
+            project.ok("app", "build");
+        })
+    });
+    println!(
+        "design, gen and app: {github:.1?} for 20 of GitHub's operations, {own:.1?} for 20 own tools"
+    );
+}
+
 pub fn measure() {
     let project = Project::new("bench");
     let [small, large] = [50, 500].map(|toolsets| {
@@ -76,6 +106,8 @@ pub fn measure() {
         rebuild();
     });
     println!("one `Deferred` line changed among 100 tools, gen and cargo run: {edit:.2?}");
+
+    std::env::var("TOOLWRIGHT_DATA").iter().for_each(|data| imported(&project, data));
 
     let tree = ["tree", "--package", "toolwright", "--edges", "normal,build", "--prefix", "none"];
     let tree = Command::new(env!("CARGO")).args(tree).output().expect("cargo starts").stdout;

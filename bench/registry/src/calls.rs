@@ -18,7 +18,9 @@ pub async fn measure(registry: &Server, proxy: &Server, provider: &str) -> Resul
     let (client, http) = (registry.client()?, reqwest::Client::builder().no_proxy().build()?);
     let mut peek = registry_testkit::tool("peek", "order.query.peek");
     peek["annotations"] = json!({"idempotentHint": true});
-    let tools = [peek, registry_testkit::tool("status", "order.query.status")];
+    let mut watched = registry_testkit::tool("watched", "order.query.watched");
+    (watched["annotations"], watched["outputSchema"]) = (peek["annotations"].clone(), json!({}));
+    let tools = [peek, watched, registry_testkit::tool("status", "order.query.status")];
     let runner = Runner::new(Kind::Http, [Instance::new(provider)]);
     client
         .publish(&Publish::new(registry_testkit::toolset("orders", "1.0.0", tools), runner))
@@ -37,7 +39,12 @@ pub async fn measure(registry: &Server, proxy: &Server, provider: &str) -> Resul
             by_turns(&what, async || brokered(&client, tool, callers).await, passed).await?;
         }
     }
-    Ok(())
+    by_turns(
+        "a tool whose shape is learned, beside one with a schema",
+        async || brokered(&client, "orders.watched", 32).await,
+        async || brokered(&client, "orders.peek", 32).await,
+    )
+    .await
 }
 
 /// An admin is bound by no access rule.
