@@ -175,7 +175,7 @@ async fn an_unusable_endpoint_says_why() {
         (Endpoint::command("true", [""; 0]).header("a", "b"), "takes no headers"),
         (Endpoint::url("localhost:1"), "URL is not valid"),
         (Endpoint::url(format!("{url}/elsewhere")), "HTTP 404"),
-        (Endpoint::url(&url).header("key", "a\nb"), "control character"),
+        (Endpoint::url(&url).header("key", "a\nb"), "line break"),
         (Endpoint::url(&url).header("Origin", "http://site.example"), "403"),
     ];
     for (endpoint, cause) in cases {
