@@ -97,14 +97,14 @@ fn typed_fields(module: &[syn::Item], root: String) -> Vec<String> {
         seen.insert(name);
         for field in fields {
             let mut key = field.ident.as_ref().map(ToString::to_string);
-            let serde = field.attrs.iter().find(|it| it.path().is_ident("serde"));
-            let options = serde.map(|it| it.parse_args_with(Options::parse_terminated).unwrap());
+            let json = field.attrs.iter().find(|it| it.path().is_ident("json"));
+            let options = json.map(|it| it.parse_args_with(Options::parse_terminated).unwrap());
             for option in options.into_iter().flatten() {
                 if option.path().is_ident("rename") {
                     let value = option.require_name_value().unwrap().value.to_token_stream();
                     key = Some(syn::parse2::<syn::LitStr>(value).unwrap().value());
                 }
-                key.take_if(|_| option.path().is_ident("flatten"));
+                key.take_if(|_| option.path().is_ident("rest"));
             }
             let of = words(&field.ty);
             found.extend(key.filter(|_| of.iter().any(|word| word != "Option" && word != "Value")));
