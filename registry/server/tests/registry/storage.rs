@@ -29,6 +29,10 @@ pub async fn holds(world: &World, text: &str) -> bool {
         return is_in(world.folder.as_ref().unwrap().path(), text);
     };
     eventually("Redis rests", async || !redis.is_rewriting()).await;
+    // It deletes the old files a moment later.
+    for _ in (0..50).take_while(|_| is_in(redis.folder(), text)) {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
     is_in(redis.folder(), text)
 }
 

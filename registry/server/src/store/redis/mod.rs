@@ -231,8 +231,18 @@ impl Store for Redis {
     }
 
     async fn scrub(&self, _: bool) -> Stored<()> {
+        let (mut connection, mut info) = (self.connect(None).await?.1, ::redis::cmd("INFO"));
+        // A rewrite that is under way would keep what has just been removed, and refuse another.
+        let is_rewriting = |info: String| info.contains("aof_rewrite_in_progress:1");
+        info.arg("persistence");
+        let rest = async {
+            while info.query_async(&mut connection).await.is_ok_and(is_rewriting) {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+        };
+        drop(tokio::time::timeout(RESPONSE_TIMEOUT, rest).await);
         // A hosted Redis may forbid it, and rewrites its file in its own time.
-        drop(::redis::cmd("BGREWRITEAOF").exec_async(&mut self.connect(None).await?.1).await);
+        drop(::redis::cmd("BGREWRITEAOF").exec_async(&mut connection).await);
         Ok(())
     }
 
