@@ -4,20 +4,20 @@ use std::time::Duration;
 
 use futures_util::{
     StreamExt,
-    future::ready,
+    future::{pending, ready},
     stream::{self, BoxStream},
 };
 use serde_json::Value;
 use toolwright::{CallError, Context, Json, Ran, ToolId, ToolSpec, ToolsetSpec, async_trait};
 use toolwright_client::{
     Client, Error,
-    api::{self, Call, Discover, Found, Health, Paged, Status},
+    api::{self, Call, CallEvent, CallReply, Discover, Found, Health, Paged, Status},
 };
-use toolwright_mcp::front::Answer;
+use toolwright_mcp::{front::Answer, relay::Relay};
 
 use crate::source::{Hits, Latest, Source, Wanted};
 
-const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 /// The request for a search.
 pub fn discover(text: &str, limit: usize) -> Discover {
@@ -34,12 +34,35 @@ pub fn hits(found: Paged<Found>) -> Hits {
 }
 
 /// A registry's answer as a source gives it.
-pub fn answer(mut answer: api::Answer) -> Answer {
-    Answer {
-        warnings: std::mem::take(&mut answer.warnings),
-        is_relayed: false,
-        output: answer.into(),
+pub fn answer(mut answer: api::Answer, is_relayed: bool) -> Answer {
+    Answer { warnings: std::mem::take(&mut answer.warnings), is_relayed, output: answer.into() }
+}
+
+/// Sends a call once, and passes its progress and questions on.
+async fn attend(
+    client: &Client,
+    tool: &ToolSpec,
+    call: &Call,
+    relay: &Relay,
+) -> Result<Answer, Error> {
+    let mut events = client.stream(call).await?;
+    while let Some(event) = events.next().await {
+        match event? {
+            CallEvent::Progress(report) if report.is_object() => relay.progress(report),
+            CallEvent::Question(question) => {
+                let reply = CallReply::answering(relay.ask(question).await);
+                // The call has begun, whatever this request's error says of itself.
+                let replied = client.reply(&call.id, &reply).await;
+                replied.map_err(|error| Error::Interrupted(error.to_string()))?;
+            }
+            CallEvent::Overdue if tool.timeout().is_none() => relay.give_up(),
+            CallEvent::Answer(it) => return Ok(answer(it, false)),
+            CallEvent::McpAnswer(it) => return Ok(answer(it, true)),
+            CallEvent::Error(error) => return Err(error.into()),
+            _ => {}
+        }
     }
+    Err(Error::Interrupted("the stream ended early".into()))
 }
 
 #[async_trait]
@@ -75,16 +98,27 @@ impl Source for Client {
         arguments: Json,
         cx: &Context,
     ) -> Result<Answer, CallError> {
-        let call = Call::in_context(tool, route, arguments, cx);
-        let answered = match Client::call(self, &call).await {
-            // The same id runs nothing twice, and gives the outcome.
-            Err(first @ Error::Interrupted(_)) => match Client::call(self, &call).await {
-                Err(again) if again.ran() == Ran::No => Err(first),
-                again => again,
-            },
-            answered => answered,
+        let (call, relay) = (Call::in_context(tool, route, arguments, cx), Relay::of(cx));
+        let send = || attend(self, tool, &call, &relay);
+        let answering = async {
+            match send().await {
+                // The same id runs nothing twice, and gives the outcome.
+                Err(first @ Error::Interrupted(_)) => match send().await {
+                    Err(again) if again.ran() == Ran::No => Err(first),
+                    again => again,
+                },
+                answered => answered,
+            }
         };
-        Ok(answer(answered?))
+        let cancelling = async {
+            cx.cancellation().cancelled().await;
+            // The call may not have reached its replica yet.
+            while self.reply(&call.id, &CallReply::CANCEL).await.is_err() {
+                tokio::time::sleep(RETRY_PAUSE).await;
+            }
+            pending().await
+        };
+        Ok(tokio::select! { answered = answering => answered, never = cancelling => never }?)
     }
 
     /// It subscribes again whenever the connection ends.
@@ -92,7 +126,7 @@ impl Source for Client {
         let subscriptions =
             stream::unfold((self.clone(), false), |(client, is_again)| async move {
                 if is_again {
-                    tokio::time::sleep(RECONNECT_PAUSE).await;
+                    tokio::time::sleep(RETRY_PAUSE).await;
                 }
                 let changes = stream::iter(client.subscribe().await.ok()).flatten();
                 Some((changes.scan((), |(), change| ready(change.ok())), (client, true)))

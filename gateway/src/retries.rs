@@ -110,8 +110,8 @@ impl Ledger {
         };
         let mut doubt = Doubt(self, is_guarded.then(|| (tool, arguments, running.clone())));
         let silence = async {
-            match quiet.zip(cx.value::<Relay>()) {
-                Some((quiet, relay)) => relay.silent_for(quiet).await,
+            match cx.value::<Relay>() {
+                Some(relay) => relay.overdue(quiet).await,
                 None => std::future::pending().await,
             }
         };

@@ -2,11 +2,16 @@
 
 use std::{fs, path::Path, process::Command};
 
+use futures_util::StreamExt;
 use registry_testkit::eventually;
 use serde_json::{Value, json};
 use test_mcp::{OfficialClient, code, python, reference};
+use toolwright_client::{
+    Client,
+    api::{Call, CallEvent, CallReply, Code},
+};
 
-use crate::server::Server;
+use crate::{mcp::ways_in, server::Server};
 
 const TOOLWRIGHT: &str = env!("CARGO_BIN_EXE_toolwright");
 
@@ -109,10 +114,36 @@ async fn both_official_clients_get_from_the_reference_servers_what_they_get_dire
     }
 }
 
+/// A registry with the same server as [`rich`], and the process that provides it.
+async fn providing(folder: &Path, flags: &[&str]) -> Option<(Server, tokio::process::Child)> {
+    let ([python, script], registry) = (python("rich_server.py")?, Server::start(folder, flags));
+    let (provider, line) = registry
+        .keep_running(&["provide", "shop", "--version", "1.0.0", "--", &python, &script])
+        .await;
+    assert_eq!(line, "providing shop@1.0.0\n");
+    Some((registry, provider))
+}
+
 #[tokio::test]
-async fn progress_keeps_a_call_alive_and_a_call_in_doubt_does_not_run_twice() {
+async fn long_calls_and_retries_are_safe_over_own_servers() {
     let (folder, Some(config)) = (tempfile::tempdir().unwrap(), rich("Adds.")) else { return };
-    let settings = gateway(folder.path(), config, &["--call-timeout", "3s"]);
+    try_long_calls(gateway(folder.path(), config, &["--call-timeout", "3s"])).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn long_calls_and_retries_are_safe_over_a_registry() {
+    let folder = tempfile::tempdir().unwrap();
+    let Some((registry, _provider)) = providing(folder.path(), &["--call-timeout", "3s"]).await
+    else {
+        return;
+    };
+    // The caller's own server starts at its first call, which can take longer than the time-out.
+    eventually("it has started", async || registry.run("call shop.pid {}").status == 0).await;
+    try_long_calls(ways_in(&registry, &registry.token, None).remove(1)).await;
+}
+
+/// Progress keeps a call alive, one in doubt does not run twice, and a cancellation arrives.
+async fn try_long_calls(settings: Value) {
     let Some(mut client) = OfficialClient::connect_typescript(settings) else { return };
     assert!(find(&mut client, "shop.add").await.to_string().contains("Pay once."));
     let long = call(&mut client, "shop.tool_with_progress", json!({"pause": 1.2})).await;
@@ -133,6 +164,50 @@ async fn progress_keeps_a_call_alive_and_a_call_in_doubt_does_not_run_twice() {
     assert_eq!(text(&client.ask(keyed.clone()).await), "tea jam");
     assert_eq!(text(&client.ask(keyed).await), "tea jam");
     assert_eq!(text(&client.call("call_tool", arguments).await), "tea jam jam");
+
+    let arguments = json!({"tool": "shop.wait", "arguments": {}});
+    client
+        .ask(json!({"do": "call", "name": "call_tool", "arguments": arguments, "timeout": 2000}))
+        .await;
+    for _ in 0..100 {
+        if text(&call(&mut client, "shop.add", json!({"item": "."})).await).contains("cancelled") {
+            return;
+        }
+        tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+    }
+    panic!("the server heard of no cancellation");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_streamed_call_takes_replies_from_its_caller_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let Some((registry, _provider)) = providing(folder.path(), &[]).await else { return };
+    let bob = Client::new(&registry.url, registry.run("token create bob").stdout.trim()).unwrap();
+    let own = registry.client();
+    let token = own.show("shop", None).await.unwrap().summary.token;
+    let asking = async || {
+        let call = Call::new("shop.elicitation", &token, json!({"message": "Who?"}));
+        let mut events = own.stream(&call).await.unwrap();
+        let first = events.next().await.unwrap().unwrap();
+        assert!(matches!(&first, CallEvent::Question(it) if it["message"] == "Who?"), "{first:?}");
+        (call.id, events)
+    };
+    let (id, mut events) = asking().await;
+    assert_eq!(bob.reply(&id, &CallReply::CANCEL).await.unwrap_err().code(), Some(Code::NotFound));
+    let answer =
+        json!({"action": "accept", "content": {"username": "ada", "email": "a@b.example"}});
+    own.reply(&id, &CallReply::answering(answer)).await.unwrap();
+    let last = events.next().await.unwrap().unwrap();
+    assert!(
+        matches!(&last, CallEvent::McpAnswer(it) if it.result.as_str().contains("ada")),
+        "{last:?}"
+    );
+    assert!(events.next().await.is_none());
+
+    // A caller that goes away leaves no server waiting for its answer.
+    let (id, events) = asking().await;
+    drop(events);
+    assert!(own.outcome(&id).await.unwrap().result.as_str().contains("cancel"));
 }
 
 #[tokio::test]
@@ -189,13 +264,8 @@ async fn a_reworded_tool_keeps_its_approved_words_until_they_are_accepted() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_provided_server_has_a_process_for_each_caller_and_answers_only_the_registry() {
-    let Some([python, script]) = python("rich_server.py") else { return };
     let folder = tempfile::tempdir().unwrap();
-    let registry = Server::start(folder.path(), &[]);
-    let (provider, line) = registry
-        .keep_running(&["provide", "shop", "--version", "1.0.0", "--", &python, &script])
-        .await;
-    assert_eq!(line, "providing shop@1.0.0\n");
+    let Some((registry, provider)) = providing(folder.path(), &[]).await else { return };
     let [ann, bob] =
         ["ann", "bob"].map(|name| registry.run(&format!("token create {name}")).stdout);
     let add = |token, item| {
@@ -210,13 +280,12 @@ async fn a_provided_server_has_a_process_for_each_caller_and_answers_only_the_re
     let direct = reqwest::Client::builder().no_proxy().build().unwrap().post(&leased().await[0]);
     assert_eq!(direct.send().await.unwrap().status(), 401);
 
-    let url = format!("{}/mcp?toolsets=shop", registry.url);
-    let mut client = OfficialClient::connect(
-        json!({"mode": "legacy", "elicits": true, "url": url, "token": ann.trim()}),
-    )
-    .unwrap();
-    let answered = client.call("shop_elicitation", json!({"message": "Who?"})).await;
-    assert_eq!(answered["asked"], json!(["Who?"]), "{answered}");
+    for settings in ways_in(&registry, &ann, Some("shop")) {
+        let mut client = OfficialClient::connect(settings).unwrap();
+        let answered = client.call("shop_elicitation", json!({"message": "Who?"})).await;
+        assert_eq!(answered["asked"], json!(["Who?"]), "{answered}");
+        assert!(text(&answered).contains("decline"), "{answered}");
+    }
 
     assert!(
         Command::new("kill").arg(provider.id().unwrap().to_string()).status().unwrap().success()

@@ -256,6 +256,20 @@ impl Client {
         decode(succeed(self.json(Method::POST, &["calls"], call)?).await?).await
     }
 
+    /// Calls a tool, and gives its progress and questions as they come. Dropping the stream cancels
+    /// the questions, and not the call.
+    pub async fn stream(
+        &self,
+        call: &Call,
+    ) -> Result<impl Stream<Item = Result<CallEvent, Error>> + Send + Unpin + use<>, Error> {
+        Ok(events(succeed(self.json(Method::POST, &["calls", "stream"], call)?).await?))
+    }
+
+    /// Answers a streamed call's question, or cancels the call.
+    pub async fn reply(&self, call_id: &str, reply: &CallReply) -> Result<(), Error> {
+        self.send(Method::POST, &["calls", call_id, "reply"], reply).await
+    }
+
     /// The outcome of an earlier call of this principal, once there is one.
     pub async fn outcome(&self, call_id: &str) -> Result<Answer, Error> {
         decode(succeed(self.request(Method::GET, &["calls", call_id])).await?).await
@@ -266,14 +280,7 @@ impl Client {
         &self,
     ) -> Result<impl Stream<Item = Result<Change, Error>> + Send + Unpin + use<>, Error> {
         let request = self.listening.get(self.url(&["events"]));
-        let response = succeed(request.headers(self.authorization.clone())).await?;
-        let events = SseStream::new(reqwest::Body::from(response)).flat_map(|event| {
-            stream::iter(match event {
-                Ok(event) => event.data.map(|data| parse(data.as_bytes())),
-                Err(error) => Some(Err(Error::Interrupted(error.to_string()))),
-            })
-        });
-        Ok(Box::pin(events))
+        Ok(events(succeed(request.headers(self.authorization.clone())).await?))
     }
 
     /// The rules that the admin has set.
@@ -377,6 +384,17 @@ async fn succeed(request: RequestBuilder) -> Result<Response, Error> {
 
 async fn decode<T: DeserializeOwned>(response: Response) -> Result<T, Error> {
     parse(&response.bytes().await.map_err(Error::of_transport)?)
+}
+
+fn events<T: DeserializeOwned + Send>(
+    response: Response,
+) -> impl Stream<Item = Result<T, Error>> + Send + Unpin {
+    Box::pin(SseStream::new(reqwest::Body::from(response)).flat_map(|event| {
+        stream::iter(match event {
+            Ok(event) => event.data.map(|data| parse(data.as_bytes())),
+            Err(error) => Some(Err(Error::Interrupted(error.to_string()))),
+        })
+    }))
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {

@@ -100,7 +100,7 @@ async fn offer(
     let quiet = Some(session.replica.settings.call_timeout);
     let settings =
         build!(Gateway { toolsets: toolsets.collect(), search: query.search, call_timeout: quiet });
-    let owner = format!("{:?} {:?}", session.principal(), session.token.labels);
+    let owner = session.identity();
     let conversation =
         headers.get("mcp-session-id").and_then(|it| it.to_str().ok()).unwrap_or_default();
     Ok((settings.over(session, callers.of(&owner), conversation), owner))
@@ -179,12 +179,8 @@ impl Source for Session {
     ) -> Result<Answer, CallError> {
         let mut call = Call::in_context(tool, route, arguments, cx);
         call.local = Some(cx.clone());
-        let is_mcp = self
-            .replica
-            .cached()
-            .latest(tool.id().toolset())
-            .is_some_and(|it| it.record.runner.kind == Kind::Mcp);
-        Ok(Answer { is_relayed: is_mcp, ..registry::answer(self.call(call).await?) })
+        let is_mcp = self.is_to_mcp(&call);
+        Ok(registry::answer(self.call(call).await?, is_mcp))
     }
 
     /// A subscription's first notice names no toolset, which covers what came just before it.

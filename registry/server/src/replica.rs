@@ -12,6 +12,7 @@ use tokio::{sync::watch, time::Instant};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
+    broker::Streamed,
     catalog::{Catalog, Compiled, Draft},
     error::{Result, StartError, blocking},
     keys::Keys,
@@ -58,6 +59,7 @@ pub(crate) struct Replica {
     pub paged: Mutex<VecDeque<Arc<Catalog>>>,
     pub compiled: Compiled,
     pub calls: TaskTracker,
+    pub streamed: Streamed,
     pub room: Room,
     /// Calls in flight, by principal and by toolset.
     pub callers: Shares,
@@ -126,6 +128,7 @@ impl Replica {
             paged: Mutex::default(),
             compiled: Compiled::default(),
             calls: TaskTracker::new(),
+            streamed: Streamed::default(),
             turn: AtomicUsize::new(0),
             attempts: AtomicU64::new(0),
             closing: CancellationToken::new(),

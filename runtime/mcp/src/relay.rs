@@ -10,6 +10,7 @@ use tokio::{
     sync::{mpsc, oneshot},
     time::{Instant, sleep_until},
 };
+use tokio_util::sync::CancellationToken;
 use toolwright::Context;
 
 /// How long reports of progress can keep a call alive.
@@ -20,9 +21,10 @@ pub const LONGEST_CALL: Duration = Duration::from_secs(10 * 60);
 pub struct Quiet(pub Duration);
 
 /// The parameters of MCP's messages.
-#[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only a server reads them"))]
-pub(crate) enum Heard {
+pub enum Heard {
+    /// A report of progress.
     Progress(Value),
+    /// An elicitation, and where its result goes.
     Question(Value, oneshot::Sender<Value>),
 }
 
@@ -32,16 +34,17 @@ pub struct Relay {
     sink: Arc<dyn Fn(Heard) + Send + Sync>,
     /// The last sign of life, and how many questions are open.
     pulse: Arc<Mutex<(Instant, usize)>>,
+    overdue: CancellationToken,
 }
 
 impl Relay {
     fn to(sink: impl Fn(Heard) + Send + Sync + 'static) -> Self {
-        Self { sink: Arc::new(sink), pulse: Arc::new(Mutex::new((Instant::now(), 0))) }
+        let pulse = Arc::new(Mutex::new((Instant::now(), 0)));
+        Self { sink: Arc::new(sink), pulse, overdue: CancellationToken::new() }
     }
 
     /// What a slow reader has no room for is dropped.
-    #[cfg_attr(not(feature = "server"), allow(dead_code))]
-    pub(crate) fn channel() -> (Self, mpsc::Receiver<Heard>) {
+    pub fn channel() -> (Self, mpsc::Receiver<Heard>) {
         let (sender, heard) = mpsc::channel(256);
         (Self::to(move |it| drop(sender.try_send(it))), heard)
     }
@@ -84,8 +87,20 @@ impl Relay {
         answer.unwrap_or_else(|_| json!({"action": "cancel"}))
     }
 
-    /// Waits until there has been neither progress nor an open question for this long.
-    pub async fn silent_for(&self, quiet: Duration) {
+    /// Notes that whoever runs the call has found it silent for too long.
+    pub fn give_up(&self) {
+        self.overdue.cancel();
+    }
+
+    /// Waits until the call is given up, or has had neither progress nor an open question for `quiet`.
+    pub async fn overdue(&self, quiet: Option<Duration>) {
+        match quiet {
+            Some(quiet) => drop(self.overdue.run_until_cancelled(self.silent_for(quiet)).await),
+            None => self.overdue.cancelled().await,
+        }
+    }
+
+    async fn silent_for(&self, quiet: Duration) {
         loop {
             let (last, questions) = *self.pulse.lock().unwrap_or_else(PoisonError::into_inner);
             let end = if questions > 0 { Instant::now() } else { last } + quiet;

@@ -129,6 +129,48 @@ impl From<Answer> for Output {
     }
 }
 
+/// What a streamed call sends. The last is its answer or its error.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum CallEvent {
+    /// The parameters of an MCP progress notification.
+    Progress(Value),
+    /// The parameters of an MCP elicitation. The call waits for a reply.
+    Question(Value),
+    /// The call has been silent for the registry's call time-out. It goes on.
+    Overdue,
+    /// The call's result.
+    Answer(Answer),
+    /// The result of an MCP server, whose `parts` are all the blocks that it sent.
+    McpAnswer(Answer),
+    /// The call's failure.
+    Error(ApiError),
+}
+
+/// What a caller says to its streamed call.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct CallReply {
+    /// The result of the elicitation that is open.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Value>,
+    /// Whether to cancel the call.
+    #[serde(default)]
+    pub cancel: bool,
+}
+
+impl CallReply {
+    /// Cancels the call.
+    pub const CANCEL: Self = Self { answer: None, cancel: true };
+
+    /// Answers the open question.
+    pub fn answering(answer: Value) -> Self {
+        Self { answer: Some(answer), cancel: false }
+    }
+}
+
 /// Arguments to check, with no call.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

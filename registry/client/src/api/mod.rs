@@ -15,7 +15,7 @@ mod record;
 mod time;
 
 pub use access::{AuditEntry, AuditQuery, IssuedToken, NewToken, Role, Secret, Token};
-pub use calls::{Answer, Call, Relayed, Validate, Validation};
+pub use calls::{Answer, Call, CallEvent, CallReply, Relayed, Validate, Validation};
 pub use catalog::{
     Change, Health, ListQuery, Paged, Published, Registration, Status, Summary, ToolState, Want,
 };

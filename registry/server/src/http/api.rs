@@ -14,7 +14,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{MethodFilter, get, on},
 };
-use futures_util::StreamExt;
+use futures_util::{Stream, StreamExt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::time::{Instant, timeout};
@@ -71,7 +71,35 @@ impl Api {
         Out: Serialize + JsonSchema + 'static,
         Answer: Future<Output = Result<Out>> + Send + 'static,
     {
-        self.document.add_json::<In, Out>(&route);
+        self.document.add_typed::<In, Out>(&route, "application/json");
+        self.typed(route, move |input| async move { reply::json(&handle(input).await?) });
+    }
+
+    /// A route that answers with server-sent events.
+    pub fn events<In, Out, Events, Answer>(
+        &mut self,
+        route: Route,
+        handle: impl Fn(Input<In>) -> Answer + Copy + Send + Sync + 'static,
+    ) where
+        In: DeserializeOwned + JsonSchema + Send + 'static,
+        Out: Serialize + JsonSchema + 'static,
+        Events: Stream<Item = Out> + Send + 'static,
+        Answer: Future<Output = Result<Events>> + Send + 'static,
+    {
+        self.document.add_typed::<In, Out>(&route, "text/event-stream");
+        self.typed(route, move |input| async move {
+            Ok(reply::events("message", handle(input).await?))
+        });
+    }
+
+    fn typed<In, Answer>(
+        &mut self,
+        route: Route,
+        handle: impl Fn(Input<In>) -> Answer + Copy + Send + Sync + 'static,
+    ) where
+        In: DeserializeOwned + Send + 'static,
+        Answer: Future<Output = Result<Response>> + Send + 'static,
+    {
         let (is_conditional, limit) = (route.is_conditional, route.body_limit);
         self.add(route, move |mut session, request| async move {
             let (mut parts, body) = request.into_parts();
@@ -104,7 +132,7 @@ impl Api {
                 .filter(|trace| trace.len() <= 128)
                 .map(Into::into);
             let answer = handle(Input { session, path, value, traceparent }).await?;
-            Ok((tag, reply::json(&answer)?).into_response())
+            Ok((tag, answer).into_response())
         });
     }
 

@@ -5,8 +5,6 @@ mod openapi;
 pub mod reply;
 mod route;
 
-use std::convert::Infallible;
-
 pub use api::authorize;
 use api::{Api, Input, Nothing};
 use axum::{
@@ -16,14 +14,9 @@ use axum::{
         HeaderMap, Method,
         header::{CONTENT_TYPE, HOST},
     },
-    response::{
-        IntoResponse,
-        sse::{Event, KeepAlive, Sse},
-    },
+    response::IntoResponse,
 };
-use futures_util::StreamExt;
 use route::Route;
-use serde_json::json;
 use toolwright_client::api::{
     AuditQuery, Call, Only,
     Role::{Admin, Agent, Developer},
@@ -125,9 +118,7 @@ fn catalog(api: &mut Api) {
     let route = Route::new(GET, "/v1/events", Agent, "subscribe");
     let route = route.about("Sends `{revision, toolsets}` now, and at each change.");
     api.other(route, "text/event-stream", async |session: Session| {
-        let event = |change| Event::default().event("change").data(json!(change).to_string());
-        let events = session.subscribe().await?.map(event).map(Ok::<_, Infallible>);
-        Ok(Sse::new(events).keep_alive(KeepAlive::default()).into_response())
+        Ok(reply::events("change", session.subscribe().await?))
     });
 }
 
@@ -145,6 +136,11 @@ fn drift(api: &mut Api) {
     });
 }
 
+fn traced(mut call: Call, traceparent: Option<String>) -> Call {
+    call.traceparent = traceparent;
+    call
+}
+
 fn calls(api: &mut Api) {
     let route = Route::new(GET, "/v1/calls", Agent, "calls").about("Reads the call log.");
     api.json(route, async |it: Input<_>| it.session.calls(it.value).await);
@@ -158,10 +154,18 @@ fn calls(api: &mut Api) {
     api.json(route, async |it: Input<_>| it.session.validate(it.value).await);
     let route = Route::new(POST, "/v1/calls", Agent, "call");
     let route = route.about("Calls a tool, or gives the stored outcome of a call of this id.");
-    api.json(route, async |mut it: Input<Call>| {
-        it.value.traceparent = it.traceparent;
-        it.session.call(it.value).await
+    api.json(route, async |it: Input<Call>| {
+        it.session.call(traced(it.value, it.traceparent)).await
     });
+    let route = Route::new(POST, "/v1/calls/stream", Agent, "stream");
+    let route =
+        route.about("Calls a tool, and sends its progress and questions before its outcome.");
+    api.events(route, async |it: Input<Call>| {
+        it.session.stream(traced(it.value, it.traceparent)).await
+    });
+    let route = Route::new(POST, "/v1/calls/{id}/reply", Agent, "reply");
+    let route = route.about("Answers a streamed call's question, or cancels the call.");
+    api.json(route, async |it: Input<_>| it.session.reply(&it.path.id, it.value).await);
     let route = Route::new(GET, "/v1/calls/{id}", Agent, "outcome");
     let route = route.about("Waits for the outcome of one of your calls.");
     api.json(route, async |it: Input<Nothing>| it.session.outcome(&it.path.id).await);

@@ -40,8 +40,8 @@ impl Document {
         }
     }
 
-    pub fn add_json<In: JsonSchema, Out: JsonSchema>(&mut self, route: &Route) {
-        let answer = content("application/json", self.schemas.subschema_for::<Out>());
+    pub fn add_typed<In: JsonSchema, Out: JsonSchema>(&mut self, route: &Route, media_type: &str) {
+        let answer = content(media_type, self.schemas.subschema_for::<Out>());
         let input = In::json_schema(&mut self.schemas);
         let fields = input.get("properties").and_then(Value::as_object);
         if route.method == Method::GET {

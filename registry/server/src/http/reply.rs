@@ -5,8 +5,12 @@ use axum::{
         StatusCode,
         header::{CONNECTION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
     },
-    response::{IntoResponse, Response},
+    response::{
+        IntoResponse, Response,
+        sse::{Event, KeepAlive, Sse},
+    },
 };
+use futures_util::{Stream, StreamExt};
 use serde::Serialize;
 use toolwright_client::api::{ApiError, Code, ErrorReply};
 
@@ -15,6 +19,20 @@ use crate::error::{Result, internal};
 pub fn json(value: &impl Serialize) -> Result<Response> {
     let body = serde_json::to_vec(value).map_err(internal)?;
     Ok(([(CONTENT_TYPE, "application/json")], body).into_response())
+}
+
+/// Server-sent events of one name, each a line of JSON.
+pub fn events<T: Serialize>(
+    name: &'static str,
+    items: impl Stream<Item = T> + Send + 'static,
+) -> Response {
+    // JSON that is kept as it came can have line breaks, though none inside a string.
+    let event =
+        move |json: String| Event::default().event(name).data(json.replace(['\r', '\n'], " "));
+    let events = items.map(move |item| serde_json::to_string(&item).map(event));
+    // Without this header, nginx holds events back until its buffer is full.
+    ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default()))
+        .into_response()
 }
 
 pub fn error(error: ApiError) -> Response {

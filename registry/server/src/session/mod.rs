@@ -99,6 +99,11 @@ impl Session {
         self.token.role
     }
 
+    /// Two tokens of one principal are different callers if they fix different labels.
+    pub(crate) fn identity(&self) -> String {
+        format!("{:?} {:?}", self.principal(), self.token.labels)
+    }
+
     /// Checks the token and its role. Gives the conditions under which that still holds.
     pub(crate) fn check(&self, catalog: &Catalog, needed: Role) -> Result<Conditions> {
         let mut conditions = Vec::new();

@@ -5,7 +5,7 @@ use super::*;
 on_both_stores!(a_revoked_token_stops_on_every_replica);
 
 /// Spelled out here, so that a route's role cannot change, or a route appear, unnoticed.
-pub const ROUTES: [(&str, &str, Option<Role>); 35] = [
+pub const ROUTES: [(&str, &str, Option<Role>); 37] = [
     ("GET", "/healthz", None),
     ("GET", "/readyz", None),
     ("GET", "/metrics", Some(Role::Agent)),
@@ -18,6 +18,8 @@ pub const ROUTES: [(&str, &str, Option<Role>); 35] = [
     ("POST", "/v1/discover", Some(Role::Agent)),
     ("POST", "/v1/validate", Some(Role::Agent)),
     ("POST", "/v1/calls", Some(Role::Agent)),
+    ("POST", "/v1/calls/stream", Some(Role::Agent)),
+    ("POST", "/v1/calls/{id}/reply", Some(Role::Agent)),
     ("GET", "/v1/calls/{id}", Some(Role::Agent)),
     ("GET", "/v1/calls", Some(Role::Agent)),
     ("GET", "/v1/drift", Some(Role::Agent)),
@@ -60,7 +62,7 @@ async fn every_route_is_tried_with_every_role() {
             template.replace("{name}", "orders").replace("{version}", "1.0.0").replace("{id}", id);
         let body = match (method, template) {
             ("POST", "/v1/validate") => json!(Validate::new("orders.status", json!({}))),
-            ("POST", "/v1/calls") => json!(call),
+            ("POST", "/v1/calls" | "/v1/calls/stream") => json!(call),
             ("POST", "/v1/toolsets" | "/v1/previews") => json!(world.request(orders("1.0.1"))),
             (_, "/v1/relays/{name}") => json!({"method": "prompts/list", "params": {}}),
             (_, "/v1/owners/{name}") => json!({"owner": "shop"}),
@@ -77,8 +79,8 @@ async fn every_route_is_tried_with_every_role() {
                 request = request.bearer_auth(secret);
             }
             let expected = match role {
-                // `orders` is no MCP server.
-                Some(_) if template.contains("relays") => 404,
+                // `orders` is no MCP server, and its call has ended.
+                Some(_) if template.contains("relays") || template.ends_with("reply") => 404,
                 _ if *role >= least => 200,
                 None => 401,
                 Some(_) => 403,

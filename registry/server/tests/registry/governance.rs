@@ -38,7 +38,7 @@ async fn survey(world: &World, secret: &str, name: &str, token: &str) -> Vec<(St
         let twin = toolset("twin", "1.0.0", [tool("status", "wage.query.state")]);
         let body = match template.rsplit('/').next().unwrap() {
             "validate" => json!(Validate::new(&id, json!({}))),
-            "calls" => json!(call),
+            "calls" | "stream" => json!(call),
             "toolsets" | "previews" => json!(world.request(twin)),
             "discover" => json!({"text": "status", "down": true, "deprecated": true}),
             "lease" => {

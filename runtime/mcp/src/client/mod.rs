@@ -306,7 +306,7 @@ impl Executor for Client {
                 biased;
                 () = cx.cancellation().cancelled() => Err(NO_ANSWER),
                 sent = self.exchange(tool, &arguments, deadline, &listener) => sent,
-                () = listener.0.silent_for(quiet.unwrap_or_default()), if quiet.is_some() => Err(NO_ANSWER),
+                () = listener.0.overdue(quiet) => Err(NO_ANSWER),
             };
             let read =
                 sent.and_then(|answer| result::read(tool, answer, cx.value::<Relay>().is_some()));

@@ -39,6 +39,15 @@ async def add(item: str, pause: float = 0) -> str:
 
 
 @server.tool()
+async def wait() -> str:
+    try:
+        await asyncio.sleep(600)
+    finally:
+        cart.append("cancelled")
+    return "waited"
+
+
+@server.tool()
 def pid() -> str:
     return str(os.getpid())
 
