@@ -36,6 +36,23 @@ verdict: breaking (changes: 1 breaking)
 }
 
 #[test]
+fn a_change_that_many_paths_share_is_told_once_with_its_tools() {
+    let listing = |id: Value| {
+        let twice = json!({"properties": {"id": id, "parent": {"properties": {"id": id}}}});
+        let mut tools = ["a", "b"].map(|name| tool("shop", name, twice.clone())).to_vec();
+        tools.push(tool("shop", "c", json!({"properties": {"other": id}})));
+        json!({"tools": tools})
+    };
+    let (old, new) =
+        (listing(json!({"type": ["string", "null"]})), listing(json!({"type": "string"})));
+    let text = diff(&old, &new, &[]).stdout;
+    assert_eq!(text.matches("can no longer be null").count(), 2, "{text}");
+    assert!(text.contains("the same change is at 3 more places; the tools are a, b\n"), "{text}");
+    assert!(text.contains("`id/other`") && text.ends_with("(changes: 5 breaking)\n"), "{text}");
+    assert_eq!(diff(&old, &new, &["--json"]).json()["changes"].as_array().unwrap().len(), 5);
+}
+
+#[test]
 fn a_changed_default_breaks_and_a_dropped_guard_needs_consent() {
     let pay = |version, default, guard: Value| {
         let input = json!({"type": "object", "properties": {"dry_run": {"type": "boolean", "default": default}}});

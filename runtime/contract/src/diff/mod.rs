@@ -5,6 +5,7 @@
 //! their structure does not. A gap is reported with a validated witness (`examples`, `finding`).
 //! Invariant: only a proof makes a change compatible; running out of budget never does.
 
+mod alike;
 mod drift;
 mod examples;
 mod expand;

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use super::alike::write_changes;
 use crate::Problem;
 
 /// What a new version means for the callers of the old one.
@@ -39,7 +40,7 @@ impl fmt::Display for Verdict {
 }
 
 /// How much one change matters, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Impact {
@@ -185,7 +186,7 @@ impl fmt::Display for Change {
 }
 
 /// Text from other people's files must not steer a terminal. JSON stays the same JSON.
-fn plain(text: &str) -> String {
+pub(super) fn plain(text: &str) -> String {
     let escape = |c: char| match crate::names::is_unseen(c) {
         true => format!("\\u{:04x}", u32::from(c)),
         false => c.into(),
@@ -244,7 +245,7 @@ impl fmt::Display for Report {
         self.warnings
             .iter()
             .try_for_each(|warning| writeln!(f, "warning: {}\n", plain(&warning.to_string())))?;
-        self.changes.iter().try_for_each(|change| writeln!(f, "{change}\n"))?;
+        write_changes(f, &self.changes)?;
         let kinds = [
             (Impact::Breaking, "breaking"),
             (Impact::Undecided, "undecided"),
