@@ -5,7 +5,7 @@ use std::{io::Write, path::PathBuf, process::ExitCode};
 use serde_json::json;
 use toolwright_contract::{diff, listing::Listing};
 
-use crate::{error::Error, files, registry::plain};
+use crate::{error::Error, files, terminal::plain};
 
 #[derive(clap::Args)]
 pub struct Args {

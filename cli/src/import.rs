@@ -6,7 +6,7 @@ use toolwright_contract::{Toolset, Verdict, listing::MAX_FILE_BYTES, openapi::Ch
 use toolwright_http::client;
 use toolwright_mcp::{Client, Endpoint};
 
-use crate::{error::Error, files, login::logins, registry::plain};
+use crate::{error::Error, files, login::logins, terminal::plain};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").args(["url", "command", "openapi"]).required(true))]

@@ -14,6 +14,7 @@ mod registry;
 mod score;
 mod search;
 mod signal;
+mod terminal;
 
 use std::{
     io::{ErrorKind, Write},
@@ -77,7 +78,7 @@ fn main() -> ExitCode {
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::FAILURE,
         Err(error) => {
             let red = clap::builder::styling::AnsiColor::Red.on_default().bold();
-            anstream::eprintln!("{red}error:{red:#} {}", registry::plain(&error));
+            anstream::eprintln!("{red}error:{red:#} {}", terminal::plain(&error));
             error.status()
         }
     }

@@ -14,8 +14,9 @@ use toolwright_gateway::{Gateway, servers::Servers};
 use crate::{
     error::Error,
     login::{home, logins},
-    registry::{Remote, Report, logging, pair, plain},
+    registry::{Remote, Report, logging, pair},
     search,
+    terminal::plain,
 };
 
 pub type Args = Remote<Options>;

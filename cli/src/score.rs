@@ -5,7 +5,7 @@ use std::io::Write;
 use serde_json::{Value, json};
 use toolwright::ToolId;
 
-use crate::{error::Error, search::one_line};
+use crate::{error::Error, terminal::one_line};
 
 /// The ranks at which recall is reported. A miss is a tool outside the first [`MISS`].
 pub const RANKS: [usize; 3] = [1, MISS, 10];

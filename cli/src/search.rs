@@ -19,6 +19,7 @@ use crate::{
     error::Error,
     files,
     score::{RANKS, Score, names},
+    terminal::one_line,
 };
 
 #[derive(clap::Args)]
@@ -173,13 +174,4 @@ fn read_queries(path: &Path, needs_labels: bool) -> Result<Vec<(String, Vec<Stri
         queries.push((query, relevant));
     }
     if queries.is_empty() { Err(no_query(1)) } else { Ok(queries) }
-}
-
-pub fn one_line(text: &str) -> String {
-    printable(text.trim_end()).chars().take(160).collect()
-}
-
-/// A catalog is someone else's text, and must not steer the terminal.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

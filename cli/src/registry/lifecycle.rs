@@ -3,8 +3,8 @@
 use serde_json::json;
 use toolwright_client::{Client, api};
 
-use super::{Report, ask, or_dash, plain, split_version, table, warn};
-use crate::error::Error;
+use super::{Report, ask, or_dash, split_version, table, warn};
+use crate::{error::Error, terminal::plain};
 
 fn name_and_version(text: &str) -> Result<(String, String), &'static str> {
     let (name, version) = split_version(text);

@@ -24,7 +24,7 @@ use toolwright_client::{
     api::{ApiError, Code, ErrorReply},
 };
 
-use crate::{error::Error, files::read_text};
+use crate::{error::Error, files::read_text, terminal::plain};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -158,11 +158,6 @@ impl Report<'_> {
     pub fn say(&mut self, value: &impl Serialize, text: impl Display) -> Result<(), Error> {
         if self.is_json { self.json(value) } else { Ok(writeln!(self.out, "{}", plain(text))?) }
     }
-}
-
-/// Published text must not steer a terminal.
-pub fn plain(text: impl Display) -> String {
-    text.to_string().replace(|c| toolwright_contract::names::is_unseen(c) && c != '\n', "\u{fffd}")
 }
 
 fn warn(warnings: &[String]) {

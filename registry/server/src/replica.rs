@@ -8,11 +8,14 @@ use std::{
     },
 };
 
-use tokio::{sync::watch, time::Instant};
+use tokio::{
+    sync::{mpsc, watch},
+    time::Instant,
+};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use toolwright_client::api::CallReply;
 
 use crate::{
-    broker::Streamed,
     catalog::{Catalog, Compiled, Draft},
     error::{Result, StartError, blocking},
     keys::Keys,
@@ -59,7 +62,8 @@ pub(crate) struct Replica {
     pub paged: Mutex<VecDeque<Arc<Catalog>>>,
     pub compiled: Compiled,
     pub calls: TaskTracker,
-    pub streamed: Streamed,
+    /// Where replies to streamed calls go, by caller and call id.
+    pub streamed: Mutex<HashMap<(String, String), mpsc::Sender<CallReply>>>,
     pub room: Room,
     /// Calls in flight, by principal and by toolset.
     pub callers: Shares,
@@ -128,7 +132,7 @@ impl Replica {
             paged: Mutex::default(),
             compiled: Compiled::default(),
             calls: TaskTracker::new(),
-            streamed: Streamed::default(),
+            streamed: Mutex::default(),
             turn: AtomicUsize::new(0),
             attempts: AtomicU64::new(0),
             closing: CancellationToken::new(),

@@ -14,8 +14,9 @@ pub use crate::run::{
 };
 use crate::{
     CallError, Cancellation, ErrorCode, Event, Limits, Output, RunErrorKind, Runtime,
-    checkpoint::{self, CheckpointError, Store},
+    checkpoint::{CheckpointError, Store},
     runtime::local::Local,
+    saving,
 };
 
 /// The limits of a new run, if this runtime has its agent as it is called for.
@@ -63,7 +64,7 @@ pub fn listener(runtime: &Runtime) -> Option<Listener> {
 pub async fn keep(store: &dyn Store, mut run: RunState) -> Result<(), RunErrorKind> {
     let kept = store.load(&run.id).await.map_err(CheckpointError::from)?;
     run.revision = kept.map_or(0, |it| it.revision);
-    Ok(checkpoint::save(store, &mut run).await?)
+    Ok(saving::save(store, &mut run).await?)
 }
 
 /// A call that was cut off, and may have run.

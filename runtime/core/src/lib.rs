@@ -53,6 +53,7 @@ mod policy;
 pub mod registry;
 mod run;
 mod runtime;
+mod saving;
 mod scripted;
 mod served;
 #[doc(hidden)]

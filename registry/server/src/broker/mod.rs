@@ -14,7 +14,6 @@ use std::{sync::atomic::Ordering, time::Duration};
 use accept::Accepted;
 pub use deliver::choose;
 use records::{CallRecord, Outcome, expired, unsure};
-pub use stream::Streamed;
 use tokio::time::{Instant, timeout};
 use toolwright::{CallError, Ran, ToolId};
 use toolwright_client::api::{Answer, ApiError, Call, Code, Role};

@@ -1,6 +1,6 @@
 //! A call whose caller hears its progress and questions, and can answer or cancel it.
 
-use std::{collections::HashMap, pin::pin, sync::Mutex};
+use std::pin::pin;
 
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::Value;
@@ -13,10 +13,6 @@ use crate::{Session, error::Result, shares::lock};
 
 /// What a slow reader has no room for is dropped.
 const UNREAD_EVENTS: usize = 256;
-
-/// This replica's streamed calls, by caller and call id.
-#[derive(Default)]
-pub struct Streamed(Mutex<HashMap<(String, String), mpsc::Sender<CallReply>>>);
 
 impl Session {
     /// Like [`call`](Self::call), with the call's progress and questions before its outcome. A
@@ -38,7 +34,7 @@ impl Session {
     /// Answers a streamed call's question, or cancels the call.
     pub async fn reply(&self, call_id: &str, reply: CallReply) -> Result<()> {
         self.catalog(Role::Agent).await?;
-        let call = lock(&self.replica.streamed.0).get(&(self.identity(), call_id.into())).cloned();
+        let call = lock(&self.replica.streamed).get(&(self.identity(), call_id.into())).cloned();
         match call {
             Some(call) if call.send(reply).await.is_ok() => Ok(()),
             _ => refuse!(
@@ -60,7 +56,7 @@ impl Session {
             Some(Context::new().with_cancellation(signal.clone()).with_value(relay.clone()));
         let (key, (sender, mut replies)) = ((self.identity(), call.id.clone()), mpsc::channel(1));
         // A repeat leaves the replies to the request that runs the call.
-        let is_first = lock(&self.replica.streamed.0)
+        let is_first = lock(&self.replica.streamed)
             .entry(key.clone())
             .or_insert_with(|| sender.clone())
             .same_channel(&sender);
@@ -88,7 +84,7 @@ impl Session {
                 }
             }
         };
-        is_first.then(|| lock(&self.replica.streamed.0).remove(&key));
+        is_first.then(|| lock(&self.replica.streamed).remove(&key));
         while let Ok(Heard::Progress(report)) = heard.try_recv() {
             tell(CallEvent::Progress(report));
         }

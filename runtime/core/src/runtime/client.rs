@@ -10,8 +10,9 @@ use super::{
 };
 use crate::{
     Approval, Decision, Message, RunErrorKind,
-    checkpoint::{self, CheckpointError, lease::Lease},
+    checkpoint::{CheckpointError, lease::Lease},
     run::state::{RunState, SESSION},
+    saving,
 };
 
 /// Starts runs and sessions of one agent, whose answers are of the type `T`. A clone is cheap.
@@ -129,6 +130,6 @@ impl<T> Session<T> {
 
     async fn saved(&self) -> Result<RunState, RunErrorKind> {
         let store = self.client.runtime.session_store()?;
-        Ok(checkpoint::load(&*store, &self.run_id).await?.unwrap_or_default())
+        Ok(saving::load(&*store, &self.run_id).await?.unwrap_or_default())
     }
 }

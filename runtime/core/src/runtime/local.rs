@@ -12,11 +12,11 @@ use super::{dispatch::Calls, planning, shared::Runtime};
 use crate::{
     BoxFuture, CallError, Cancellation, EventKind, Output, Progress, RunErrorKind,
     call::{Values, new_id, off_thread},
-    checkpoint::{self, CheckpointError},
+    checkpoint::CheckpointError,
     run::{
         self, Claim, Dispatch, Driven, Engine, Listener, Planned, Request, RunState, state::Phase,
     },
-    telemetry,
+    saving, telemetry,
 };
 
 /// Serves one run and the child runs below it.
@@ -59,7 +59,7 @@ impl Local {
         let has_ended = !run.is_running() && !run.is_waiting();
         if has_ended && !self.runtime.0.is_durable && run.revision > 0 && !run.is_session() {
             result = result
-                .and(checkpoint::forget(&*self.runtime.0.store, &run.id).await.map_err(Into::into));
+                .and(saving::forget(&*self.runtime.0.store, &run.id).await.map_err(Into::into));
         }
         Ok((run, result))
     }
@@ -89,7 +89,7 @@ impl Local {
         let store = &*self.runtime.0.store;
         self.is_tracked.store(true, Ordering::Relaxed);
         for _ in 0..16 {
-            let mut run = checkpoint::load(store, id).await?.ok_or(RunErrorKind::UnknownRun)?;
+            let mut run = saving::load(store, id).await?.ok_or(RunErrorKind::UnknownRun)?;
             self.runtime.agent(&run.agent)?;
             if !claim.apply(&mut run)? {
                 return Ok(run);
@@ -97,7 +97,7 @@ impl Local {
             if claim.lacks_limits() {
                 run.limits = self.runtime.limits(&run.role())?;
             }
-            match checkpoint::save(store, &mut run).await {
+            match saving::save(store, &mut run).await {
                 Err(CheckpointError::Conflict) => {}
                 saved => return Ok(saved.map(|()| run)?),
             }
@@ -133,7 +133,7 @@ impl Local {
     }
 
     async fn saved_or_fresh(&self, fresh: &RunState) -> Result<RunState, RunErrorKind> {
-        let Some(mut saved) = checkpoint::load(&*self.runtime.0.store, &fresh.id).await? else {
+        let Some(mut saved) = saving::load(&*self.runtime.0.store, &fresh.id).await? else {
             let limits = self.runtime.limits(&fresh.role())?;
             return Ok(RunState { limits, ..fresh.clone() });
         };
@@ -172,7 +172,7 @@ impl Engine for Local {
             self.is_tracked.store(true, Ordering::Relaxed);
         }
         if self.is_tracked.load(Ordering::Relaxed) {
-            checkpoint::save(&*self.runtime.0.store, run).await?;
+            saving::save(&*self.runtime.0.store, run).await?;
         }
         Ok(())
     }

@@ -21,8 +21,8 @@ pub use start::Run;
 use start::{Begin, as_text};
 
 use crate::{
-    Approval, Cancellation, Decision, Executor, Message, RunErrorKind,
-    checkpoint::{self, CheckpointError},
+    Approval, Cancellation, Decision, Executor, Message, RunErrorKind, checkpoint::CheckpointError,
+    saving,
 };
 
 impl Runtime {
@@ -62,7 +62,7 @@ impl Runtime {
         if let Some(host) = &self.0.host {
             return host.approvals(run_id).await;
         }
-        let run = checkpoint::load(&*self.0.store, run_id).await?;
+        let run = saving::load(&*self.0.store, run_id).await?;
         Ok(run.ok_or(RunErrorKind::UnknownRun)?.approvals())
     }
 
@@ -70,7 +70,7 @@ impl Runtime {
     pub async fn waiting(&self) -> Result<Vec<String>, RunErrorKind> {
         match &self.0.host {
             Some(host) => host.waiting().await,
-            None => Ok(checkpoint::waiting(&*self.0.store).await?),
+            None => Ok(saving::waiting(&*self.0.store).await?),
         }
     }
 
@@ -107,7 +107,7 @@ impl Runtime {
     pub async fn forget(&self, run_id: &str) -> Result<(), CheckpointError> {
         match &self.0.host {
             Some(host) => Ok(host.forget(run_id).await?),
-            None => checkpoint::forget(&*self.0.store, run_id).await,
+            None => saving::forget(&*self.0.store, run_id).await,
         }
     }
 }

@@ -10,12 +10,13 @@ use crate::{
     BoxFuture, Cancellation, Context, Decision, Event, Events, FailedRun, Labels, Limits, Message,
     Outcome, Part, Policy, RunError, RunErrorKind, Status, ToolSpec, Violation,
     call::{Values, new_id, typed},
-    checkpoint::{self, lease::Lease},
+    checkpoint::lease::Lease,
     run::{
         Claim, Driven, Listener, Request, RunState, also, child, large,
         request::Settings,
         state::{Phase, SESSION},
     },
+    saving,
 };
 
 pub(crate) enum Begin {
@@ -232,7 +233,7 @@ impl<T> Run<T> {
                     driven => return driven,
                 }
                 // An engine drops a run some time after its end.
-                let kept = checkpoint::load(&*self.runtime.session_store()?, &id).await?;
+                let kept = saving::load(&*self.runtime.session_store()?, &id).await?;
                 run = kept.unwrap_or(RunState { agent, ..run });
                 claim.apply(&mut run)?;
             }
