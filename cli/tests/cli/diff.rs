@@ -38,18 +38,39 @@ verdict: breaking (changes: 1 breaking)
 #[test]
 fn a_change_that_many_paths_share_is_told_once_with_its_tools() {
     let listing = |id: Value| {
-        let twice = json!({"properties": {"id": id, "parent": {"properties": {"id": id}}}});
+        let within = |name: &str, field: &Value| json!({"properties": {name: field}});
+        let card = within("card", &within("id", &id));
+        let twice = json!({"properties": {"own": card, "partners": card}});
         let mut tools = ["a", "b"].map(|name| tool("shop", name, twice.clone())).to_vec();
-        tools.push(tool("shop", "c", json!({"properties": {"other": id}})));
+        tools.push(tool("shop", "c", within("payee", &within("id", &id))));
         json!({"tools": tools})
     };
     let (old, new) =
         (listing(json!({"type": ["string", "null"]})), listing(json!({"type": "string"})));
     let text = diff(&old, &new, &[]).stdout;
     assert_eq!(text.matches("can no longer be null").count(), 2, "{text}");
-    assert!(text.contains("the same change is at 3 more places; the tools are a, b\n"), "{text}");
-    assert!(text.contains("`id/other`") && text.ends_with("(changes: 5 breaking)\n"), "{text}");
+    assert!(
+        text.contains("`id/own/card/id`")
+            && text.contains("4 places change in this way, in a, b\n"),
+        "{text}"
+    );
+    assert!(text.contains("`id/payee/id`") && text.ends_with("(changes: 5 breaking)\n"), "{text}");
     assert_eq!(diff(&old, &new, &["--json"]).json()["changes"].as_array().unwrap().len(), 5);
+
+    // Each tool loses another alternative, in the same words.
+    let without = |lost: &dyn Fn(usize) -> usize| {
+        let variant = |n| json!({"type": "object", "properties": {format!("v{n}"): {}}, "required": [format!("v{n}")]});
+        let each = |at: usize| {
+            tool(
+                "shop",
+                &format!("t{at}"),
+                json!({"anyOf": Value::from_iter((0..4).filter(|n| *n != lost(at)).map(variant))}),
+            )
+        };
+        json!({"tools": Value::from_iter((0..4).map(each))})
+    };
+    let text = diff(&without(&|_| 9), &without(&|at| at), &[]).stdout;
+    assert_eq!(text.matches("error[breaking]").count(), 4, "{text}");
 }
 
 #[test]
