@@ -1,11 +1,11 @@
 //! A registry as a source: across the network here, and in its own process by the same parts.
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
 use futures_util::{
     StreamExt,
     future::{pending, ready},
-    stream::{self, BoxStream},
+    stream::{self, BoxStream, FuturesUnordered},
 };
 use serde_json::Value;
 use toolwright::{CallError, Context, Json, Ran, ToolId, ToolSpec, ToolsetSpec, async_trait};
@@ -38,31 +38,67 @@ pub fn answer(mut answer: api::Answer, is_relayed: bool) -> Answer {
     Answer { warnings: std::mem::take(&mut answer.warnings), is_relayed, output: answer.into() }
 }
 
-/// Sends a call once, and passes its progress and questions on.
-async fn attend(
-    client: &Client,
-    tool: &ToolSpec,
-    call: &Call,
-    relay: &Relay,
-) -> Result<Answer, Error> {
-    let mut events = client.stream(call).await?;
-    while let Some(event) = events.next().await {
-        match event? {
-            CallEvent::Progress(report) if report.is_object() => relay.progress(report),
-            CallEvent::Question(question) => {
-                let reply = CallReply::answering(relay.ask(question).await);
-                // The call has begun, whatever this request's error says of itself.
-                let replied = client.reply(&call.id, &reply).await;
-                replied.map_err(|error| Error::Interrupted(error.to_string()))?;
+/// One call to a registry, with the client that waits for it.
+struct Attending<'a> {
+    registry: &'a Client,
+    tool: &'a ToolSpec,
+    call: Call,
+    relay: Relay,
+    /// Why a user's answer did not arrive.
+    lost: OnceLock<Error>,
+}
+
+impl Attending<'_> {
+    async fn outcome(&self) -> Result<Answer, Error> {
+        let mut answer = match self.send().await {
+            // The same id runs nothing twice, and gives the outcome.
+            Err(first @ Error::Interrupted(_)) => match self.send().await {
+                Err(again) if again.ran() == Ran::No => Err(first),
+                again => again,
+            },
+            answered => answered,
+        }?;
+        let lost = |cause| format!("the user's answer did not reach the tool: {cause}");
+        answer.warnings.extend(self.lost.get().map(lost));
+        Ok(answer)
+    }
+
+    /// Sends the call once, and passes its progress and questions on.
+    async fn send(&self) -> Result<Answer, Error> {
+        let (mut events, mut asking) =
+            (self.registry.stream(&self.call).await?, FuturesUnordered::new());
+        loop {
+            let event = tokio::select! {
+                event = events.next() => event,
+                Some(replied) = asking.next() => match replied {
+                    Ok(()) => continue,
+                    // Closing the stream cancels the question, so the tool waits no longer.
+                    Err(error) => return Err(Error::Interrupted(self.lost.get_or_init(|| error).to_string())),
+                },
+            };
+            match event.ok_or_else(|| Error::Interrupted("the stream ended early".into()))?? {
+                CallEvent::Progress(report) if report.is_object() => self.relay.progress(report),
+                CallEvent::Question { number, params } => asking.push(self.ask(number, params)),
+                CallEvent::Overdue if self.tool.timeout().is_none() => self.relay.give_up(),
+                CallEvent::Answer(it) => return Ok(answer(it, false)),
+                CallEvent::McpAnswer(it) => return Ok(answer(it, true)),
+                CallEvent::Error(error) => return Err(error.into()),
+                _ => {}
             }
-            CallEvent::Overdue if tool.timeout().is_none() => relay.give_up(),
-            CallEvent::Answer(it) => return Ok(answer(it, false)),
-            CallEvent::McpAnswer(it) => return Ok(answer(it, true)),
-            CallEvent::Error(error) => return Err(error.into()),
-            _ => {}
         }
     }
-    Err(Error::Interrupted("the stream ended early".into()))
+
+    async fn ask(&self, number: u64, question: Value) -> Result<(), Error> {
+        let result = self.relay.ask(question).await;
+        self.registry.reply(&self.call.id, &CallReply::Answer { number, result }).await
+    }
+
+    async fn cancel(&self) {
+        // The call may not have reached its replica yet.
+        while self.registry.reply(&self.call.id, &CallReply::Cancel {}).await.is_err() {
+            tokio::time::sleep(RETRY_PAUSE).await;
+        }
+    }
 }
 
 #[async_trait]
@@ -99,26 +135,15 @@ impl Source for Client {
         cx: &Context,
     ) -> Result<Answer, CallError> {
         let (call, relay) = (Call::in_context(tool, route, arguments, cx), Relay::of(cx));
-        let send = || attend(self, tool, &call, &relay);
-        let answering = async {
-            match send().await {
-                // The same id runs nothing twice, and gives the outcome.
-                Err(first @ Error::Interrupted(_)) => match send().await {
-                    Err(again) if again.ran() == Ran::No => Err(first),
-                    again => again,
-                },
-                answered => answered,
-            }
-        };
+        let attending = Attending { registry: self, tool, call, relay, lost: OnceLock::new() };
         let cancelling = async {
             cx.cancellation().cancelled().await;
-            // The call may not have reached its replica yet.
-            while self.reply(&call.id, &CallReply::CANCEL).await.is_err() {
-                tokio::time::sleep(RETRY_PAUSE).await;
-            }
+            attending.cancel().await;
             pending().await
         };
-        Ok(tokio::select! { answered = answering => answered, never = cancelling => never }?)
+        Ok(
+            tokio::select! { outcome = attending.outcome() => outcome, never = cancelling => never }?,
+        )
     }
 
     /// It subscribes again whenever the connection ends.

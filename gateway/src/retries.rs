@@ -1,12 +1,14 @@
 //! Keeps a client that sends a call again from running it twice.
 
 use std::{
-    collections::VecDeque,
+    cell::LazyCell,
+    collections::{HashMap, VecDeque},
     sync::Mutex,
     time::{Duration, Instant},
 };
 
 use futures_util::future::{BoxFuture, FutureExt, Shared};
+use tokio_util::sync::CancellationToken;
 use toolwright::{CallError, Context, ErrorCode, Json, Ran, ToolSpec};
 use toolwright_contract::fingerprint;
 use toolwright_mcp::{
@@ -33,21 +35,48 @@ struct Entry {
     made: Instant,
 }
 
-#[derive(Default)]
-pub struct Ledger(Mutex<VecDeque<Entry>>);
+/// A call in flight that must not run twice.
+struct Open {
+    tool: ToolSpec,
+    arguments: Json,
+    outcome: Running,
+    abandoned: CancellationToken,
+}
 
-/// Puts a call in the ledger if it is dropped before its client has a sure outcome.
-struct Doubt<'a>(&'a Ledger, Option<(&'a ToolSpec, &'a Json, Running)>);
+#[derive(Default)]
+struct Calls {
+    entries: VecDeque<Entry>,
+    open: HashMap<u64, Open>,
+    opened: u64,
+}
+
+#[derive(Default)]
+pub struct Ledger(Mutex<Calls>);
+
+/// Closes an open call, and puts it in the ledger unless its client has a sure outcome.
+struct Doubt<'a> {
+    ledger: &'a Ledger,
+    number: u64,
+    is_settled: bool,
+}
 
 impl Drop for Doubt<'_> {
     fn drop(&mut self) {
-        if let Some((tool, arguments, outcome)) = self.1.take() {
-            add(
-                &mut lock(&self.0.0),
-                Entry { key: None, digest: digest(tool, arguments), outcome, made: Instant::now() },
-            );
+        let mut calls = lock(&self.ledger.0);
+        if let Some(Open { tool, arguments, outcome, .. }) =
+            calls.open.remove(&self.number).filter(|_| !self.is_settled)
+        {
+            let digest = digest(&tool, &arguments);
+            add(&mut calls.entries, Entry { key: None, digest, outcome, made: Instant::now() });
         }
     }
+}
+
+fn held_back() -> Outcome {
+    let message = "this call was held back, since an identical one may have taken effect; check that, \
+                   or try again shortly for its result. To run it a second time, send it with \
+                   `\"repeat\": true` in `call_tool`, or else with the argument `\"_repeat\": true`";
+    Err(CallError::new(ErrorCode::OutcomeUnknown, Ran::Unknown, message))
 }
 
 fn digest(tool: &ToolSpec, arguments: &Json) -> String {
@@ -93,7 +122,7 @@ impl Ledger {
         quiet: Option<Duration>,
         call: impl Future<Output = Outcome> + Send + 'static,
     ) -> Outcome {
-        let Repeat { key, is_confirmed } = cx.value().cloned().unwrap_or_default();
+        let Repeat { key, is_confirmed, abandoned } = cx.value().cloned().unwrap_or_default();
         let start = || {
             tokio::spawn(call)
                 .map(|ended| ended.unwrap_or_else(|_| Err(CallError::internal(Ran::Unknown))))
@@ -108,7 +137,10 @@ impl Ledger {
             Some(key) => self.keyed(key, digest(tool, arguments), start)?,
             None => start(),
         };
-        let mut doubt = Doubt(self, is_guarded.then(|| (tool, arguments, running.clone())));
+        let doubt = is_guarded.then(|| {
+            let (tool, arguments, outcome) = (tool.clone(), arguments.clone(), running.clone());
+            self.open(Open { tool, arguments, outcome, abandoned })
+        });
         let silence = async {
             match cx.value::<Relay>() {
                 Some(relay) => relay.overdue(quiet).await,
@@ -121,10 +153,19 @@ impl Ledger {
         };
         // A client that has cancelled does not hear the outcome.
         let has_not_run = outcome.as_ref().is_err_and(|it| it.ran == Ran::No);
-        if has_not_run || !(is_unknown(&outcome) || cx.cancellation().is_cancelled()) {
-            doubt.1 = None;
+        if let Some(mut doubt) = doubt {
+            doubt.is_settled =
+                has_not_run || !(is_unknown(&outcome) || cx.cancellation().is_cancelled());
         }
         outcome
+    }
+
+    fn open(&self, call: Open) -> Doubt<'_> {
+        let mut calls = lock(&self.0);
+        calls.opened += 1;
+        let number = calls.opened;
+        calls.open.insert(number, call);
+        Doubt { ledger: self, number, is_settled: false }
     }
 
     fn keyed(
@@ -133,7 +174,7 @@ impl Ledger {
         digest: String,
         start: impl FnOnce() -> Running,
     ) -> Result<Running, CallError> {
-        let (key, mut entries) = (Some(fingerprint::of_json(&key.into())), lock(&self.0));
+        let (key, entries) = (Some(fingerprint::of_json(&key.into())), &mut lock(&self.0).entries);
         let has_not_run =
             |it: &Entry| ended(&it.outcome).is_some_and(|it| it.is_err_and(|it| it.ran == Ran::No));
         entries.retain(|it| it.key != key || !has_not_run(it));
@@ -145,10 +186,7 @@ impl Ledger {
             )),
             None => {
                 let outcome = start();
-                add(
-                    &mut entries,
-                    Entry { key, digest, outcome: outcome.clone(), made: Instant::now() },
-                );
+                add(entries, Entry { key, digest, outcome: outcome.clone(), made: Instant::now() });
                 Ok(outcome)
             }
         }
@@ -156,17 +194,25 @@ impl Ledger {
 
     /// What to answer in place of running a call that is identical to one in doubt.
     fn earlier(&self, tool: &ToolSpec, arguments: &Json, is_confirmed: bool) -> Option<Outcome> {
-        let mut entries = Some(lock(&self.0)).filter(|it| !it.is_empty())?;
-        let digest = digest(tool, arguments);
+        let Calls { entries, open, .. } = &mut *lock(&self.0);
+        let own = LazyCell::new(|| digest(tool, arguments));
+        // Its cancellation may still be on the way to the server.
+        let is_abandoned = |it: &Open| {
+            it.abandoned.is_cancelled()
+                && it.tool.id() == tool.id()
+                && digest(tool, &it.arguments) == *own
+        };
+        if is_confirmed {
+            open.retain(|_, it| !is_abandoned(it));
+        } else if open.values().any(is_abandoned) {
+            return Some(held_back());
+        }
         let at = entries
             .iter()
-            .position(|it| it.key.is_none() && it.digest == digest && it.made.elapsed() < KEPT)?;
+            .position(|it| it.key.is_none() && it.digest == *own && it.made.elapsed() < KEPT)?;
         let known = ended(&entries[at].outcome).filter(|it| !is_unknown(it));
         if known.is_none() && !is_confirmed {
-            let message = "this call was held back, since an identical one may have taken effect; check that, \
-                           or try again shortly for its result. To run it a second time, send it with \
-                           `\"repeat\": true` in `call_tool`, or else with the argument `\"_repeat\": true`";
-            return Some(Err(CallError::new(ErrorCode::OutcomeUnknown, Ran::Unknown, message)));
+            return Some(held_back());
         }
         entries.remove(at);
         known.filter(|it| !is_confirmed && !it.as_ref().is_err_and(|it| it.ran == Ran::No))

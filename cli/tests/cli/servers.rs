@@ -166,9 +166,10 @@ async fn try_long_calls(settings: Value) {
     assert_eq!(text(&client.call("call_tool", arguments).await), "tea jam jam");
 
     let arguments = json!({"tool": "shop.wait", "arguments": {}});
-    client
-        .ask(json!({"do": "call", "name": "call_tool", "arguments": arguments, "timeout": 2000}))
-        .await;
+    let hasty =
+        json!({"do": "call", "name": "call_tool", "arguments": arguments, "retryAfter": 2000});
+    let retried = client.ask(hasty).await;
+    assert!(text(&retried).contains("held back"), "{retried}");
     for _ in 0..100 {
         if text(&call(&mut client, "shop.add", json!({"item": "."})).await).contains("cancelled") {
             return;
@@ -189,14 +190,25 @@ async fn a_streamed_call_takes_replies_from_its_caller_alone() {
         let call = Call::new("shop.elicitation", &token, json!({"message": "Who?"}));
         let mut events = own.stream(&call).await.unwrap();
         let first = events.next().await.unwrap().unwrap();
-        assert!(matches!(&first, CallEvent::Question(it) if it["message"] == "Who?"), "{first:?}");
+        assert!(
+            matches!(&first, CallEvent::Question { number: 1, params } if params["message"] == "Who?"),
+            "{first:?}"
+        );
         (call.id, events)
     };
     let (id, mut events) = asking().await;
-    assert_eq!(bob.reply(&id, &CallReply::CANCEL).await.unwrap_err().code(), Some(Code::NotFound));
+    assert_eq!(
+        bob.reply(&id, &CallReply::Cancel {}).await.unwrap_err().code(),
+        Some(Code::NotFound)
+    );
     let answer =
         json!({"action": "accept", "content": {"username": "ada", "email": "a@b.example"}});
-    own.reply(&id, &CallReply::answering(answer)).await.unwrap();
+    let reply = async |number, result| {
+        own.reply(&id.to_uppercase(), &CallReply::Answer { number, result }).await
+    };
+    assert_eq!(reply(2, answer.clone()).await.unwrap_err().code(), Some(Code::NotFound));
+    assert_eq!(reply(1, json!(5)).await.unwrap_err().code(), Some(Code::InvalidRequest));
+    reply(1, answer).await.unwrap();
     let last = events.next().await.unwrap().unwrap();
     assert!(
         matches!(&last, CallEvent::McpAnswer(it) if it.result.as_str().contains("ada")),
@@ -281,10 +293,17 @@ async fn a_provided_server_has_a_process_for_each_caller_and_answers_only_the_re
     assert_eq!(direct.send().await.unwrap().status(), 401);
 
     for settings in ways_in(&registry, &ann, Some("shop")) {
-        let mut client = OfficialClient::connect(settings).unwrap();
-        let answered = client.call("shop_elicitation", json!({"message": "Who?"})).await;
+        let mut client = OfficialClient::connect(settings.clone()).unwrap();
+        let answered =
+            client.call("shop_elicitation", json!({"message": "Who?", "reports": 1000})).await;
         assert_eq!(answered["asked"], json!(["Who?"]), "{answered}");
         assert!(text(&answered).contains("decline"), "{answered}");
+        // Without a session, the client comes back only with an answer.
+        if settings["mode"] == "legacy" {
+            let step =
+                json!({"do": "call", "name": "shop_impatient", "arguments": {}, "ignore": true});
+            assert_eq!(text(&client.ask(step).await), "went on");
+        }
     }
 
     assert!(

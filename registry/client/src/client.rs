@@ -262,7 +262,9 @@ impl Client {
         &self,
         call: &Call,
     ) -> Result<impl Stream<Item = Result<CallEvent, Error>> + Send + Unpin + use<>, Error> {
-        Ok(events(succeed(self.json(Method::POST, &["calls", "stream"], call)?).await?))
+        let request =
+            self.json(Method::POST, &["calls", "stream"], call)?.build().map_err(invalid)?;
+        Ok(events(succeed(RequestBuilder::from_parts(self.listening.clone(), request)).await?))
     }
 
     /// Answers a streamed call's question, or cancels the call.

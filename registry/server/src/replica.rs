@@ -9,11 +9,11 @@ use std::{
 };
 
 use tokio::{
-    sync::{mpsc, watch},
+    sync::{oneshot, watch},
     time::Instant,
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use toolwright_client::api::CallReply;
+use toolwright::Cancellation;
 
 use crate::{
     catalog::{Catalog, Compiled, Draft},
@@ -48,6 +48,14 @@ pub fn life_lease(replica: &str) -> String {
     format!("replica/{replica}")
 }
 
+/// What the replies to a streamed call act on.
+#[derive(Default)]
+pub struct Streamed {
+    pub signal: Cancellation,
+    /// The open questions, by their numbers.
+    pub asked: Mutex<HashMap<u64, oneshot::Sender<serde_json::Value>>>,
+}
+
 pub(crate) struct Replica {
     /// New at every start.
     pub id: String,
@@ -62,8 +70,8 @@ pub(crate) struct Replica {
     pub paged: Mutex<VecDeque<Arc<Catalog>>>,
     pub compiled: Compiled,
     pub calls: TaskTracker,
-    /// Where replies to streamed calls go, by caller and call id.
-    pub streamed: Mutex<HashMap<(String, String), mpsc::Sender<CallReply>>>,
+    /// By caller and call id.
+    pub streamed: Mutex<HashMap<(String, String), Arc<Streamed>>>,
     pub room: Room,
     /// Calls in flight, by principal and by toolset.
     pub callers: Shares,

@@ -16,6 +16,14 @@ use toolwright::Context;
 /// How long reports of progress can keep a call alive.
 pub const LONGEST_CALL: Duration = Duration::from_secs(10 * 60);
 
+/// How many messages of a call can wait for their reader.
+pub const UNREAD: usize = 256;
+
+/// A burst of progress must leave room for questions.
+pub fn has_room_for_progress<T>(queue: &mpsc::Sender<T>) -> bool {
+    queue.capacity() > UNREAD / 4
+}
+
 /// In a call's context: it ends after this long with no sign of life.
 #[derive(Clone, Copy, Debug)]
 pub struct Quiet(pub Duration);
@@ -43,10 +51,15 @@ impl Relay {
         Self { sink: Arc::new(sink), pulse, overdue: CancellationToken::new() }
     }
 
-    /// What a slow reader has no room for is dropped.
+    /// Progress that a slow reader has no room for is dropped.
     pub fn channel() -> (Self, mpsc::Receiver<Heard>) {
-        let (sender, heard) = mpsc::channel(256);
-        (Self::to(move |it| drop(sender.try_send(it))), heard)
+        let (sender, heard) = mpsc::channel(UNREAD);
+        let sink = move |it| {
+            if matches!(it, Heard::Question(..)) || has_room_for_progress(&sender) {
+                drop(sender.try_send(it));
+            }
+        };
+        (Self::to(sink), heard)
     }
 
     /// The context's own, or one that reports to its listener and answers no question.
@@ -77,14 +90,19 @@ impl Relay {
         (self.sink)(Heard::Progress(report));
     }
 
-    /// The result of an elicitation. It is cancelled if there is nobody to ask.
+    /// The result of an elicitation. It is cancelled if there is nobody to ask. Dropping the future
+    /// withdraws the question.
     pub async fn ask(&self, question: Value) -> Value {
-        let (sender, answer) = oneshot::channel();
+        struct Open<'a>(&'a Relay);
+        impl Drop for Open<'_> {
+            fn drop(&mut self) {
+                self.0.beat(-1);
+            }
+        }
+        let ((sender, answer), _open) = (oneshot::channel(), Open(self));
         self.beat(1);
         (self.sink)(Heard::Question(question, sender));
-        let answer = answer.await;
-        self.beat(-1);
-        answer.unwrap_or_else(|_| json!({"action": "cancel"}))
+        answer.await.unwrap_or_else(|_| json!({"action": "cancel"}))
     }
 
     /// Notes that whoever runs the call has found it silent for too long.

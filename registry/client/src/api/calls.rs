@@ -136,8 +136,13 @@ impl From<Answer> for Output {
 pub enum CallEvent {
     /// The parameters of an MCP progress notification.
     Progress(Value),
-    /// The parameters of an MCP elicitation. The call waits for a reply.
-    Question(Value),
+    /// An MCP server asks the user, and waits for a reply.
+    Question {
+        /// What the reply names it by.
+        number: u64,
+        /// The parameters of the elicitation.
+        params: Value,
+    },
     /// The call has been silent for the registry's call time-out. It goes on.
     Overdue,
     /// The call's result.
@@ -152,23 +157,16 @@ pub enum CallEvent {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
-pub struct CallReply {
-    /// The result of the elicitation that is open.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub answer: Option<Value>,
-    /// Whether to cancel the call.
-    #[serde(default)]
-    pub cancel: bool,
-}
-
-impl CallReply {
+pub enum CallReply {
+    /// Answers a question.
+    Answer {
+        /// The question's number.
+        number: u64,
+        /// The result of the elicitation.
+        result: Value,
+    },
     /// Cancels the call.
-    pub const CANCEL: Self = Self { answer: None, cancel: true };
-
-    /// Answers the open question.
-    pub fn answering(answer: Value) -> Self {
-        Self { answer: Some(answer), cancel: false }
-    }
+    Cancel {},
 }
 
 /// Arguments to check, with no call.

@@ -1,31 +1,31 @@
 //! A call whose caller hears its progress and questions, and can answer or cancel it.
 
-use std::pin::pin;
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use futures_util::{Stream, StreamExt, stream};
-use serde_json::Value;
-use tokio::sync::{mpsc, oneshot};
-use toolwright::{Cancellation, Context};
+use tokio::{sync::mpsc, time::timeout};
+use toolwright::Context;
 use toolwright_client::api::{Call, CallEvent, CallReply, Kind, Role};
-use toolwright_mcp::relay::{Heard, Relay};
+use toolwright_mcp::relay::{Heard, Relay, UNREAD, has_room_for_progress};
 
-use crate::{Session, error::Result, shares::lock};
+use super::identity;
+use crate::{Session, error::Result, replica::Streamed, shares::lock};
 
-/// What a slow reader has no room for is dropped.
-const UNREAD_EVENTS: usize = 256;
+/// After this long a stream starts with no event, so that its client hears signs of life.
+const FIRST_EVENT: Duration = Duration::from_secs(1);
 
 impl Session {
     /// Like [`call`](Self::call), with the call's progress and questions before its outcome. A
-    /// failure that comes before any of them is this function's own error.
+    /// failure that comes at once is this function's own error.
     pub async fn stream(&self, call: Call) -> Result<impl Stream<Item = CallEvent> + use<>> {
-        let (session, (sender, mut events)) = (self.clone(), mpsc::channel(UNREAD_EVENTS));
+        let (session, (sender, mut events)) = (self.clone(), mpsc::channel(UNREAD));
         tokio::spawn(async move {
             // Reserved now, so that the outcome neither waits for a slow reader nor is dropped.
             if let Ok(last) = sender.reserve().await {
                 last.send(session.attend(call, &sender).await);
             }
         });
-        match events.recv().await {
+        match timeout(FIRST_EVENT, events.recv()).await.unwrap_or_default() {
             Some(CallEvent::Error(error)) => Err(error),
             first => Ok(stream::iter(first).chain(stream::poll_fn(move |cx| events.poll_recv(cx)))),
         }
@@ -34,14 +34,38 @@ impl Session {
     /// Answers a streamed call's question, or cancels the call.
     pub async fn reply(&self, call_id: &str, reply: CallReply) -> Result<()> {
         self.catalog(Role::Agent).await?;
-        let call = lock(&self.replica.streamed).get(&(self.identity(), call_id.into())).cloned();
-        match call {
-            Some(call) if call.send(reply).await.is_ok() => Ok(()),
-            _ => refuse!(
+        let Some(call) = lock(&self.replica.streamed).get(&self.stream_key(call_id)).cloned()
+        else {
+            refuse!(
                 NotFound,
                 "this replica streams no call of yours with this id; it has ended, or runs on another"
-            ),
+            )
+        };
+        match reply {
+            CallReply::Answer { number, result } => {
+                if !matches!(result["action"].as_str(), Some("accept" | "decline" | "cancel")) {
+                    refuse!(
+                        InvalidRequest,
+                        "the result needs an `action` of `accept`, `decline` or `cancel`"
+                    )
+                }
+                let Some(question) = lock(&call.asked).remove(&number) else {
+                    refuse!(
+                        NotFound,
+                        "the call has no open question {number}; it was answered or cancelled"
+                    )
+                };
+                // The server may have withdrawn it.
+                drop(question.send(result));
+            }
+            _ => call.signal.cancel(),
         }
+        Ok(())
+    }
+
+    fn stream_key(&self, call_id: &str) -> (String, String) {
+        let plain = identity::key(self.principal(), call_id).map(|(plain, _)| plain);
+        (self.identity(), plain.unwrap_or_default())
     }
 
     pub(crate) fn is_to_mcp(&self, call: &Call) -> bool {
@@ -51,42 +75,46 @@ impl Session {
     }
 
     async fn attend(&self, mut call: Call, events: &mpsc::Sender<CallEvent>) -> CallEvent {
-        let ((relay, mut heard), signal) = (Relay::channel(), Cancellation::new());
+        let ((relay, mut heard), own) = (Relay::channel(), Arc::<Streamed>::default());
         call.local =
-            Some(Context::new().with_cancellation(signal.clone()).with_value(relay.clone()));
-        let (key, (sender, mut replies)) = ((self.identity(), call.id.clone()), mpsc::channel(1));
-        // A repeat leaves the replies to the request that runs the call.
-        let is_first = lock(&self.replica.streamed)
-            .entry(key.clone())
-            .or_insert_with(|| sender.clone())
-            .same_channel(&sender);
+            Some(Context::new().with_cancellation(own.signal.clone()).with_value(relay.clone()));
+        let key = self.stream_key(&call.id);
+        // A repeat hears only the outcome, and leaves the replies to the request that runs the call.
+        let is_first = Arc::ptr_eq(
+            lock(&self.replica.streamed).entry(key.clone()).or_insert_with(|| own.clone()),
+            &own,
+        );
         let (is_mcp, mut outcome) = (self.is_to_mcp(&call), pin!(self.call(call)));
-        let (mut asked, mut is_overdue) = (None::<oneshot::Sender<Value>>, false);
+        let (mut questions, mut may_be_overdue, mut is_read) = (0, is_first, true);
         let tell = |event| events.try_send(event).is_ok();
+        let report = |it| has_room_for_progress(events) && tell(CallEvent::Progress(it));
         let outcome = loop {
             tokio::select! {
                 biased;
                 outcome = &mut outcome => break outcome,
-                Some(CallReply { answer, cancel, .. }) = replies.recv() => {
-                    answer.and_then(|answer| asked.take().map(|asked| asked.send(answer)));
-                    cancel.then(|| signal.cancel());
+                () = events.closed(), if is_read => {
+                    is_read = false;
+                    lock(&own.asked).clear();
                 }
-                () = events.closed(), if asked.is_some() => asked = None,
-                Some(heard) = heard.recv(), if asked.is_none() => match heard {
-                    Heard::Progress(report) => _ = tell(CallEvent::Progress(report)),
-                    Heard::Question(question, reply) => {
-                        asked = (is_first && tell(CallEvent::Question(question))).then_some(reply);
+                Some(heard) = heard.recv() => match heard {
+                    Heard::Progress(progress) => _ = report(progress),
+                    Heard::Question(params, reply) => {
+                        questions += 1;
+                        let mut asked = lock(&own.asked);
+                        if is_first && asked.len() < UNREAD && tell(CallEvent::Question { number: questions, params }) {
+                            asked.insert(questions, reply);
+                        }
                     }
                 },
-                () = relay.overdue(Some(self.replica.settings.call_timeout)), if !is_overdue => {
-                    is_overdue = true;
+                () = relay.overdue(Some(self.replica.settings.call_timeout)), if may_be_overdue => {
+                    may_be_overdue = false;
                     tell(CallEvent::Overdue);
                 }
             }
         };
         is_first.then(|| lock(&self.replica.streamed).remove(&key));
-        while let Ok(Heard::Progress(report)) = heard.try_recv() {
-            tell(CallEvent::Progress(report));
+        while let Ok(Heard::Progress(progress)) = heard.try_recv() {
+            report(progress);
         }
         match outcome {
             Ok(answer) if is_mcp => CallEvent::McpAnswer(answer),

@@ -65,6 +65,7 @@ async fn every_route_is_tried_with_every_role() {
             ("POST", "/v1/calls" | "/v1/calls/stream") => json!(call),
             ("POST", "/v1/toolsets" | "/v1/previews") => json!(world.request(orders("1.0.1"))),
             (_, "/v1/relays/{name}") => json!({"method": "prompts/list", "params": {}}),
+            (_, "/v1/calls/{id}/reply") => json!({"cancel": {}}),
             (_, "/v1/owners/{name}") => json!({"owner": "shop"}),
             (_, "/v1/access") => json!({"principal": "bot", "tool": "orders.status"}),
             ("POST", "/v1/tokens") => json!(NewToken::new("new", Role::Agent)),

@@ -39,6 +39,7 @@ async fn survey(world: &World, secret: &str, name: &str, token: &str) -> Vec<(St
         let body = match template.rsplit('/').next().unwrap() {
             "validate" => json!(Validate::new(&id, json!({}))),
             "calls" | "stream" => json!(call),
+            "reply" => json!({"cancel": {}}),
             "toolsets" | "previews" => json!(world.request(twin)),
             "discover" => json!({"text": "status", "down": true, "deprecated": true}),
             "lease" => {

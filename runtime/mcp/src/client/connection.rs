@@ -79,13 +79,13 @@ impl ClientHandler for Watcher {
     async fn create_elicitation(
         &self,
         question: ElicitRequestParams,
-        _: RequestContext<RoleClient>,
+        request: RequestContext<RoleClient>,
     ) -> Result<ElicitResult, ErrorData> {
         let answer = match self.listeners.asked() {
-            Some(relay) => relay.ask(json!(question)).await,
-            None => json!({"action": "cancel"}),
+            Some(relay) => request.ct.run_until_cancelled(relay.ask(json!(question))).await,
+            None => None,
         };
-        serde_json::from_value(answer)
+        serde_json::from_value(answer.unwrap_or_else(|| json!({"action": "cancel"})))
             .map_err(|_| ErrorData::internal_error("the answer is not one", None))
     }
 

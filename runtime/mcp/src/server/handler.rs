@@ -105,6 +105,7 @@ impl Handler {
         let repeat = Repeat {
             key,
             is_confirmed: target.repeats || meta("repeat").is_some_and(|it| it == true),
+            abandoned: context.ct.clone(),
         };
         let start = |cx: Context| {
             Running::start(

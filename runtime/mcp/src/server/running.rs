@@ -10,6 +10,7 @@ use std::{
     time::Instant,
 };
 
+use futures_util::{StreamExt, stream::FuturesUnordered};
 use rmcp::{
     RoleServer,
     model::{
@@ -114,6 +115,7 @@ impl Running {
         parked: &Parked,
         client: &RequestContext<RoleServer>,
     ) -> Attended {
+        let mut asking = FuturesUnordered::new();
         let ended = loop {
             let heard = tokio::select! {
                 biased;
@@ -122,6 +124,7 @@ impl Running {
                     self.signal.cancel();
                     continue;
                 }
+                Some(()) = asking.next() => continue,
                 Some(heard) = self.heard.recv() => heard,
             };
             match heard {
@@ -133,14 +136,7 @@ impl Running {
                         {
                             return Attended::Asking(parked.park(self, reply, question));
                         }
-                        Some(question) => {
-                            let asking = client
-                                .peer
-                                .create_elicitation_with_timeout(question, Some(LONGEST_CALL));
-                            if let Some(Ok(answer)) = client.ct.run_until_cancelled(asking).await {
-                                drop(reply.send(json!(answer)));
-                            }
-                        }
+                        Some(question) => asking.push(ask(client, question, reply)),
                         None => {}
                     }
                 }
@@ -150,6 +146,17 @@ impl Running {
             tell(client, report).await;
         }
         Attended::Ended(ended)
+    }
+}
+
+async fn ask(
+    client: &RequestContext<RoleServer>,
+    question: ElicitRequestParams,
+    reply: oneshot::Sender<Value>,
+) {
+    let asking = client.peer.create_elicitation_with_timeout(question, Some(LONGEST_CALL));
+    if let Some(Ok(answer)) = client.ct.run_until_cancelled(asking).await {
+        drop(reply.send(json!(answer)));
     }
 }
 

@@ -47,6 +47,8 @@ pub struct Repeat {
     pub key: Option<String>,
     /// It is to run although an identical call may have.
     pub is_confirmed: bool,
+    /// Given as soon as the client stops waiting for this request, before its next one is read.
+    pub abandoned: tokio_util::sync::CancellationToken,
 }
 
 /// A tool under the name that clients know it by.

@@ -15,7 +15,9 @@ async function main({ command: [command, ...args], env }) {
     const progress = [];
     const onprogress = (report) => progress.push(report.progress);
     const call = { name: step.name, arguments: step.arguments, _meta: step.meta };
-    return { ...(await client.callTool(call, undefined, { onprogress, timeout: step.timeout })), progress };
+    // It is cancelled, and sent again with no pause.
+    if (step.retryAfter) await client.callTool(call, undefined, { timeout: step.retryAfter }).catch(String);
+    return { ...(await client.callTool(call, undefined, { onprogress })), progress };
   };
   for await (const line of createInterface({ input: process.stdin })) {
     const reply = await take(JSON.parse(line)).catch((error) => ({ error: String(error) }));

@@ -28,6 +28,8 @@ async def main(settings):
 
     async def elicit(_context, question):
         asked.append(question.message)
+        if step.get("ignore"):
+            await asyncio.Event().wait()
         if step.get("accept"):
             return types.ElicitResult(action="accept", content={})
         return types.ElicitResult(action="decline")

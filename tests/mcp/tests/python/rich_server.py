@@ -3,6 +3,7 @@
 import asyncio
 import os
 
+import anyio
 from mcp import types
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
@@ -27,8 +28,17 @@ async def tool_with_progress(ctx: Context, pause: float = 0.05) -> str:
 
 
 @server.tool()
-async def elicitation(ctx: Context, message: str) -> str:
+async def elicitation(ctx: Context, message: str, reports: int = 0) -> str:
+    for done in range(reports):
+        await ctx.report_progress(done)
     return f"User response: {await ctx.elicit(message, Person)}"
+
+
+@server.tool()
+async def impatient(ctx: Context) -> str:
+    with anyio.move_on_after(1):
+        await ctx.elicit("Who?", Person)
+    return "went on"
 
 
 @server.tool(description=os.environ.get("WORDS", "Puts an item in the cart."))
