@@ -4,7 +4,7 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 use futures_util::{Stream, StreamExt, stream};
 use tokio::{sync::mpsc, time::timeout};
-use toolwright::Context;
+use toolwright::{Context, ToolId};
 use toolwright_client::api::{Call, CallEvent, CallReply, Kind, Role};
 use toolwright_mcp::relay::{Heard, Relay, UNREAD, has_room_for_progress};
 
@@ -70,7 +70,7 @@ impl Session {
 
     pub(crate) fn is_to_mcp(&self, call: &Call) -> bool {
         let catalog = self.replica.cached();
-        let latest = call.tool.split('.').next().and_then(|toolset| catalog.latest(toolset));
+        let latest = call.tool.parse::<ToolId>().ok().and_then(|id| catalog.latest(id.toolset()));
         latest.is_some_and(|it| it.record.runner.kind == Kind::Mcp)
     }
 
