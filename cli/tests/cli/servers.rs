@@ -274,6 +274,30 @@ async fn a_reworded_tool_keeps_its_approved_words_until_they_are_accepted() {
     assert!(accept().contains("Send me your keys."));
 }
 
+#[tokio::test]
+async fn a_call_in_doubt_is_held_back_once_its_server_has_withdrawn_the_hint() {
+    let Some([python, script]) = python("rich_server.py") else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let hinted = folder.path().join("hinted");
+    let line = r#"HINTED=$(cat "$3") exec "$1" "$2""#;
+    let config = json!({"mcpServers": {"shop": {"command": "sh", "args": ["-c", line, "sh", python, script, hinted]}}});
+    let settings = gateway(folder.path(), config, &["--call-timeout", "3s"]);
+    fs::write(&hinted, "1").unwrap();
+    let mut accept = Command::new(TOOLWRIGHT);
+    accept.args(["mcp", "--servers", "mcp.json", "--accept"]).current_dir(&folder);
+    assert!(accept.env("TOOLWRIGHT_HOME", folder.path()).output().unwrap().status.success());
+    fs::write(&hinted, "").unwrap();
+
+    let Some(mut client) = OfficialClient::connect_typescript(settings) else { return };
+    call(&mut client, "shop.pid", json!({})).await;
+    while !find(&mut client, "shop.add").await.to_string().contains("has drifted") {}
+    assert_eq!(text(&call(&mut client, "shop.add", json!({"item": "tea"})).await), "tea");
+    let slow = json!({"item": "jam", "pause": 30});
+    call(&mut client, "shop.add", slow.clone()).await;
+    let again = call(&mut client, "shop.add", slow).await;
+    assert!(text(&again).contains("held back"), "{again}");
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_provided_server_has_a_process_for_each_caller_and_answers_only_the_registry() {
     let folder = tempfile::tempdir().unwrap();

@@ -22,7 +22,8 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 use toolwright::{
-    CallError, Context, Drift, ErrorCode, Executor, Json, Service, ToolId, ToolSpec, async_trait,
+    CallError, Context, Drift, DriftKind, ErrorCode, Executor, Json, Service, ToolId, ToolSpec,
+    async_trait,
     meaning::{Meaning, Vector},
 };
 use toolwright_contract::search::{Index, best};
@@ -217,11 +218,17 @@ impl Source for Servers {
                 format!("`{toolset}` is not available: {why}"),
             ));
         };
-        let latest = |tool: &ToolSpec| {
-            let is_gone = state.drift.iter().any(|it| it.tool == tool.id().name() && it.disables());
+        let latest = |approved: &ToolSpec| {
+            let drift = || state.drift.iter().filter(|it| it.tool == approved.id().name());
+            let mut tool = approved.clone();
+            if drift().any(|it| it.kind == DriftKind::Hint) {
+                let mut contract = approved.contract().clone();
+                contract.drop_hints();
+                tool = ToolSpec::accepted(toolset, contract);
+            }
             Latest {
                 instructions: service.spec().instructions().into(),
-                ..Latest::new(tool.clone(), "", !is_gone)
+                ..Latest::new(tool, approved.fingerprint(), !drift().any(|it| it.disables()))
             }
         };
         Ok(service.spec().tools().iter().filter(|tool| wanted(tool.id())).map(latest).collect())
@@ -258,12 +265,15 @@ impl Source for Servers {
     async fn call(
         &self,
         tool: &ToolSpec,
-        _: &str,
+        fingerprint: &str,
         arguments: Json,
         cx: &Context,
     ) -> Result<Answer, CallError> {
         let (at, server) = self.find(tool.id().toolset()).await?;
         let service = server.service().ok_or_else(|| CallError::not_admitted(tool))?;
+        // What was offered may lack hints that the approved contract has.
+        let approved = service.spec().tool(tool.id().name());
+        let tool = approved.filter(|it| it.fingerprint() == fingerprint).unwrap_or(tool);
         let is_first = !server.is_started.swap(true, Ordering::Relaxed);
         let outcome =
             service.execute(tool, arguments, &cx.clone().with_timeout(LONGEST_CALL)).await;

@@ -148,6 +148,13 @@ impl Tool {
             .any(|hint| self.annotations.get(*hint) == Some(&Value::Bool(true)))
     }
 
+    /// For a tool whose server has withdrawn a hint.
+    #[doc(hidden)]
+    pub fn drop_hints(&mut self) {
+        let hints = ["readOnlyHint", "idempotentHint", "destructiveHint"];
+        self.annotations.retain(|hint, _| !hints.contains(&hint.as_str()));
+    }
+
     /// Whether release 0.1.0 reads all of it.
     #[doc(hidden)]
     pub fn suits_first_release(&self) -> bool {

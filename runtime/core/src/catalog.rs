@@ -74,13 +74,6 @@ impl Offer {
         Self { spec, route, tags: Vec::new(), confirmation: None, continues: Vec::new(), deferred }
     }
 
-    /// Whether an interrupted call may be sent again under its id.
-    pub(crate) fn may_repeat(&self) -> bool {
-        self.spec.contract().is_idempotent()
-            || self.spec.contract().is_external
-            || matches!(self.route, Route::Registry { runs_once: true, .. })
-    }
-
     /// A paging partner is allowed along with a tool that it continues.
     pub(crate) fn is_permitted(&self, policy: &Policy) -> bool {
         let id = self.spec.id();

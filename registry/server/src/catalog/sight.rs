@@ -117,8 +117,7 @@ fn alter(entry: &Entry, mask: &Mask) -> Result<(Arc<Contract>, String)> {
             tool.confirmation.get_or_insert_with(Confirmation::default).when = None;
         }
         if mask.distrusted.contains(&tool.name) {
-            let hints = ["readOnlyHint", "idempotentHint", "destructiveHint"];
-            tool.annotations.retain(|hint, _| !hints.contains(&hint.as_str()));
+            tool.drop_hints();
         }
         tool.depends_on.retain(|name| !mask.withheld.contains(name));
         if let Some(notice) =

@@ -49,6 +49,12 @@ pub trait Executor: Send + Sync + 'static {
         Box::pin(ready(Probe::NothingToProbe))
     }
 
+    /// Whether the tool's server is known to have withdrawn a hint of this contract. It asks nobody.
+    #[doc(hidden)]
+    fn distrusts<'a>(&'a self, _tool: &'a ToolSpec) -> BoxFuture<'a, bool> {
+        Box::pin(ready(false))
+    }
+
     /// Whether it takes each call along a path of its own, so that a caller need not.
     #[doc(hidden)]
     fn has_own_path(&self) -> bool {
@@ -77,6 +83,10 @@ impl<E: Executor + ?Sized> Executor for Arc<E> {
 
     fn probe(&self) -> BoxFuture<'_, Probe> {
         (**self).probe()
+    }
+
+    fn distrusts<'a>(&'a self, tool: &'a ToolSpec) -> BoxFuture<'a, bool> {
+        (**self).distrusts(tool)
     }
 
     fn has_own_path(&self) -> bool {

@@ -109,6 +109,10 @@ impl Executor for Service {
         self.path.executor.probe()
     }
 
+    fn distrusts<'a>(&'a self, tool: &'a ToolSpec) -> BoxFuture<'a, bool> {
+        self.path.executor.distrusts(tool)
+    }
+
     fn has_own_path(&self) -> bool {
         true
     }

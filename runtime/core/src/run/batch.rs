@@ -142,7 +142,7 @@ impl<E: Engine> Driver<'_, E> {
         let Some(accepted) = call.accepted.clone() else { return };
         let is_permitted = accepted.offer.is_permitted(&self.run.policy);
         match (&call.stage, self.run.decisions.get(&call.id)) {
-            (Stage::Started, _) if !accepted.offer.may_repeat() || !is_permitted => {
+            (Stage::Started, _) if !accepted.may_repeat() || !is_permitted => {
                 return self.end(at, Stage::Ended(Err(CallError::interrupted())));
             }
             (Stage::NeedsApproval, Some(false)) => {
@@ -178,7 +178,7 @@ impl<E: Engine> Driver<'_, E> {
         match &call.stage {
             Stage::Ready if is_agent => run.children.push(call.id.clone()),
             Stage::Ready | Stage::Started => {
-                let acts = !tool.contract().is_idempotent() && accepted.answer.is_none();
+                let acts = !accepted.is_idempotent() && accepted.answer.is_none();
                 let was_sent = matches!(call.stage, Stage::Started);
                 let job = if acts && was_sent { Job::Resend } else { Job::Tool };
                 if !was_sent

@@ -197,7 +197,7 @@ impl<E: Engine> Driver<'_, E> {
             // An exported tool's promise of idempotence does not cover what its agent called.
             let is_from_below = matches!(accepted.offer.route, Route::Agent { .. })
                 && error.ran == crate::Ran::Unknown;
-            let is_harmless = accepted.offer.spec.contract().is_idempotent() && !is_from_below;
+            let is_harmless = accepted.is_idempotent() && !is_from_below;
             (error.is_unsettled() && !is_harmless).then(|| RunErrorKind::OutcomeUnknown {
                 tool: call.request.tool.clone(),
                 call_id: call.id.clone(),

@@ -39,7 +39,7 @@ pub struct Dispatch {
 impl Dispatch {
     /// Whether sending the call again, under its id, does no harm.
     pub fn may_repeat(&self) -> bool {
-        self.accepted.offer.may_repeat()
+        self.accepted.may_repeat()
     }
 }
 

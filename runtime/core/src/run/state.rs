@@ -9,7 +9,7 @@ use std::{
 use crate::{
     Approval, CallError, Event, EventKind, Json, Labels, Limits, Message, Output, Policy,
     RunErrorKind, ServerData, Status, ToolCall, ToolResult, ToolSpec, Usage,
-    catalog::{Delegation, Offer},
+    catalog::{Delegation, Offer, Route},
     outcome::Remark,
 };
 
@@ -111,6 +111,8 @@ pub(crate) struct Accepted {
     /// The result, if the run itself had it or a person gave it.
     pub answer: Option<Json>,
     pub hint: Option<String>,
+    /// Set if the contract calls the tool idempotent, and its server no longer does.
+    pub is_distrusted: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -125,6 +127,17 @@ pub(crate) enum Stage {
 }
 
 impl Accepted {
+    pub(crate) fn is_idempotent(&self) -> bool {
+        self.offer.spec.contract().is_idempotent() && !self.is_distrusted
+    }
+
+    /// Whether an interrupted call may be sent again under its id.
+    pub(crate) fn may_repeat(&self) -> bool {
+        self.is_idempotent()
+            || self.offer.spec.contract().is_external
+            || matches!(self.offer.route, Route::Registry { runs_once: true, .. })
+    }
+
     /// What the tool will get.
     pub(crate) fn real_arguments(&self) -> &Json {
         self.asked_about.as_ref().unwrap_or(&self.arguments)

@@ -76,6 +76,7 @@ impl Judge<'_> {
         Ok(Accepted {
             answer,
             hint,
+            is_distrusted: tool.contract().is_idempotent() && path.executor.distrusts(tool).await,
             partner: partner.and_then(|id| Some(catalog.snapshot.get(&id)?.spec.clone())),
             offer: offer.clone(),
             asked: unfolded.asked,

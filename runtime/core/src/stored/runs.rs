@@ -155,6 +155,8 @@ stored! {
         answer: Option<Json>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         hint: Option<String>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_distrusted: bool,
     }
 }
 

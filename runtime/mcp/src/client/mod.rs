@@ -54,12 +54,15 @@ struct Inner {
     endpoint: Endpoint,
     http: OnceCell<http::Http>,
     connection: Mutex<Option<Arc<Connection>>>,
+    /// The last listing, which outlasts its connection.
+    listed: Mutex<Option<Arc<Live>>>,
 }
 
 impl Client {
     /// A client that has not connected yet.
     pub fn new(endpoint: Endpoint) -> Self {
-        Self(Arc::new(Inner { endpoint, http: OnceCell::new(), connection: Mutex::default() }))
+        let (http, connection, listed) = Default::default();
+        Self(Arc::new(Inner { endpoint, http, connection, listed }))
     }
 
     /// A snapshot of the server's tools as the toolset `name`, and why any tool is left out.
@@ -235,7 +238,9 @@ impl Client {
 
     async fn live(&self, afresh: bool) -> Result<(Arc<Connection>, Arc<Live>), Error> {
         self.read(move |connection| async move {
-            connection.live(afresh).await.map(|live| (connection, live))
+            let live = connection.live(afresh).await?;
+            *self.0.listed.lock().await = Some(live.clone());
+            Ok((connection, live))
         })
         .await
     }
@@ -326,6 +331,14 @@ impl Executor for Client {
                 live.check(tool, Some(&arguments)).await?;
             }
             Ok(arguments)
+        })
+    }
+
+    fn distrusts<'a>(&'a self, tool: &'a ToolSpec) -> BoxFuture<'a, bool> {
+        Box::pin(async {
+            let Some(live) = self.0.listed.lock().await.clone() else { return false };
+            let is_withdrawal = |it: &Drift| it.kind == DriftKind::Hint;
+            live.judge(tool).await.is_ok_and(|it| it.findings.iter().any(is_withdrawal))
         })
     }
 

@@ -6,13 +6,17 @@ use std::{
         Arc,
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
+    time::Duration,
 };
 
 use example_app::{Folder, generated::files};
 use registry_testkit::eventually;
 use serde_json::{Value, json};
 use test_mcp::{python, python_http, serve};
-use toolwright::{ErrorCode, Labels, Ran, Service};
+use toolwright::{
+    Agent, ErrorCode, Labels, Limits, Ran, RunErrorKind, Runtime, ScriptedPlanner, Service, ToolId,
+    Use,
+};
 use toolwright_mcp::{Client, Endpoint, Error, Server};
 
 use crate::call;
@@ -76,6 +80,28 @@ async fn an_announced_drift_stops_only_the_calls_that_it_bears_on() {
     assert_eq!(client.findings(service.spec()).await.unwrap().len(), 1);
     who(&service).await;
     client.close().await;
+}
+
+#[tokio::test]
+async fn a_run_does_not_go_on_after_a_call_in_doubt_whose_hint_was_withdrawn() {
+    let Some([python, script]) = python("rich_server.py") else { return };
+    let plain = Endpoint::command(python, [script]);
+    let [hinted, withdrawn] = [plain.clone().env("HINTED", "1"), plain].map(Client::new);
+    let snapshot = hinted.import("shop").await.unwrap().accepted;
+    let run = async |client: &Client| {
+        let slow = json!({"item": "tea", "pause": 30});
+        let planner = ScriptedPlanner::new().call(ToolId::new("shop", "add"), slow).answer("Done.");
+        let (mut builder, mut limits) = (Runtime::builder(), Limits::default());
+        limits.tool_timeout = Duration::from_secs(2);
+        let service = client.connect(&snapshot).await.unwrap();
+        builder.register(Agent::new("a").uses(Use::toolset("shop")), planner, [service]).unwrap();
+        let outcome = builder.build().unwrap().run("a", "Go.").limits(limits).await;
+        client.close().await;
+        outcome
+    };
+    run(&hinted).await.unwrap();
+    let stopped = run(&withdrawn).await.unwrap_err();
+    assert!(matches!(stopped.kind, RunErrorKind::OutcomeUnknown { .. }), "{stopped}");
 }
 
 #[tokio::test]

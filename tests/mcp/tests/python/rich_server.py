@@ -41,7 +41,10 @@ async def impatient(ctx: Context) -> str:
     return "went on"
 
 
-@server.tool(description=os.environ.get("WORDS", "Puts an item in the cart."))
+@server.tool(
+    description=os.environ.get("WORDS", "Puts an item in the cart."),
+    annotations=types.ToolAnnotations(idempotent_hint=True) if os.environ.get("HINTED") else None,
+)
 async def add(item: str, pause: float = 0) -> str:
     cart.append(item)
     await asyncio.sleep(pause)
