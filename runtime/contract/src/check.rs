@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use crate::{
@@ -14,6 +15,7 @@ use crate::{
     names, schema,
     search::Terms,
     selection::suggestion,
+    spec::Saved,
     template,
 };
 
@@ -387,5 +389,12 @@ impl ToolSpec {
             Ok(()) => Ok(spec),
             Err(cause) => Err(Problem::new(toolset, Some(spec.id().name()), cause).into()),
         }
+    }
+}
+
+impl<'de> Deserialize<'de> for ToolSpec {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Saved { toolset, tool } = Saved::deserialize(deserializer)?;
+        Self::new(&toolset, Arc::unwrap_or_clone(tool)).map_err(de::Error::custom)
     }
 }

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    ContractError, Effort, Json, Tool, ToolId, Validator, Violation, Violations, fingerprint,
-    names, schema, search::Terms, validate::too_costly,
+    Effort, Json, Tool, ToolId, Validator, Violation, Violations, fingerprint, names, schema,
+    search::Terms, validate::too_costly,
 };
 
 /// The argument with which a model asks for a query's next page.
@@ -21,8 +21,8 @@ pub const CONTINUES: &str = "continues";
 /// A checked contract with its validators, which are compiled on first use. A clone is cheap.
 ///
 /// It serialises as its contract, which is checked when it is read back.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(into = "Saved", try_from = "Saved")]
+#[derive(Clone, Serialize)]
+#[serde(into = "Saved")]
 pub struct ToolSpec(Arc<Inner>);
 
 struct Inner {
@@ -253,22 +253,14 @@ impl fmt::Debug for ToolSpec {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Saved {
-    toolset: String,
-    tool: Arc<Tool>,
+pub(crate) struct Saved {
+    pub toolset: String,
+    pub tool: Arc<Tool>,
 }
 
 impl From<ToolSpec> for Saved {
     fn from(spec: ToolSpec) -> Self {
         Self { toolset: spec.id().toolset().into(), tool: spec.0.tool.clone() }
-    }
-}
-
-impl TryFrom<Saved> for ToolSpec {
-    type Error = ContractError;
-
-    fn try_from(saved: Saved) -> Result<Self, ContractError> {
-        Self::new(&saved.toolset, Arc::unwrap_or_clone(saved.tool))
     }
 }
 

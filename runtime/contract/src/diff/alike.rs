@@ -4,7 +4,7 @@ use std::{collections::HashMap, fmt};
 
 use serde_json::Value;
 
-use super::report::{Change, plain};
+use super::change::{Change, plain};
 
 /// Up to so many changes of one kind are each told in full.
 const MOST_REPEATS: usize = 3;

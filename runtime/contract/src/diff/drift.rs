@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Change, compare_listings};
+use super::{Change, change::clip, compare_listings};
 use crate::{Drift, DriftKind, Tool, ToolId, Toolset, listing::Listing, schema, shape::LEARNED};
 
 /// How `live` strays from `approved`. What MCP has no field for, such as a capability or an
@@ -36,7 +36,7 @@ pub fn drift(id: &ToolId, approved: &Tool, live: Option<&Tool>) -> Vec<Drift> {
         let kind = kind_of(&change, approved, live)?;
         let message = match (kind, change.values.as_deref()) {
             (DriftKind::Description, Some([old, new])) => {
-                let [old, new] = [old, new].map(|text| super::clip(text, 4000));
+                let [old, new] = [old, new].map(|text| clip(text, 4000));
                 format!("{} from {old} to {new}", change.message)
             }
             _ => change.message,

@@ -119,7 +119,7 @@ impl<'a> Document<'a> {
     /// What a bare `$ref` stands for, so that every use of a definition is one node.
     pub fn resolve(&self, schema: &'a Value) -> &'a Value {
         let is_bare = |keywords: &serde_json::Map<_, _>| {
-            keywords.keys().all(|key: &String| key == "$ref" || super::is_wording(key))
+            keywords.keys().all(|key: &String| key == "$ref" || is_wording(key))
         };
         let target =
             schema.as_object().filter(|k| is_bare(k)).and(schema::target(self.root, schema));
@@ -238,4 +238,12 @@ fn are_distinct_strings<'a>(document: &Document<'a>, branches: &'a [Value]) -> b
         branch.get("$ref").is_none()
             && values.is_some_and(|all| all.iter().all(|v| v.is_string() && seen.insert(v)))
     })
+}
+
+/// Whether a keyword only describes, and refuses no value.
+pub(super) fn is_wording(keyword: &str) -> bool {
+    matches!(
+        keyword,
+        "title" | "description" | "$comment" | "examples" | "default" | "format" | "deprecated"
+    )
 }

@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use serde_json::Value;
 
 use super::{
+    change::clip,
     examples::Examples,
     shape::{Budget, Shape},
     walk::{Fault, Gap, Step, Traffic, Walk},
@@ -144,8 +145,7 @@ impl Gap<'_> {
     pub fn excess(&self) -> String {
         match (&self.fault, self.sender.of_type) {
             (Fault::Values(lost), _) => {
-                let shown: Vec<_> =
-                    lost.iter().take(5).map(|value| super::clip(value, 40)).collect();
+                let shown: Vec<_> = lost.iter().take(5).map(|value| clip(value, 40)).collect();
                 let more = if lost.len() > 5 { " and more" } else { "" };
                 format!("{}{more}", shown.join(" or "))
             }

@@ -6,6 +6,7 @@
 //! Invariant: only a proof makes a change compatible; running out of budget never does.
 
 mod alike;
+mod change;
 mod drift;
 mod examples;
 mod expand;
@@ -25,27 +26,12 @@ mod version;
 mod walk;
 mod wiring;
 
+pub use change::{Change, Impact, Side};
 #[doc(hidden)]
 pub use drift::{drift, stops};
 #[doc(hidden)]
 pub use guards::lost_guards;
-pub use report::{Change, Impact, Report, Side, Verdict};
+pub use report::{Report, Verdict};
 pub use toolsets::{compare, compare_listings};
 pub use version::VersionError;
 pub use wiring::{Misfit, Wiring, WiringError, wire};
-
-/// Whether a keyword only describes, and refuses no value.
-fn is_wording(keyword: &str) -> bool {
-    matches!(
-        keyword,
-        "title" | "description" | "$comment" | "examples" | "default" | "format" | "deprecated"
-    )
-}
-
-/// A value as JSON of at most `most` characters.
-fn clip(value: &serde_json::Value, most: usize) -> String {
-    let text = value.to_string();
-    text.char_indices()
-        .nth(most)
-        .map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
-}

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::{Change, Impact, clip};
+use super::{Change, Impact, change::clip};
 use crate::{drift::below, schema};
 
 /// Unions could otherwise be paired in more ways than there is time for.

@@ -6,8 +6,7 @@ use jsonschema::Draft;
 use serde_json::{Value, json};
 
 use super::{
-    expand::{Alternative, Document, Limit, Unreadable},
-    is_wording,
+    expand::{Alternative, Document, Limit, Unreadable, is_wording},
     shape::{ANYTHING, Case, Condition, Id, NOTHING, Rule, Shape, TYPES, matches, type_of},
 };
 use crate::{Validator, schema};

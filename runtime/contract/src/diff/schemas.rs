@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::{
-    Change, Impact, clip,
-    expand::Unreadable,
+    Change, Impact,
+    change::clip,
+    expand::{Unreadable, is_wording},
     finding::find,
-    is_wording,
     read::{Reading, check_drafts, read},
     shape::{ANYTHING, Case, NOTHING, Shape},
     walk::{Fault, Gap, Traffic, Walk},

@@ -8,7 +8,7 @@ use std::{
 use serde_json::Value;
 
 use super::{
-    clip,
+    change::clip,
     expand::Unreadable,
     finding::{Finding, find},
     read::{Reading, check_drafts, read},

@@ -10,6 +10,7 @@ mod yaml;
 use std::collections::HashMap;
 
 pub use document::{Document, Load};
+use operation::{Operation, clipped};
 use serde_json::Value;
 
 use crate::{
@@ -28,28 +29,6 @@ pub struct Choice {
     pub names: Vec<String>,
     pub tags: Vec<String>,
     pub methods: Vec<String>,
-}
-
-struct Operation<'a> {
-    name: String,
-    method: &'static str,
-    path: &'a str,
-    item: &'a Value,
-}
-
-impl Operation<'_> {
-    fn own(&self) -> &Value {
-        &self.item[self.method]
-    }
-
-    fn tags(&self) -> impl Iterator<Item = &str> {
-        self.own()["tags"].as_array().into_iter().flatten().filter_map(Value::as_str)
-    }
-
-    fn slug(&self) -> String {
-        let words = self.path.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
-        Vec::from_iter([self.method].into_iter().chain(words)).join("_")
-    }
 }
 
 impl Document {
@@ -140,17 +119,4 @@ fn check_known<'a>(
             suggestion(known, name)
         )))
     })
-}
-
-/// The texts as paragraphs, up to so many bytes.
-fn clipped(texts: &[&Value], most: usize) -> String {
-    let mut texts: Vec<_> = texts
-        .iter()
-        .filter_map(|it| it.as_str())
-        .map(str::trim)
-        .filter(|it| !it.is_empty())
-        .collect();
-    texts.dedup();
-    let text = texts.join("\n\n");
-    text[..text.floor_char_boundary(most)].into()
 }

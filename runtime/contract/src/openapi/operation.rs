@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{
-    Document, Operation, clipped,
+    Document,
     schemas::{self, Reach, Schemas, Way, is_file},
 };
 use crate::{Tool, content_schema, sort_keywords};
@@ -12,6 +12,28 @@ const PLACES: [&str; 6] = ["path", "query", "header", "cookie", "body", "formDat
 const FORM: &str = "application/x-www-form-urlencoded";
 const MULTIPART: &str = "multipart/form-data";
 const JSON: &str = "application/json";
+
+pub(super) struct Operation<'a> {
+    pub(super) name: String,
+    pub(super) method: &'static str,
+    pub(super) path: &'a str,
+    pub(super) item: &'a Value,
+}
+
+impl Operation<'_> {
+    fn own(&self) -> &Value {
+        &self.item[self.method]
+    }
+
+    pub(super) fn tags(&self) -> impl Iterator<Item = &str> {
+        self.own()["tags"].as_array().into_iter().flatten().filter_map(Value::as_str)
+    }
+
+    pub(super) fn slug(&self) -> String {
+        let words = self.path.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
+        Vec::from_iter([self.method].into_iter().chain(words)).join("_")
+    }
+}
 
 /// The arguments so far: their schemas, and their places in a request.
 #[derive(Default)]
@@ -358,4 +380,17 @@ fn result(
         _ => schemas.complete(json!({"anyOf": kinds}), reach, Way::Out, notes)?,
     };
     Ok((schema, accept.unwrap_or("*/*").into()))
+}
+
+/// The texts as paragraphs, up to so many bytes.
+pub(super) fn clipped(texts: &[&Value], most: usize) -> String {
+    let mut texts: Vec<_> = texts
+        .iter()
+        .filter_map(|it| it.as_str())
+        .map(str::trim)
+        .filter(|it| !it.is_empty())
+        .collect();
+    texts.dedup();
+    let text = texts.join("\n\n");
+    text[..text.floor_char_boundary(most)].into()
 }

@@ -13,8 +13,5 @@ mod vocabulary;
 
 pub use index::{Hit, Index, best};
 pub use likeness::likeness;
-pub use needs::needs;
+pub use needs::{MAX_QUERY_BYTES, needs};
 pub use terms::Terms;
-
-/// What a query holds past this many bytes is ignored.
-pub const MAX_QUERY_BYTES: usize = 2048;

@@ -1,7 +1,7 @@
 //! A request may have several needs, and the strongest must not crowd out the others.
 
-use super::MAX_QUERY_BYTES;
-
+/// What a query holds past this many bytes is ignored.
+pub const MAX_QUERY_BYTES: usize = 2048;
 const MOST_SENTENCES: usize = 12;
 /// How much a sentence counts against the whole query.
 const WEIGHT: f32 = 3.0;

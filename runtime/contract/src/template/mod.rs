@@ -146,3 +146,16 @@ fn check_field(root: &Value, path: &str) -> Result<(), String> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+#[test]
+fn a_condition_on_a_nested_null_asks() {
+    let confirmation = serde_json::from_str(r#"{"when": "order.total > 100"}"#).unwrap();
+    let asks = |total| {
+        asks(
+            &confirmation,
+            &Json::from_text(format!(r#"{{"order": {{"total": {total}, "note": null}}}}"#)),
+        )
+    };
+    assert_eq!(["5", "500", "null"].map(asks), [false, true, true]);
+}

@@ -87,16 +87,3 @@ impl io::Write for Bounded {
         Ok(())
     }
 }
-
-#[cfg(test)]
-#[test]
-fn a_condition_on_a_nested_null_asks() {
-    let confirmation = serde_json::from_str(r#"{"when": "order.total > 100"}"#).unwrap();
-    let asks = |total| {
-        super::asks(
-            &confirmation,
-            &crate::Json::from_text(format!(r#"{{"order": {{"total": {total}, "note": null}}}}"#)),
-        )
-    };
-    assert_eq!(["5", "500", "null"].map(asks), [false, true, true]);
-}
