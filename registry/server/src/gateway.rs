@@ -21,10 +21,9 @@ use toolwright_gateway::{Answer, Callers, Gateway, Hits, Latest, Source, Wanted,
 use crate::{
     Session,
     broker::choose,
-    catalog::Entry,
+    catalog::{Entry, shown},
     error::{Result, invalid},
     http::{Front, authorize, reply},
-    session::read::shown,
 };
 
 /// How long the answers of the last calls have to be sent.

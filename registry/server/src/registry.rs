@@ -81,3 +81,32 @@ impl std::fmt::Debug for Registry {
         f.debug_tuple("Registry").field(&self.0.id).finish()
     }
 }
+
+#[tokio::test]
+async fn a_publication_adds_only_its_own_tools_to_the_index_that_revisions_share() {
+    use registry_testkit::{tool, toolset};
+    use toolwright_client::api::{Kind, Publish, Runner};
+    let registry = Registry::open(Settings::new(crate::Storage::Memory)).await.unwrap();
+    let (owner, mut shelves) = (registry.session("shop", Role::Developer).unwrap(), Vec::new());
+    for (set, count) in [400].into_iter().chain([1; 11]).enumerate() {
+        let tools = (0..count).map(|at| tool(&format!("t{at}"), &format!("d{set}.query.t{at}")));
+        let contract = toolset(&format!("set{set}"), "1.0.0", tools);
+        owner.publish(Publish::new(contract, Runner::new(Kind::Local, []))).await.unwrap();
+        shelves.push(registry.0.cached().shelved.clone());
+    }
+    let addresses = Vec::from_iter(shelves.iter().map(|it| std::ptr::from_ref(&*it.read())));
+    assert!(addresses.iter().all(|it| *it == addresses[0]));
+    assert_eq!(Vec::from_iter(shelves.iter().map(|it| it.count)), Vec::from_iter(400..=411));
+}
+
+#[tokio::test]
+async fn a_revocation_does_not_queue_behind_other_changes() {
+    use toolwright_client::api::NewToken;
+    let registry = Registry::open(Settings::new(crate::Storage::Memory)).await.unwrap();
+    let admin = registry.session("root", Role::Admin).unwrap();
+    let issued = admin.create_token(NewToken::new("app", Role::Agent)).await.unwrap();
+    let _costly = registry.0.changing.lock().await;
+    let revoking = admin.revoke_token(&issued.token.id);
+    tokio::time::timeout(std::time::Duration::from_secs(30), revoking).await.unwrap().unwrap();
+    assert!(registry.authenticate(issued.secret.expose()).await.is_err());
+}

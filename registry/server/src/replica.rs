@@ -93,7 +93,7 @@ pub(crate) struct Replica {
     pub closing: CancellationToken,
     readiness: tokio::sync::Mutex<Option<(Instant, bool)>>,
     refreshing: tokio::sync::Mutex<()>,
-    changing: tokio::sync::Mutex<()>,
+    pub changing: tokio::sync::Mutex<()>,
 }
 
 impl Replica {
@@ -253,16 +253,4 @@ impl Replica {
         }
         refuse!(Unavailable, "other changes kept getting in first; try again")
     }
-}
-
-#[tokio::test]
-async fn a_revocation_does_not_queue_behind_other_changes() {
-    use toolwright_client::api::{NewToken, Role};
-    let registry = crate::Registry::open(Settings::new(Storage::Memory)).await.unwrap();
-    let admin = registry.session("root", Role::Admin).unwrap();
-    let issued = admin.create_token(NewToken::new("app", Role::Agent)).await.unwrap();
-    let _costly = registry.0.changing.lock().await;
-    let revoking = admin.revoke_token(&issued.token.id);
-    tokio::time::timeout(std::time::Duration::from_secs(30), revoking).await.unwrap().unwrap();
-    assert!(registry.authenticate(issued.secret.expose()).await.is_err());
 }

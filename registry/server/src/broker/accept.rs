@@ -13,9 +13,8 @@ use toolwright_mcp::relay::{Quiet, Relay};
 use super::deliver::Delivery;
 use crate::{
     Session,
-    catalog::{Catalog, Entry, registration_of},
+    catalog::{Catalog, Entry, registration_of, shown},
     error::{Result, invalid},
-    session::read::shown,
     shares::{Share, overloaded},
 };
 

@@ -5,7 +5,9 @@ mod dependencies;
 mod draft;
 mod entry;
 mod leases;
+mod lookup;
 pub mod policy;
+pub mod row;
 mod shelf;
 mod sight;
 mod view;
@@ -21,6 +23,7 @@ pub use draft::Draft;
 use entry::Learned;
 pub use entry::{Entry, Record, registration_of};
 pub use leases::Leases;
+pub use lookup::{no_such_version, shown};
 use policy::{Rules, Viewer};
 use semver::Version;
 use serde::de::DeserializeOwned;
@@ -37,29 +40,6 @@ use crate::{
     rows::{KeyRow, PolicyRow, TokenRow},
     store::{Changes, Position, Row},
 };
-
-/// The kinds of rows. A row's key is `<kind>/<id>`.
-pub mod row {
-    /// Written with every change but one of health, so that rules over many rows hold.
-    pub const GUARD: &str = "guard";
-    pub const POLICY: &str = "policy";
-    pub const KEY: &str = "key";
-    /// By `shape_id`. It is `null` once the shape is forgotten.
-    pub const SHAPE: &str = "shape";
-    /// By the hash of its secret.
-    pub const TOKEN: &str = "token";
-    /// The rest are by `name@version`.
-    pub const REGISTRATION: &str = "registration";
-    pub const CONTRACT: &str = "contract";
-    pub const HEALTH: &str = "health";
-    pub const LEASES: &str = "leases";
-    /// Empty. Written with the leases whenever an instance joins or leaves.
-    pub const MEMBERS: &str = "members";
-
-    pub fn key(kind: &str, id: &str) -> String {
-        format!("{kind}/{id}")
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Access {
@@ -219,7 +199,7 @@ impl Catalog {
             next.has_drift |= entry.streaks.values().any(|streak| !streak.drift.is_empty());
         }
         added.sort_by(|a, b| (&a.record.name, &b.version).cmp(&(&b.record.name, &a.version)));
-        next.shelve(&added);
+        next.shelved = next.shelved.with(&added, next.live(), next.meaning.as_ref());
         Ok(next)
     }
 

@@ -6,9 +6,9 @@ use serde_json::Value;
 use toolwright_client::api::{Findings, Role};
 use toolwright_contract::shape::{LEARNED, Shape};
 
-use super::{Session, read::shown};
+use super::Session;
 use crate::{
-    catalog::{Catalog, Draft, Entry, row, shape_id},
+    catalog::{Catalog, Draft, Entry, row, shape_id, shown},
     error::Result,
     replica::Queue,
 };

@@ -5,13 +5,9 @@ use toolwright_client::api::{
 };
 use toolwright_contract::{Toolset, names};
 
-use super::{
-    Session, drift,
-    guards::check_leaving,
-    read::{check_not_offline, shown},
-};
+use super::{Session, drift, guards::check_leaving, read::check_not_offline};
 use crate::{
-    catalog::{Catalog, Draft, Entry, Leases, Record, row},
+    catalog::{Catalog, Draft, Entry, Leases, Record, row, shown},
     error::{Result, invalid},
     limits,
     oidc::is_principal,

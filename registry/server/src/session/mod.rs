@@ -2,6 +2,7 @@
 
 mod admin;
 mod calls;
+mod candidate;
 pub(crate) mod discover;
 mod drift;
 mod edit;
@@ -13,7 +14,7 @@ mod paging;
 mod policy;
 mod preview;
 mod publish;
-pub(crate) mod read;
+mod read;
 mod rules;
 mod runner;
 
@@ -24,7 +25,7 @@ use toolwright_client::api::{Role, Token};
 use toolwright_contract::names;
 
 use crate::{
-    catalog::{Catalog, Draft, Entry, Record, policy::Viewer, row},
+    catalog::{Catalog, Draft, Entry, Record, policy::Viewer, row, shown},
     error::{Result, blocking, invalid},
     limits,
     replica::{Queue, Replica},
@@ -177,10 +178,10 @@ impl Session {
     ) -> Result<&'a Arc<Entry>> {
         if !whole.versions(name).first().is_some_and(|entry| self.manages(&entry.record)) {
             let seen = whole.seen_by(&self.viewer(whole))?;
-            let owner = &read::shown(&seen, name, version)?.record.owner;
+            let owner = &shown(&seen, name, version)?.record.owner;
             refuse!(Forbidden, "`{name}` belongs to `{owner}`; ask them or an admin")
         }
-        read::shown(whole, name, version)
+        shown(whole, name, version)
     }
 
     async fn change<T: Send + 'static>(

@@ -6,12 +6,12 @@ use toolwright::ToolId;
 use toolwright_client::api::{AccessQuery, AccessVerdict, Fallback, Policy, Role, Token};
 use toolwright_contract::{names, selection::suggestion};
 
-use super::{Session, admin::is_in_force, read::shown};
+use super::{Session, admin::is_in_force};
 use crate::{
     catalog::{
         Catalog, Draft,
         policy::{Pattern, Rule, patterns},
-        row,
+        row, shown,
     },
     error::{Result, invalid},
     limits,

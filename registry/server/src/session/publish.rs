@@ -1,7 +1,6 @@
 //! The publish gate.
 
 use std::{
-    collections::HashMap,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -16,34 +15,19 @@ use toolwright_client::api::{
 use toolwright_contract::{Problem, Verdict, diff, fingerprint, listing, names};
 
 use super::{
-    Session, drift, edit, guards, lease,
-    lifecycle::deprecate_after,
-    read::{check_not_offline, shown},
-    rules, runner,
+    Session, candidate::Candidate, drift, edit, guards, lease, lifecycle::deprecate_after,
+    read::check_not_offline, rules, runner,
 };
 use crate::{
-    catalog::{Catalog, Contract, Draft, Entry, Record, registration_of, row},
+    catalog::{Catalog, Contract, Draft, Entry, Record, registration_of, row, shown},
     error::{Result, blocking},
     limits,
     replica::Queue,
     secrets::random_hex,
-    shares::lock,
 };
 
 /// A server that takes longer is judged by its first probe.
 const LIVE_CHECK: Duration = Duration::from_secs(5);
-
-/// A contract that is sound on its own, with the rest of its request.
-pub(super) struct Candidate {
-    pub contract: ToolsetSpec,
-    pub version: Version,
-    /// The registration's token, if it gets a new one.
-    token: String,
-    request: Publish,
-    pub warnings: Vec<String>,
-    /// By the other version's token, so that planning again compares nothing twice.
-    compared: Mutex<HashMap<String, Arc<diff::Report>>>,
-}
 
 pub(super) struct Plan {
     pub effect: Effect,
@@ -259,21 +243,6 @@ impl Candidate {
 
     fn joined(&self, runner: &Runner) -> Runner {
         runner::joined_by(runner, self.request.lease.as_ref().map(|lease| &lease.instance))
-    }
-
-    /// With the lower version as the old one.
-    pub fn compared_with(&self, other: &Entry) -> Result<Arc<diff::Report>> {
-        if let Some(known) = lock(&self.compared).get(&other.record.token) {
-            return Ok(known.clone());
-        }
-        let (ours, mut theirs) = (self.contract.to_contract(), other.contract.whole()?);
-        theirs.owner.clone_from(&ours.owner);
-        let report = Arc::new(match other.version <= self.version {
-            true => diff::compare(&theirs, &ours),
-            false => diff::compare(&ours, &theirs),
-        });
-        lock(&self.compared).insert(other.record.token.clone(), report.clone());
-        Ok(report)
     }
 
     fn plan(&self, session: &Session, catalog: &Catalog, draft: &mut Draft) -> Result<Plan> {

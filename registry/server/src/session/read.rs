@@ -4,13 +4,13 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use futures_util::{Stream, stream};
 use toolwright_client::api::{
-    ApiError, Change, Code, Health, ListQuery, Paged, Registration, Role, Status, Summary, Want,
+    Change, Health, ListQuery, Paged, Registration, Role, Status, Summary, Want,
 };
-use toolwright_contract::{names, selection::suggestion};
+use toolwright_contract::names;
 
 use super::{Session, paging::Pager};
 use crate::{
-    catalog::{Catalog, Entry},
+    catalog::{Catalog, Entry, no_such_version, shown},
     error::{Result, invalid},
     shares::overloaded,
 };
@@ -154,29 +154,6 @@ fn changed(before: &Catalog, now: &Catalog) -> Vec<String> {
     let names: BTreeSet<_> =
         now.entries.iter().filter(is_new).chain(gone).map(|e| &e.record.name).collect();
     names.into_iter().cloned().collect()
-}
-
-/// The version named, or else the latest, or else the highest offline one.
-pub fn shown<'a>(
-    catalog: &'a Catalog,
-    name: &str,
-    version: Option<&str>,
-) -> Result<&'a Arc<Entry>> {
-    let Some(highest) = catalog.versions(name).first() else {
-        names::check_toolset(name).map_err(invalid)?;
-        let hint = suggestion(catalog.live().map(|entry| &*entry.record.name), name);
-        refuse!(NotFound, "no toolset is called `{name}`{hint}")
-    };
-    let Some(version) = version else { return Ok(catalog.latest(name).unwrap_or(highest)) };
-    names::check_version(version).map_err(invalid)?;
-    catalog.find(name, version).ok_or_else(|| no_such_version(catalog, name, version))
-}
-
-fn no_such_version(catalog: &Catalog, name: &str, wanted: &str) -> ApiError {
-    let versions: Vec<_> = catalog.versions(name).iter().map(|e| &*e.record.version).collect();
-    let newest = versions[..versions.len().min(8)].join(", ");
-    let message = format!("`{name}` has no version {wanted}; its newest are {newest}");
-    ApiError::new(Code::NotFound, message)
 }
 
 fn wanted<'a>(catalog: &'a Catalog, name: &str, want: &Want) -> Result<&'a Arc<Entry>> {

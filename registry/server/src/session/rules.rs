@@ -7,7 +7,7 @@ use toolwright::ToolsetSpec;
 use toolwright_client::api::{ApiError, Code, Kind};
 use toolwright_contract::diff::Report;
 
-use super::publish::Candidate;
+use super::candidate::Candidate;
 use crate::{
     catalog::{Catalog, Facet, likenesses},
     error::Result,

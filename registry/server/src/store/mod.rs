@@ -4,6 +4,7 @@
 //! it, so that a replica can ask what has changed and can write on condition that nothing has.
 //! Rows are never deleted. All times are milliseconds on the store's clock.
 
+mod open;
 mod recorder;
 mod redis;
 mod sqlite;
@@ -19,12 +20,13 @@ use std::{
 };
 
 use async_trait::async_trait;
+pub use open::open_sound;
 pub use recorder::{Later, Recorder};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 use toolwright_client::api::{ApiError, Code};
 
-use crate::{Clock, Settings, Storage, error::StartError};
+use crate::error::StartError;
 
 /// The most call records that one sweep removes.
 pub const SWEEP_BATCH: usize = 1000;
@@ -161,24 +163,6 @@ pub struct Quota {
     pub name: String,
     pub calls: u32,
     pub per: u64,
-}
-
-/// Refuses a store that is known to lose what it has acknowledged, unless the settings accept that.
-pub async fn open_sound(settings: &Settings) -> Result<Arc<dyn Store>, StartError> {
-    let store = open(&settings.storage, &settings.clock).await?;
-    let is_refused = |it: &Weakness| it.is_certain && !settings.accept_data_loss;
-    match store.weaknesses().await.into_iter().find(is_refused) {
-        Some(weakness) => Err(StartError::Lossy(weakness.message)),
-        None => Ok(store),
-    }
-}
-
-async fn open(storage: &Storage, clock: &Clock) -> Stored<Arc<dyn Store>> {
-    Ok(match storage {
-        Storage::Memory => Arc::new(sqlite::Sqlite::open(None, clock.clone())?),
-        Storage::Folder(path) => Arc::new(sqlite::Sqlite::open(Some(path), clock.clone())?),
-        Storage::Redis(url) => Arc::new(redis::Redis::open(url.expose(), clock.clone()).await?),
-    })
 }
 
 /// A point in a store's history. The epoch is random, and new whenever the store starts empty.

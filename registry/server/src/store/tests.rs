@@ -5,7 +5,8 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use registry_testkit::RedisServer;
 
-use super::*;
+use super::{open::open, *};
+use crate::{Clock, Storage};
 
 const HOUR: u64 = 60 * 60 * 1000;
 

@@ -68,7 +68,7 @@ pub async fn page(visitor: Visitor, Asked(place): Asked<Place>) -> Page {
             @if older > 0 { p { a href={ "/admin?until=" (older) "#audit" } { "Older entries" } } }
         }
     };
-    Ok(layout::page("Admin", Some(&visitor), body))
+    Ok(layout::page("Admin", Some(&visitor.session), body))
 }
 
 pub async fn switch(mut visitor: Visitor, Form(fields): Form<BTreeMap<String, String>>) -> Page {

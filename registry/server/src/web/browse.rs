@@ -158,7 +158,7 @@ pub async fn tools(visitor: Visitor, Asked(asked): Asked<Question>) -> Response 
             (filters)
         }
     };
-    layout::page("Tools", Some(&visitor), body)
+    layout::page("Tools", Some(&visitor.session), body)
 }
 
 pub async fn toolsets(visitor: Visitor, Asked(asked): Asked<Question>) -> Response {
@@ -191,5 +191,5 @@ pub async fn toolsets(visitor: Visitor, Asked(asked): Asked<Question>) -> Respon
             (filters)
         }
     };
-    layout::page("Toolsets", Some(&visitor), body)
+    layout::page("Toolsets", Some(&visitor.session), body)
 }

@@ -98,7 +98,7 @@ pub async fn page(visitor: Visitor, RawQuery(query): RawQuery) -> Response {
             }
         }
     };
-    layout::page("Home", Some(&visitor), body)
+    layout::page("Home", Some(&visitor.session), body)
 }
 
 #[derive(Default, serde::Deserialize)]
@@ -117,5 +117,5 @@ pub async fn status(visitor: Visitor, Asked(place): Asked<Place>) -> Response {
         h2 { "Needs attention" } (troubles(shown)) (pages)
         h2 { "Goes offline" } (sunsets(&visitor, 200))
     };
-    layout::page("Status", Some(&visitor), body)
+    layout::page("Status", Some(&visitor.session), body)
 }

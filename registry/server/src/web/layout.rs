@@ -9,7 +9,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde::de::DeserializeOwned;
 use toolwright_client::api::{ApiError, Code, Role, Timestamp};
 
-use super::sign_in::Visitor;
+use crate::Session;
 
 const HEADERS: [(header::HeaderName, &str); 4] = [
     (
@@ -24,7 +24,7 @@ pub const PAGE_SIZE: usize = 50;
 
 pub type Page = Result<Response, Failure>;
 
-pub fn page(title: &str, visitor: Option<&Visitor>, body: Markup) -> Response {
+pub fn page(title: &str, session: Option<&Session>, body: Markup) -> Response {
     let whole = html! {
         (DOCTYPE)
         html lang="en" {
@@ -40,7 +40,7 @@ pub fn page(title: &str, visitor: Option<&Visitor>, body: Markup) -> Response {
                 a.skip href="#main" { "Skip to the content" }
                 header {
                     a.brand href="/" { "Toolwright" }
-                    @if let Some(Visitor { session, .. }) = visitor {
+                    @if let Some(session) = session {
                         nav aria-label="Main" {
                             @for name in ["Tools", "Toolsets", "Status", "Usage", "Admin"] {
                                 @if name != "Admin" || session.role() == Role::Admin {

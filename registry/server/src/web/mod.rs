@@ -1,6 +1,7 @@
 //! The web catalog. Its pages work without a script, and `maud` escapes all that goes into them.
 
 mod admin;
+mod attempt;
 mod browse;
 mod call;
 mod graph;

@@ -6,14 +6,17 @@ use toolwright::ToolSpec;
 use toolwright_client::api::{Health, Role};
 
 use super::{
-    call::{self, Attempt},
+    attempt::{self, Attempt},
     graph,
     layout::{self, Asked, Page, badge, counted, sentence, tool_url, toolset_link, url},
     schema,
     sign_in::Visitor,
     snippets, toolset, usage, versions,
 };
-use crate::{catalog::Entry, error::blocking, session::read::shown};
+use crate::{
+    catalog::{Entry, shown},
+    error::blocking,
+};
 
 const SIBLINGS: usize = 30;
 
@@ -112,8 +115,8 @@ pub async fn render(visitor: &Visitor, which: &Which, attempt: &Attempt) -> Page
                 }
                 @if let Some(data) = &contract.server_data_schema { section { h2 { "Server-only data" } (schema::render(data, &[])) } }
                 section #try {
-                    @if !entry.is_offline() { h2 { "Try it" } (call::form(visitor, entry, tool, &example, attempt)) }
-                    (call::outcome(attempt))
+                    @if !entry.is_offline() { h2 { "Try it" } (attempt::form(visitor, entry, tool, &example, attempt)) }
+                    (attempt::outcome(attempt))
                 }
             }
             div {
@@ -131,7 +134,7 @@ pub async fn render(visitor: &Visitor, which: &Which, attempt: &Attempt) -> Page
             }
         }
     };
-    Ok(layout::page(&tool.id().to_string(), Some(visitor), body))
+    Ok(layout::page(&tool.id().to_string(), Some(&visitor.session), body))
 }
 
 fn switch(visitor: &Visitor, entry: &Entry, tool: &ToolSpec) -> Markup {

@@ -16,7 +16,7 @@ use super::{
     sign_in::Visitor,
     usage, versions,
 };
-use crate::{catalog::Entry, session::read::shown};
+use crate::catalog::{Entry, shown};
 
 #[derive(Deserialize)]
 pub struct Which {
@@ -90,7 +90,7 @@ pub async fn page(visitor: Visitor, Asked(which): Asked<Which>) -> Page {
             }
         }
     };
-    Ok(layout::page(name, Some(&visitor), body))
+    Ok(layout::page(name, Some(&visitor.session), body))
 }
 
 /// Says if a version is offline, deprecated or not the latest.

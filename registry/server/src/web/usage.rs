@@ -73,7 +73,7 @@ pub async fn page(visitor: Visitor, Asked(filter): Asked<Filter>) -> Page {
         (pages)
         @if let Some(older) = &found.next_cursor { p { a href=(link(older, "")) { "Older calls" } } }
     };
-    Ok(layout::page("Usage", Some(&visitor), body))
+    Ok(layout::page("Usage", Some(&visitor.session), body))
 }
 
 /// `calls` is newest first, and not empty.

@@ -12,9 +12,8 @@ use super::{
     sign_in::Visitor,
 };
 use crate::{
-    catalog::Entry,
+    catalog::{Entry, shown},
     error::{Result, blocking},
-    session::read::shown,
 };
 
 const MOST_VERSIONS: usize = 100;
@@ -117,5 +116,5 @@ pub async fn page(visitor: Visitor, Asked(pair): Asked<Pair>) -> Page {
         h2 { "Verdict: " (report.verdict()) }
         (changes(&report, 2000))
     };
-    Ok(layout::page("Changes", Some(&visitor), body))
+    Ok(layout::page("Changes", Some(&visitor.session), body))
 }

@@ -14,7 +14,7 @@ use futures_util::StreamExt;
 use tokio::sync::Mutex;
 
 use super::*;
-use crate::{secrets::random_hex, settings::millis};
+use crate::{Clock, secrets::random_hex, settings::millis};
 
 const LAYOUT_VERSION: u32 = 2;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);

@@ -14,6 +14,7 @@ use worker::{
 };
 
 use super::*;
+use crate::Clock;
 
 pub struct Sqlite(Worker);
 
