@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use futures::future::BoxFuture;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use toolwright::{
@@ -13,12 +14,14 @@ use toolwright::{
     engine::{self, Dispatch, Planned, Role, RunState, interrupted},
 };
 
-use crate::{Settings, payload::Packed, workflow::Run};
+use crate::{Settings, payload::Packed};
 
 pub struct Steps {
     pub runtime: Runtime,
     pub heartbeat: Duration,
     pub settings: Settings,
+    /// Sends progress to the workflow that started an activity.
+    pub tell: fn(&ActivityContext, Packed<Event>) -> BoxFuture<'_, ()>,
 }
 
 #[activities]
@@ -72,10 +75,10 @@ impl Steps {
             loop {
                 let (outcome, ()) = tokio::join!(
                     tokio::time::timeout(self.heartbeat, &mut calling),
-                    signal(&cx, take())
+                    self.signal(&cx, take())
                 );
                 if let Ok(outcome) = outcome {
-                    signal(&cx, take()).await;
+                    self.signal(&cx, take()).await;
                     return outcome;
                 }
             }
@@ -94,16 +97,14 @@ impl Steps {
     }
 }
 
-/// Progress that is lost costs nothing else.
-async fn signal(cx: &ActivityContext, progress: Option<Event>) {
-    if let Some((Ok(event), workflow)) =
-        progress.map(|it| Packed::for_step(&it, None)).zip(cx.workflow_handle::<Run>())
-    {
-        drop(workflow.signal(Run::progress, event, Default::default()).await);
-    }
-}
-
 impl Steps {
+    /// Progress that is lost costs nothing else.
+    async fn signal(&self, cx: &ActivityContext, progress: Option<Event>) {
+        if let Some(Ok(event)) = progress.map(|it| Packed::for_step(&it, None)) {
+            (self.tell)(cx, event).await;
+        }
+    }
+
     fn owner<'a>(&self, cx: &'a ActivityContext) -> Option<&'a str> {
         self.settings.owner(cx.info().workflow_id.as_deref()?)
     }

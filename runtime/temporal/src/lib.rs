@@ -12,7 +12,6 @@
 mod activities;
 mod client;
 mod connection;
-mod engine;
 mod error;
 mod follow;
 mod forget;

@@ -2,15 +2,23 @@
 
 use std::time::Duration;
 
+use futures::future::BoxFuture;
 use temporalio_client::WorkflowHistory;
 use temporalio_sdk::{
     Worker, WorkerOptions,
+    activities::ActivityContext,
     runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder},
     workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions},
 };
-use toolwright::{BoxError, Cancellation, Runtime};
+use toolwright::{BoxError, Cancellation, Event, Runtime};
 
-use crate::{Error, Temporal, activities::Steps, engine::LISTENER, error::causes, workflow::Run};
+use crate::{
+    Error, Temporal,
+    activities::Steps,
+    error::causes,
+    payload::Packed,
+    workflow::{LISTENER, Run},
+};
 
 impl Temporal {
     /// Works for the task queue with this runtime's agents until `stop` is signalled, and then
@@ -46,6 +54,7 @@ impl Temporal {
                 runtime: runtime.clone(),
                 heartbeat,
                 settings: settings.clone(),
+                tell,
             })
             .register_workflow::<Run>()?;
         let sdk = temporalio_sdk::Runtime::from_current_tokio(Default::default())?;
@@ -71,4 +80,12 @@ pub async fn replay(history: &[u8]) -> Result<(), Error> {
         Ok::<_, BoxError>(WorkflowReplayer::new(options)?.replay_workflow(history).await?)
     };
     replaying.await.map_err(|error| Error::Replay(causes(&*error)))
+}
+
+fn tell(cx: &ActivityContext, event: Packed<Event>) -> BoxFuture<'_, ()> {
+    Box::pin(async move {
+        if let Some(workflow) = cx.workflow_handle::<Run>() {
+            drop(workflow.signal(Run::progress, event, Default::default()).await);
+        }
+    })
 }
