@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use toolwright::{Turn, async_trait};
 use toolwright_contract::dialect::{Dialect, search_tool, wire_name};
 
+pub use self::tools::ToolChanges;
 use self::{
     record::{Block, Change, Record},
     reply::Answer,
@@ -41,25 +42,6 @@ pub enum AnthropicSearch {
     /// We do, and add the hits to the request's tools. This is for other makers' servers, which
     /// show the model every tool that they are sent.
     Portable,
-}
-
-/// Which changes to its tools a model can be told in the middle of a conversation.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum ToolChanges {
-    /// None, which suits every model. The request's list of tools is edited where that is enough.
-    #[default]
-    None,
-    /// Additions and removals.
-    ByReference,
-    /// Those, and new definitions under old names. On Bedrock this is [`Self::ByReference`].
-    Inline,
-}
-
-impl ToolChanges {
-    fn covers(self, change: &Change) -> bool {
-        self >= if matches!(change, Change::Define(..)) { Self::Inline } else { Self::ByReference }
-    }
 }
 
 /// A Claude model. Deferred tools need Claude 4.5 or later.

@@ -14,7 +14,6 @@ use toolwright::ToolSpec;
 use toolwright_contract::dialect::search_tool;
 
 use super::{
-    ToolChanges,
     record::{Change, Record},
     transcript::cache_marker,
 };
@@ -26,6 +25,25 @@ use crate::{
 };
 
 const MAX_DEFERRED: usize = 10_000;
+
+/// Which changes to its tools a model can be told in the middle of a conversation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum ToolChanges {
+    /// None, which suits every model. The request's list of tools is edited where that is enough.
+    #[default]
+    None,
+    /// Additions and removals.
+    ByReference,
+    /// Those, and new definitions under old names. On Bedrock this is [`Self::ByReference`].
+    Inline,
+}
+
+impl ToolChanges {
+    pub(super) fn covers(self, change: &Change) -> bool {
+        self >= if matches!(change, Change::Define(..)) { Self::Inline } else { Self::ByReference }
+    }
+}
 
 /// What the history says of one tool.
 #[derive(Default)]

@@ -30,7 +30,7 @@ impl AwsKeys {
         Self(aws_credential_types::Credentials::new(id, secret, token, None, "toolwright"))
     }
 
-    pub(super) fn sign(
+    fn sign(
         self,
         request: &mut reqwest::Request,
         region: Option<&str>,
@@ -85,7 +85,7 @@ impl fmt::Debug for AwsKeys {
 impl Credentials {
     /// Signs each request with the keys that `current` gives then, so that they can be renewed.
     pub fn aws(current: impl Fn() -> AwsKeys + Send + Sync + 'static) -> Self {
-        Self(Kind::Aws(Arc::new(current)))
+        Self(Kind::Signed(Arc::new(move |request, region| current().sign(request, region))))
     }
 }
 

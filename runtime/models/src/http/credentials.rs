@@ -4,7 +4,7 @@ use std::fmt;
 
 use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 
-use crate::{Endpoint, ModelError};
+use crate::ModelError;
 
 /// What proves who is asking. `Debug` shows none of it.
 #[derive(Clone, Default)]
@@ -16,8 +16,13 @@ pub(super) enum Kind {
     None,
     Key(String),
     #[cfg(feature = "bedrock")]
-    Aws(std::sync::Arc<dyn Fn() -> super::AwsKeys + Send + Sync>),
+    Signed(std::sync::Arc<Sign>),
 }
+
+/// Signs a request for a region, and gives the secrets that it used.
+#[cfg(feature = "bedrock")]
+type Sign =
+    dyn Fn(&mut reqwest::Request, Option<&str>) -> Result<Vec<String>, ModelError> + Send + Sync;
 
 impl Credentials {
     /// For a server that asks for none.
@@ -29,29 +34,28 @@ impl Credentials {
     pub fn key(key: impl Into<String>) -> Self {
         Self(Kind::Key(key.into().trim().into()))
     }
-}
 
-impl fmt::Debug for Credentials {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Credentials").finish_non_exhaustive()
-    }
-}
-
-impl Endpoint {
     /// Adds the credentials to `request`, and gives the secrets that an error must not repeat.
     pub(super) fn authorize(
         &self,
         request: &mut reqwest::Request,
+        #[cfg_attr(not(feature = "bedrock"), expect(unused_variables))] region: Option<&str>,
     ) -> Result<Vec<String>, ModelError> {
-        match &self.credentials.0 {
+        match &self.0 {
             Kind::None => Ok(Vec::new()),
             Kind::Key(key) => {
                 add_secret(request, AUTHORIZATION, &format!("Bearer {key}"))?;
                 Ok(vec![key.clone()])
             }
             #[cfg(feature = "bedrock")]
-            Kind::Aws(keys) => keys().sign(request, self.region.as_deref()),
+            Kind::Signed(sign) => sign(request, region),
         }
+    }
+}
+
+impl fmt::Debug for Credentials {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Credentials").finish_non_exhaustive()
     }
 }
 

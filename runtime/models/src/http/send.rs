@@ -37,7 +37,7 @@ impl Endpoint {
             let illegal =
                 |_| ModelError::Invalid("a setting cannot be sent as a header; fix it".into());
             let mut request = request.body(body.clone()).build().map_err(illegal)?;
-            let secrets = self.authorize(&mut request)?;
+            let secrets = self.credentials.authorize(&mut request, self.region.as_deref())?;
             tracing::debug!(%url, bytes = body.len(), retried, "asking a model");
             let mut has_shown = false;
             let mut show_piece = |piece: &str| {
