@@ -9,6 +9,7 @@
 #[cfg(feature = "local")]
 mod bert;
 mod cache;
+mod error;
 #[cfg(feature = "local")]
 mod hub;
 mod remote;
@@ -16,22 +17,8 @@ mod remote;
 use std::path::{Path, PathBuf};
 
 use cache::Cached;
+pub use error::Error;
 use toolwright::meaning::Meaning;
-
-/// Why a model cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The name is none of the forms that [`open`] takes.
-    #[error("{0}")]
-    Name(String),
-    /// Its files cannot be had.
-    #[error("cannot download {0}; check the model's name, or give a folder that has it")]
-    Download(String),
-    /// Its files are not those of a model that can be run here.
-    #[error("the model cannot be used: {0}; name a sentence-transformers model of the BERT family")]
-    Model(String),
-}
 
 /// Opens a model by name: `OWNER/NAME` on the Hugging Face hub, a folder, or `openai:MODEL` at the
 /// endpoint that `OPENAI_BASE_URL` and `OPENAI_API_KEY` name. Downloads and vectors are kept in

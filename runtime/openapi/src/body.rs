@@ -3,10 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 
-use crate::{
-    request::Place,
-    style::{Level, Names, Style, text},
-};
+use crate::style::{Level, Names, Place, Style, text};
 
 type Upload = (Option<String>, Option<String>, Vec<u8>);
 

@@ -13,7 +13,7 @@ use toolwright_http::client;
 
 use crate::{
     body,
-    style::{Names, Style, encoded},
+    style::{Names, Place, encoded},
 };
 
 /// A tool's `request`.
@@ -24,16 +24,6 @@ struct Mapping {
     #[serde(default)]
     arguments: BTreeMap<String, Place>,
     accept: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Place {
-    r#in: String,
-    name: String,
-    #[serde(flatten)]
-    pub style: Style,
-    pub fields: BTreeMap<String, Style>,
 }
 
 pub struct Request {

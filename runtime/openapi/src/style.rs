@@ -160,3 +160,14 @@ impl Style {
         }
     }
 }
+
+/// Where an argument goes in a request, and in which style.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Place {
+    pub r#in: String,
+    pub name: String,
+    #[serde(flatten)]
+    pub style: Style,
+    pub fields: BTreeMap<String, Style>,
+}
