@@ -10,9 +10,9 @@ use toolwright::{CallError, ErrorCode, ToolId, ToolSpec, contract::Toolset};
 use toolwright_contract::diff;
 
 use crate::{
-    lock,
     retries::{KEPT, Ledger},
     source::Latest,
+    sync::lock,
 };
 
 type LastUsed = (Arc<Memory>, Instant);

@@ -21,9 +21,10 @@ mod retries;
 pub mod servers;
 mod settings;
 mod source;
+mod sync;
 mod view;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 #[doc(hidden)]
 pub use callers::{Callers, Memory};
@@ -61,8 +62,4 @@ impl Gateway {
 #[doc(hidden)]
 pub fn front(closing: CancellationToken) -> Front {
     Front::new("toolwright", None, true, closing)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -16,7 +16,7 @@ use toolwright_mcp::{
     relay::Relay,
 };
 
-use crate::lock;
+use crate::sync::lock;
 
 /// How long a caller, and each of its calls, is remembered.
 pub const KEPT: Duration = Duration::from_secs(60 * 60);

@@ -14,9 +14,10 @@ use toolwright_mcp::front::{Answer, Changes, Offer, Repeat, Resolved, Target, To
 
 use crate::{
     callers::Memory,
-    lock, relay,
+    relay,
     settings::Gateway,
     source::{Hits, Latest, Source},
+    sync::lock,
 };
 
 const SEARCH: &str = "search_tools";

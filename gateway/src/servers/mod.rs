@@ -30,8 +30,9 @@ use toolwright_contract::search::{Index, best};
 use toolwright_mcp::{Logins, front::Answer, relay::LONGEST_CALL};
 
 use crate::{
-    lock, relay,
+    relay,
     source::{Hits, Latest, Source, Wanted},
+    sync::lock,
 };
 
 /// How long after the start a request waits for servers that have never been listed.

@@ -15,7 +15,7 @@ use toolwright::{CallError, Drift, Service, ShapeWatch, ToolsetSpec, contract::T
 use toolwright_mcp::Client;
 
 use super::config::Configured;
-use crate::{lock, relay};
+use crate::{relay, sync::lock};
 
 /// A server's listings as they were approved. This is a stored type.
 #[derive(Default, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use toolwright::{
 use super::{
     Shared,
     listing::{self, Choice, DIRECT, Entry, LOCAL, Listing, ReadError},
-    lock,
+    sync::lock,
 };
 use crate::api::{Health, Kind, Summary};
 

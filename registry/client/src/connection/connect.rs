@@ -4,15 +4,14 @@ use std::{collections::HashMap, time::Duration};
 
 use toolwright::{Service, registry::Settings};
 
-use super::{Backend, Connection, backend::Replicas};
-use crate::{Client, Error, api::Secret};
+use crate::api::Secret;
 
-/// Sets up a [`Connection`] to a declared registry.
+/// Sets up a [`Connection`](crate::Connection) to a declared registry.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Connect {
-    name: &'static str,
-    urls: Vec<String>,
+    pub(super) name: &'static str,
+    pub(super) urls: Vec<String>,
     pub(super) cache: Option<Duration>,
     pub(super) ca: Option<Vec<u8>>,
     pub(super) handlers: Vec<Service>,
@@ -48,22 +47,5 @@ impl Connect {
     pub fn direct_key(mut self, toolset: impl Into<String>, key: impl Into<Secret>) -> Self {
         self.keys.insert(toolset.into(), key.into());
         self
-    }
-
-    /// Connects over HTTP with an access token. It waits for no answer.
-    pub fn remote(self, token: &str) -> Result<Connection, Error> {
-        if self.urls.is_empty() {
-            let remedy = "declare a `url`, or give `Connect::urls`";
-            return Err(Error::Invalid(format!("registry `{}` has no URL; {remedy}", self.name)));
-        }
-        let clients = self.urls.iter().map(|url| Client::build(url, token, self.ca.as_deref()));
-        let replicas = Replicas::new(clients.collect::<Result<_, _>>()?);
-        Ok(self.embedded(replicas))
-    }
-
-    /// Connects to a registry in this process: give a `toolwright_registry::Session`. The trait is
-    /// not for programs to implement, and may change in any release.
-    pub fn embedded(self, session: impl Backend) -> Connection {
-        Connection::new(self, Box::new(session))
     }
 }

@@ -15,7 +15,7 @@ use toolwright::{
 };
 use toolwright_http::Http;
 
-use super::{Backend, lock};
+use super::{Backend, sync::lock};
 use crate::{
     Error,
     api::{Code, Status, Summary},

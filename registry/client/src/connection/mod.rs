@@ -5,10 +5,11 @@ mod calls;
 mod choice;
 mod connect;
 mod listing;
+mod sync;
 
 use std::{
     fmt,
-    sync::{Arc, Mutex, MutexGuard, Once, PoisonError, Weak, atomic::AtomicUsize},
+    sync::{Arc, Mutex, Once, Weak, atomic::AtomicUsize},
     time::Duration,
 };
 
@@ -18,6 +19,7 @@ pub(crate) use backend::Replicas;
 pub use connect::Connect;
 use futures_util::StreamExt;
 use listing::{Contracts, Listing, ReadError};
+use sync::lock;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use toolwright::{
@@ -25,7 +27,7 @@ use toolwright::{
     registry::{Registration, Registry, ResolveError, Wanted},
 };
 
-use crate::{Error, api::ListQuery};
+use crate::{Client, Error, api::ListQuery};
 
 /// How often a step reads again because a registration was replaced under it.
 const REREADS: usize = 3;
@@ -61,12 +63,27 @@ struct LocalCopy {
     outage: Option<Error>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn unread(error: Error) -> ResolveError {
     ReadError::Request(error).into()
+}
+
+impl Connect {
+    /// Connects over HTTP with an access token. It waits for no answer.
+    pub fn remote(self, token: &str) -> Result<Connection, Error> {
+        if self.urls.is_empty() {
+            let remedy = "declare a `url`, or give `Connect::urls`";
+            return Err(Error::Invalid(format!("registry `{}` has no URL; {remedy}", self.name)));
+        }
+        let clients = self.urls.iter().map(|url| Client::build(url, token, self.ca.as_deref()));
+        let replicas = backend::Replicas::new(clients.collect::<Result<_, _>>()?);
+        Ok(self.embedded(replicas))
+    }
+
+    /// Connects to a registry in this process: give a `toolwright_registry::Session`. The trait is
+    /// not for programs to implement, and may change in any release.
+    pub fn embedded(self, session: impl Backend) -> Connection {
+        Connection::new(self, Box::new(session))
+    }
 }
 
 impl Connection {
