@@ -38,7 +38,7 @@ pub struct DriftOptions {
 
 pub fn drift(remote: Drift, out: &mut dyn Write) -> Result<ExitCode, Error> {
     if let Some(file) = &remote.args.contract {
-        let findings = crate::block_on(against_server(&remote, file))?;
+        let findings = crate::runtime::block_on(against_server(&remote, file))?;
         return tell(&findings, &mut Report { out, is_json: remote.json });
     }
     let mut status = ExitCode::SUCCESS;

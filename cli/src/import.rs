@@ -64,7 +64,10 @@ impl Server {
 pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
     let toolset = match &args.openapi {
         Some(source) => operations(args, source)?,
-        None => crate::block_on(snapshot(&args.name, args.server.endpoint(args.url.as_deref())?))?,
+        None => crate::runtime::block_on(snapshot(
+            &args.name,
+            args.server.endpoint(args.url.as_deref())?,
+        ))?,
     };
     writeln!(out, "{:#}", toolset.to_json())?;
     Ok(ExitCode::SUCCESS)
@@ -74,7 +77,7 @@ fn operations(args: &Args, source: &str) -> Result<Toolset, Error> {
     let (path, is_url) =
         (Path::new(source), source.starts_with("http://") || source.starts_with("https://"));
     let text = if is_url {
-        crate::block_on(fetch(source, &args.server.header))?
+        crate::runtime::block_on(fetch(source, &args.server.header))?
     } else {
         files::read_text(path)?
     };

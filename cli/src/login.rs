@@ -50,7 +50,7 @@ pub fn run(args: Args, out: &mut impl Write) -> Result<ExitCode, Error> {
     (how.scopes, how.port) = (args.scope, args.port.unwrap_or(0));
     how.client_secret = std::env::var("TOOLWRIGHT_CLIENT_SECRET").ok();
     let open = |page: &str| eprintln!("Open this page to sign in:\n{page}");
-    crate::block_on(async { Ok(logins().sign_in(&args.url, how, open).await?) })?;
+    crate::runtime::block_on(async { Ok(logins().sign_in(&args.url, how, open).await?) })?;
     writeln!(out, "signed in")?;
     Ok(ExitCode::SUCCESS)
 }

@@ -11,6 +11,7 @@ mod mcp;
 mod new;
 mod progress;
 mod registry;
+mod runtime;
 mod score;
 mod search;
 mod signal;
@@ -82,14 +83,6 @@ fn main() -> ExitCode {
             error.status()
         }
     }
-}
-
-/// Runs a command's work. What is still blocked at its end, such as a read of the input, is left.
-fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let done = runtime.block_on(work);
-    runtime.shutdown_timeout(std::time::Duration::from_millis(100));
-    done
 }
 
 fn completions(shell: clap_complete::Shell, out: &mut impl Write) -> Result<ExitCode, Error> {

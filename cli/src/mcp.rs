@@ -62,7 +62,7 @@ impl Options {
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode, Error> {
     logging::plain();
     match &args.args.servers {
-        Some(file) => crate::block_on(over_servers(&args.args, file, out)),
+        Some(file) => crate::runtime::block_on(over_servers(&args.args, file, out)),
         None => args.run(out, over_registry),
     }
 }

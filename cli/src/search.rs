@@ -56,7 +56,7 @@ pub async fn meaning(model: Option<&str>) -> Result<Option<Meaning>, Error> {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
-    crate::block_on(search(args, out))
+    crate::runtime::block_on(search(args, out))
 }
 
 async fn search(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {

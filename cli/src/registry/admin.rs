@@ -6,7 +6,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use toolwright_client::{Client, api};
 
-use super::{Report, or_dash, pair, table, warn};
+use super::{
+    parse::pair,
+    report::{Report, or_dash, table, warn},
+};
 use crate::{error::Error, files::read_text};
 
 #[derive(clap::Args)]

@@ -68,8 +68,9 @@ pub fn restore(
 ) -> Result<ExitCode, Error> {
     let mut settings = Options { data, redis, key_file, ..Options::default() }.settings()?;
     settings.accept_data_loss = accept_data_loss;
-    let lacking =
-        crate::block_on(async { Ok(toolwright_registry::restore(&file, &settings).await?) })?;
+    let lacking = crate::runtime::block_on(async {
+        Ok(toolwright_registry::restore(&file, &settings).await?)
+    })?;
     for version in lacking {
         eprintln!("warning: {version} needs the backup's key, or its headers published again");
     }

@@ -4,7 +4,10 @@ use serde_json::value::RawValue;
 use toolwright::{Json, Ran, ToolId, call::Question};
 use toolwright_client::{Client, Error as ClientError, api};
 
-use super::{Report, ask, pair, warn};
+use super::{
+    parse::pair,
+    report::{Report, ask, warn},
+};
 use crate::error::Error;
 
 #[derive(clap::Args)]

@@ -3,7 +3,10 @@
 use serde_json::json;
 use toolwright_client::{Client, api};
 
-use super::{Report, ask, or_dash, split_version, table, warn};
+use super::{
+    parse::split_version,
+    report::{Report, ask, or_dash, table, warn},
+};
 use crate::{error::Error, terminal::plain};
 
 fn name_and_version(text: &str) -> Result<(String, String), &'static str> {

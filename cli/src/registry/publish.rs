@@ -9,7 +9,10 @@ use toolwright_client::{
 };
 use toolwright_contract::listing;
 
-use super::{Report, pair, warn};
+use super::{
+    parse::pair,
+    report::{Report, warn},
+};
 use crate::{error::Error, files, import};
 
 #[derive(clap::Args)]

@@ -2,7 +2,10 @@
 
 use toolwright_client::{Client, api};
 
-use super::{Report, or_dash, split_version, table, warn};
+use super::{
+    parse::split_version,
+    report::{Report, or_dash, table, warn},
+};
 use crate::error::Error;
 
 #[derive(clap::Args)]
