@@ -43,6 +43,7 @@ pub mod engine;
 mod error;
 mod event;
 mod excerpt;
+mod exchange;
 mod history;
 pub mod meaning;
 mod message;

@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, fmt, ops::AddAssign};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{CallError, Json, Page, Part, ToolId, call::Sorted, excerpt};
+use crate::{
+    CallError, Json, Page, Part, ToolId, excerpt,
+    exchange::{context::new_id, sorted::Sorted},
+};
 
 /// One entry of a history. Each [`Turn`] with calls is followed by their results, in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -126,12 +129,7 @@ impl fmt::Debug for ToolCall {
 impl ToolCall {
     /// A call with a fresh id.
     pub fn new(tool: impl Into<ToolId>, arguments: impl Into<Json>) -> Self {
-        Self {
-            id: crate::call::new_id(),
-            tool: tool.into(),
-            arguments: arguments.into(),
-            secrets: Vec::new(),
-        }
+        Self { id: new_id(), tool: tool.into(), arguments: arguments.into(), secrets: Vec::new() }
     }
 
     /// Uses the id that a model gave the call.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Json, Message, ToolId, Usage, call::Question};
+use crate::{Json, Message, ToolId, Usage, exchange::error::Question};
 
 /// A run that has ended well, or that waits.
 #[derive(Clone, Debug)]

@@ -2,12 +2,11 @@
 
 use toolwright_contract::{Effort, Json, Paging, Part, ToolSpec, Violation, Violations};
 
-use super::{
+use super::{fields::Fields, supervise::validating};
+use crate::exchange::{
     context::Labels,
     error::{CallError, ErrorCode},
-    fields::Fields,
     output::{Output, Page},
-    supervise::validating,
 };
 
 /// Validates here if that is brief, and otherwise on a thread where it holds up nobody.

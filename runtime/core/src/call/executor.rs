@@ -4,7 +4,7 @@ use std::{future::ready, pin::Pin, sync::Arc};
 
 use toolwright_contract::{Json, ToolSpec};
 
-use super::{context::Context, error::CallError, output::Output};
+use crate::exchange::{context::Context, error::CallError, output::Output};
 
 /// A future on the heap.
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, value::RawValue};
 use toolwright_contract::{Json, ToolSpec, Violation, text};
 
-use super::error::CallError;
+use crate::exchange::error::CallError;
 
 /// An object's fields. Changing one leaves every digit of the others as it is.
 #[derive(Clone, Debug, Default)]

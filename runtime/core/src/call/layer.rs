@@ -9,7 +9,8 @@ use std::{
 use async_trait::async_trait;
 use toolwright_contract::{Json, ToolSpec};
 
-use super::{context::Context, error::CallError, executor::BoxFuture, output::Output};
+use super::executor::BoxFuture;
+use crate::exchange::{context::Context, error::CallError, output::Output};
 use crate::{BoxError, Planner, Step, Turn};
 
 /// One call, as a layer sees it.

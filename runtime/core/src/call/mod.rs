@@ -3,25 +3,18 @@
 
 mod checks;
 mod content;
-mod context;
-mod error;
 mod executor;
 mod fields;
 mod layer;
-mod output;
 #[doc(hidden)]
 pub mod paging;
 mod path;
 mod question;
 mod service;
-mod sorted;
 mod supervise;
 pub(crate) mod typed;
 
 pub(crate) use checks::{check_output_here, refusal};
-pub use context::Caller;
-pub(crate) use context::{Values, new_id};
-pub use error::Question;
 pub use executor::Probe;
 pub use layer::{Call, Layer, Next};
 pub(crate) use path::through;
@@ -30,15 +23,21 @@ pub(crate) use supervise::Detached;
 pub use {
     checks::complete,
     content::Content,
-    context::{Cancellation, Context, Labels, created_at},
-    error::{CallError, ErrorCode, Ran, ToolError},
     executor::{BoxFuture, Executor},
     fields::Fields,
     layer::Layers,
-    output::{Output, Page, Reply},
     path::{Path, Prepared},
     question::denial,
     service::Service,
-    sorted::Sorted,
     supervise::off_thread,
+};
+
+pub(crate) use crate::exchange::context::{Values, new_id};
+pub use crate::exchange::{context::Caller, error::Question};
+#[doc(hidden)]
+pub use crate::exchange::{
+    context::{Cancellation, Context, Labels, created_at},
+    error::{CallError, ErrorCode, Ran, ToolError},
+    output::{Output, Page, Reply},
+    sorted::Sorted,
 };

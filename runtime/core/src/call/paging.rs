@@ -4,7 +4,8 @@
 use serde_json::Value;
 use toolwright_contract::{CONTINUES, Json, ToolSpec, Violation, schema};
 
-use super::{error::CallError, fields::Fields, output::Output};
+use super::fields::Fields;
+use crate::exchange::{error::CallError, output::Output};
 
 /// Where a query stands.
 #[derive(Clone, Debug)]

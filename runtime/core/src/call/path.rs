@@ -12,13 +12,15 @@ use tracing::Instrument;
 
 use super::{
     checks::{check_output, complete},
-    context::{Approved, Context},
-    error::{CallError, ErrorCode, Question, Ran},
     executor::{BoxFuture, Executor},
     layer::{Call, Layer, Layers, Next},
-    output::Output,
     question::if_it_holds,
     supervise::{GRACE, supervise},
+};
+use crate::exchange::{
+    context::{Approved, Context},
+    error::{CallError, ErrorCode, Question, Ran},
+    output::Output,
 };
 use crate::telemetry;
 

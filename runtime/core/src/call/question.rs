@@ -4,10 +4,8 @@ use std::fmt;
 
 use toolwright_contract::{Confirmation, Json, ToolSpec, template};
 
-use super::{
-    error::{CallError, ErrorCode, Question},
-    supervise::off_thread,
-};
+use super::supervise::off_thread;
+use crate::exchange::error::{CallError, ErrorCode, Question};
 
 impl Question {
     /// A question that was worded elsewhere, as by a registry.

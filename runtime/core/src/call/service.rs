@@ -5,12 +5,14 @@ use std::{fmt, sync::Arc};
 use toolwright_contract::{Json, ToolSpec, ToolsetSpec, selection::suggestion};
 
 use super::{
-    context::Context,
-    error::{CallError, ErrorCode, ToolError},
     executor::{BoxFuture, Executor, Probe},
     layer::{Call, Layer, Layers},
-    output::Output,
     path::Path,
+};
+use crate::exchange::{
+    context::Context,
+    error::{CallError, ErrorCode, ToolError},
+    output::Output,
 };
 
 /// A toolset that can be called, with validation on the way in and out. A clone is cheap.

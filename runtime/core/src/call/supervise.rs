@@ -15,10 +15,10 @@ use tokio::{runtime::Handle, sync::Semaphore, task::JoinSet};
 use toolwright_contract::{Json, ToolSpec};
 use tracing::Instrument;
 
-use super::{
+use super::executor::{BoxFuture, Executor};
+use crate::exchange::{
     context::Context,
     error::{CallError, ErrorCode, Ran},
-    executor::{BoxFuture, Executor},
     output::Output,
 };
 

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 use toolwright_contract::{Json, Violation, number, text};
 
-use super::{
+use crate::exchange::{
     error::{CallError, ErrorCode},
     output::{Output, Reply},
 };

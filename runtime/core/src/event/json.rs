@@ -1,10 +1,9 @@
 //! How an event is spelled for a log or a browser. Arguments and results are JSON, and not strings.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Value, value::RawValue};
 use toolwright_contract::text;
 
-use super::{Event, EventKind};
 use crate::{Approval, CallError, Json, Output, Page, Part, ToolId};
 
 /// On one line, with every digit. What is not well formed is a string.
@@ -114,26 +113,4 @@ pub mod approvals {
     use super::*;
 
     spelled!(Vec<Approval> as Vec<Asked>, |all| all.into_iter().map(Asked).collect(), |all| Some(all.into_iter().map(|it| it.0).collect()));
-}
-
-pub(super) fn for_browser(event: &Event) -> Option<Json> {
-    // A child's text is its tool's result, and its questions come up through its parent.
-    let is_root = event.parent_run_id.is_none();
-    let shown = match &event.kind {
-        EventKind::Text { .. } | EventKind::Waiting { .. } if is_root => {
-            return Json::encode(&event.kind).ok();
-        }
-        EventKind::Progress { .. } => json!(event.kind),
-        EventKind::CallStarted { call_id, tool, hint, .. } => {
-            json!({"type": "call_started", "call_id": call_id, "tool": tool.to_string(), "hint": hint})
-        }
-        EventKind::CallEnded { call_id, outcome, .. } => {
-            json!({"type": "call_ended", "call_id": call_id, "failed": outcome.is_err()})
-        }
-        EventKind::Ended { error } if is_root => {
-            json!({"type": "ended", "failed": error.is_some()})
-        }
-        _ => return None,
-    };
-    Some(shown.into())
 }

@@ -11,6 +11,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use tokio::sync::mpsc;
 
 use crate::{Approval, CallError, Json, Output, ToolId, Usage};
@@ -36,7 +37,25 @@ impl Event {
     /// What a browser may see of it: text, hints, progress and questions, and how calls and the run
     /// end. That has no arguments but those of a question, and no results, causes or notices.
     pub fn for_browser(&self) -> Option<Json> {
-        json::for_browser(self)
+        // A child's text is its tool's result, and its questions come up through its parent.
+        let is_root = self.parent_run_id.is_none();
+        let shown = match &self.kind {
+            EventKind::Text { .. } | EventKind::Waiting { .. } if is_root => {
+                return Json::encode(&self.kind).ok();
+            }
+            EventKind::Progress { .. } => json!(self.kind),
+            EventKind::CallStarted { call_id, tool, hint, .. } => {
+                json!({"type": "call_started", "call_id": call_id, "tool": tool.to_string(), "hint": hint})
+            }
+            EventKind::CallEnded { call_id, outcome, .. } => {
+                json!({"type": "call_ended", "call_id": call_id, "failed": outcome.is_err()})
+            }
+            EventKind::Ended { error } if is_root => {
+                json!({"type": "ended", "failed": error.is_some()})
+            }
+            _ => return None,
+        };
+        Some(shown.into())
     }
 
     /// Adds `next` to this event, if both are pieces of text.

@@ -38,7 +38,7 @@ type Report = dyn Fn(&str, Option<f64>) + Send + Sync;
 
 /// A person's yes.
 #[derive(Clone)]
-pub(super) struct Approved {
+pub(crate) struct Approved {
     /// So that a handler that passes its context on does not pass on an approval.
     pub tool: ToolId,
     /// What the person saw, unless that is the arguments as the caller gives them.
@@ -95,12 +95,12 @@ impl Values {
 pub struct Context {
     pub(crate) call_id: OnceLock<String>,
     /// The id is meant for the next call, and is not that of a call in hand.
-    pub(super) is_id_chosen: bool,
+    pub(crate) is_id_chosen: bool,
     pub(crate) run_id: Option<String>,
     pub(crate) labels: Arc<Labels>,
     pub(crate) cancellation: Cancellation,
     pub(crate) deadline: Option<Instant>,
-    pub(super) approved: Option<Box<Approved>>,
+    pub(crate) approved: Option<Box<Approved>>,
     pub(crate) values: Values,
 }
 

@@ -90,7 +90,7 @@ pub struct Question {
     pub prompt: String,
     /// Exactly what the tool will get.
     pub arguments: Json,
-    pub(super) secrets: Vec<String>,
+    pub(crate) secrets: Vec<String>,
 }
 
 /// A failed call. A model is shown its code, its message, its violations and whether the tool ran.
@@ -182,7 +182,7 @@ impl CallError {
     }
 
     /// Without the secrets among these arguments of `tool`.
-    pub(super) fn masked(mut self, tool: &ToolSpec, arguments: &Json) -> Self {
+    pub(crate) fn masked(mut self, tool: &ToolSpec, arguments: &Json) -> Self {
         let secrets = &tool.contract().secrets;
         if !secrets.is_empty() {
             let violations = self.violations.iter_mut().map(|it| &mut it.message);
