@@ -157,7 +157,7 @@ impl Generator {
         advice::forgotten_exporters(&model, &sources, &mut noticed);
         output.add(
             &self.rust,
-            emit::rust(&model, &Paths::new(&sources, module, &path), &mut noticed)?,
+            emit::rust(&model, &Paths::new(&sources, &self.rust, module, &path), &mut noticed)?,
         );
         if let Some(folder) = &self.contracts {
             output.add(folder, emit::contracts(&model)?);

@@ -73,18 +73,27 @@ impl Name {
     }
 }
 
-/// Distinct Rust names for distinct `texts`, whatever their order. Where several would merge, one
-/// that is spelled as Rust spells it keeps that, and each other gets a suffix made from its text.
-pub fn distinct<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Name> {
+/// Distinct Rust names for distinct `texts`, whatever their order. Where several would merge, the
+/// name goes to the one that `had` it, or else to one that is spelled as Rust spells it. Each other
+/// gets a suffix made from its text.
+pub fn distinct<'a>(
+    texts: impl IntoIterator<Item = &'a str>,
+    had: impl Fn(usize, &Name) -> bool,
+) -> Vec<Name> {
     let plain: Vec<_> = texts.into_iter().map(|text| (text, Name::of(text))).collect();
     let mut rivals: HashMap<_, Vec<_>> = HashMap::new();
-    for (text, name) in &plain {
-        rivals.entry(name.camel.as_str()).or_default().push((name.snake != *text, *text));
+    for (at, (_, name)) in plain.iter().enumerate() {
+        rivals.entry(name.camel.as_str()).or_default().push(at);
     }
     let mut taken: HashSet<_> = rivals.keys().map(ToString::to_string).collect();
-    let settle = |(text, name): &(&str, Name)| {
-        let group = &rivals[name.camel.as_str()];
-        if group.len() == 1 || group.iter().min() == Some(&(false, *text)) {
+    let keeper = |group: &Vec<usize>| {
+        let holder = group.iter().find(|at| group.len() == 1 || had(**at, &plain[**at].1));
+        let spelled = group.iter().filter(|at| plain[**at].1.snake == plain[**at].0);
+        holder.or(spelled.min_by_key(|at| plain[**at].0)).copied()
+    };
+    let keepers: HashSet<_> = rivals.values().filter_map(keeper).collect();
+    let settle = |(at, (text, name)): (usize, &(&str, Name))| {
+        if keepers.contains(&at) {
             return name.clone();
         }
         let suffixed = |salt: u64| {
@@ -92,7 +101,14 @@ pub fn distinct<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Name> {
         };
         (0..).map(suffixed).find(|name| taken.insert(name.camel.clone())).unwrap_or(name.clone())
     };
-    plain.iter().map(settle).collect()
+    plain.iter().enumerate().map(settle).collect()
+}
+
+/// Takes `wanted`, or that with the first number that is free.
+pub fn claim(wanted: &str, taken: &mut HashSet<String>) -> String {
+    let numbered = (2..).map(|number| format!("{wanted}{number}"));
+    let mut all = [wanted.to_owned()].into_iter().chain(numbered);
+    all.find(|name| taken.insert(name.clone())).unwrap_or_default()
 }
 
 /// `text` must be a plain identifier or a keyword.

@@ -7,7 +7,7 @@ use toolwright::__private::{
     design::{Item, Model},
 };
 
-use super::{Paths, docs, layout};
+use super::{docs, layout, paths::Paths};
 use crate::names;
 
 pub fn emit(model: &Model, item: &Item, paths: &Paths) -> TokenStream {

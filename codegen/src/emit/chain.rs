@@ -8,17 +8,26 @@ use toolwright::__private::{
     design::{self, Findings, Item, Model},
 };
 
-use super::method::methods;
+use super::{imported, method::methods, paths::Paths};
 use crate::names;
 
-pub fn emit(model: &Model, item: &Item) -> TokenStream {
+pub fn emit(model: &Model, item: &Item, paths: &Paths) -> TokenStream {
     let steps = design::chain(model, item, &mut Findings::default());
     let (mut modules, mut links, mut ends) = (Vec::new(), Vec::new(), Vec::new());
     let Kind::Chain { steps: declared, .. } = item.declaration.kind else { return quote!() };
     for (step, declared) in steps.iter().zip(declared) {
         let module = names::module_of(step.toolset);
-        let mut all = step.toolset.toolset.iter().flat_map(|toolset| methods(toolset, None));
-        let Some(method) = all.find(|method| method.spec.id() == step.tool.id()) else { continue };
+        let (Some(toolset), earlier) = (&step.toolset.toolset, paths.earlier(step.toolset)) else {
+            continue;
+        };
+        let mut all = methods(toolset, None, &earlier);
+        if toolset.declared.is_imported {
+            // For the names that their types get.
+            imported::types(&mut all, &earlier);
+        }
+        let Some(method) = all.into_iter().find(|it| it.spec.id() == step.tool.id()) else {
+            continue;
+        };
         let variant = method.name.with_suffix("");
         let tool = quote!(super::#module::Tool::#variant.spec(), #module.clone());
         let feeds = declared.overrides.iter().map(|(argument, path)| quote!((#argument, &[#path])));

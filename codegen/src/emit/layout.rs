@@ -49,6 +49,10 @@ pub fn verbatim(text: &str) -> TokenStream {
     quote!(verbatim!(#text);)
 }
 
+pub fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
+    value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
+}
+
 /// The inside of an array, with an item a line whatever their number.
 pub fn lines(items: impl IntoIterator<Item = String>, indent: &str, gap: &str) -> String {
     let lines = Vec::from_iter(items.into_iter().map(|item| format!("\n{indent}    {item},")));

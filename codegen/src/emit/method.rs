@@ -1,20 +1,24 @@
 //! One tool's Rust names and signature.
 
+use std::ops::Deref;
+
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use toolwright::__private::{DeclaredTool, Type, design::Toolset};
 use toolwright_contract::ToolSpec;
 
-use super::Paths;
+use super::{docs, outline::Outline, paths::Paths};
 use crate::names::{self, Name};
 
 pub struct Method<'a> {
     pub spec: &'a ToolSpec,
     pub name: Name,
+    /// The names of its types, by role.
+    pub aliases: [Ident; 3],
     /// An imported tool has none.
     pub line: Option<&'static DeclaredTool>,
     /// Without these, its types go by their aliases.
-    paths: Option<&'a Paths<'a>>,
+    pub paths: Option<&'a Paths<'a>>,
 }
 
 /// One of a tool's types.
@@ -34,17 +38,29 @@ pub struct Named {
     pub alias: Option<(Ident, String)>,
 }
 
-pub fn methods<'a>(toolset: &'a Toolset, paths: Option<&'a Paths<'a>>) -> Vec<Method<'a>> {
+pub fn methods<'a>(
+    toolset: &'a Toolset,
+    paths: Option<&'a Paths<'a>>,
+    earlier: &impl Deref<Target = Outline>,
+) -> Vec<Method<'a>> {
     let tools = toolset.spec.tools();
     let line = |tool: &ToolSpec| toolset.line(tool.id().name());
-    let names = names::distinct(
-        tools.iter().map(|tool| line(tool).map_or(tool.id().name(), |it| it.ident)),
-    );
-    tools
-        .iter()
-        .zip(names)
-        .map(|(spec, name)| Method { spec, name, line: line(spec), paths })
-        .collect()
+    let texts = tools.iter().map(|tool| line(tool).map_or(tool.id().name(), |it| it.ident));
+    let had = |at: usize, name: &Name| {
+        let (name, about) = (name.with_suffix(""), docs::lines(&label(&tools[at])));
+        earlier.members("Tool").iter().any(|it| name == it.name && about.last() == Some(&it.about))
+    };
+    let method = |(spec, name): (&'a ToolSpec, Name)| {
+        let aliases =
+            [Role::Args, Role::Result, Role::Data].map(|it| name.with_suffix(it.suffix()));
+        Method { spec, name, aliases, line: line(spec), paths }
+    };
+    tools.iter().zip(names::distinct(texts, had)).map(method).collect()
+}
+
+/// The doc comment of a tool's variant, by which the next generation knows it.
+pub fn label(tool: &ToolSpec) -> String {
+    format!("`{}`", tool.id())
 }
 
 impl Role {
@@ -91,7 +107,7 @@ impl<'a> Method<'a> {
     }
 
     pub fn alias(&self, role: Role) -> Ident {
-        self.name.with_suffix(role.suffix())
+        self.aliases[role as usize].clone()
     }
 
     /// The user's own name for one of its types, if generated code can use that.

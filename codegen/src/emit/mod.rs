@@ -4,8 +4,11 @@
 mod agent;
 mod chain;
 mod docs;
+mod imported;
 mod layout;
+mod lineage;
 mod method;
+mod outline;
 mod paths;
 mod toolset;
 mod types;
@@ -100,7 +103,9 @@ fn module(model: &Model, item: &Item, paths: &Paths) -> Result<(Vec<File>, Vec<S
         (Kind::Agent(declared), _) => {
             (declared.description.into(), agent::emit(model, item, paths))
         }
-        (Kind::Chain { description, .. }, _) => (description.into(), chain::emit(model, item)),
+        (Kind::Chain { description, .. }, _) => {
+            (description.into(), chain::emit(model, item, paths))
+        }
         (Kind::Registry { url, cache_ms, .. }, _) => (String::new(), registry(name, url, cache_ms)),
         _ => return Ok((files, untyped)),
     };
@@ -150,7 +155,7 @@ fn registry(name: &str, url: Option<&str>, cache_ms: Option<u64>) -> TokenStream
     let cache = cache_ms
         .map(proc_macro2::Literal::u64_unsuffixed)
         .map(|it| quote!(Duration::from_millis(#it)));
-    let (url, cache) = (optional(url), optional(cache));
+    let (url, cache) = (layout::optional(url), layout::optional(cache));
     quote! {
         #[doc = " The name that agents know it by."]
         pub const NAME: &str = #name;
@@ -158,8 +163,4 @@ fn registry(name: &str, url: Option<&str>, cache_ms: Option<u64>) -> TokenStream
         #[doc = " What the design says about it."]
         pub const SETTINGS: Settings = Settings::new(NAME, #url, #cache);
     }
-}
-
-fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
-    value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
 }

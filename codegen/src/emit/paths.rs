@@ -1,10 +1,13 @@
 //! How generated code names the design's declarations and types.
 
+use std::{cell::LazyCell, fs, ops::Deref, path::Path};
+
 use proc_macro2::TokenStream;
 use quote::quote;
 use toolwright::__private::design::Item;
 
-use crate::sources::Sources;
+use super::outline::Outline;
+use crate::{names, sources::Sources};
 
 /// Where the standard library and our own crates define a type, and what users call it.
 const KNOWN: [(&str, &str); 13] = [
@@ -25,6 +28,8 @@ const KNOWN: [(&str, &str); 13] = [
 
 pub struct Paths<'a> {
     sources: &'a Sources,
+    /// Where the generated modules are.
+    folder: &'a Path,
     /// The module that has the `design!`, as the application names it.
     design: String,
     /// The start of a path in the design's crate, and what the application writes for that.
@@ -32,7 +37,7 @@ pub struct Paths<'a> {
 }
 
 impl<'a> Paths<'a> {
-    pub fn new(sources: &'a Sources, module: &str, design: &str) -> Self {
+    pub fn new(sources: &'a Sources, folder: &'a Path, module: &str, design: &str) -> Self {
         let [mut ours, mut theirs] = [module, design].map(|path| Vec::from_iter(path.split("::")));
         while ours.len().min(theirs.len()) > 1 && ours.last() == theirs.last() {
             ours.pop();
@@ -40,9 +45,16 @@ impl<'a> Paths<'a> {
         }
         Self {
             sources,
+            folder,
             design: design.into(),
             prefixes: [ours, theirs].map(|it| it.join("::") + "::"),
         }
+    }
+
+    /// The names that a module had at the last generation. Its file is read when they are needed.
+    pub fn earlier(&self, item: &Item) -> impl Deref<Target = Outline> + use<> {
+        let file = self.folder.join(format!("{}.rs", names::module_of(item)));
+        LazyCell::new(move || Outline::of(&fs::read_to_string(file).unwrap_or_default()))
     }
 
     /// The type that rustc calls this, as the application would write it, if it can.

@@ -5,10 +5,10 @@ use quote::quote;
 use toolwright::__private::design::{Item, Model, Toolset};
 
 use super::{
-    Paths, docs, layout,
-    method::{Method, Named, Role, methods},
-    optional,
-    types::Types,
+    docs, imported,
+    layout::{self, optional},
+    method::{Method, Named, Role, label, methods},
+    paths::Paths,
 };
 use crate::names;
 
@@ -21,7 +21,8 @@ pub fn emit(
     file: &str,
     untyped: &mut Vec<String>,
 ) -> TokenStream {
-    let methods = methods(toolset, Some(paths));
+    let earlier = paths.earlier(item);
+    let mut methods = methods(toolset, Some(paths), &earlier);
     let name = toolset.spec.name();
     let version = optional(toolset.spec.version());
     let publish_to = model.links(item).next().map(|registry| {
@@ -32,7 +33,11 @@ pub fn emit(
         }
     });
     let (types, declaration) = match toolset.declared.is_imported {
-        true => (imported_types(&methods, untyped), quote!(None)),
+        true => {
+            let (types, fields) = imported::types(&mut methods, &earlier);
+            untyped.extend(fields);
+            (types, quote!(None))
+        }
         false => {
             (declared_types(&methods), quote!(Some(<Declared as private::Declared>::declaration)))
         }
@@ -89,7 +94,7 @@ fn described(method: &Method) -> TokenStream {
 fn ids(methods: &[Method]) -> TokenStream {
     let variants: Vec<_> = methods.iter().map(|method| method.name.with_suffix("")).collect();
     let names = methods.iter().map(|method| method.spec.id().name());
-    let docs = methods.iter().map(|method| docs::attributes(&format!("`{}`", method.spec.id())));
+    let docs = methods.iter().map(|method| docs::attributes(&label(method.spec)));
     let spec = if methods.is_empty() {
         quote!(match self {})
     } else {
@@ -143,44 +148,6 @@ fn declared_types(methods: &[Method]) -> TokenStream {
         }
     }
     aliases
-}
-
-fn imported_types(methods: &[Method], untyped: &mut Vec<String>) -> TokenStream {
-    let roots =
-        methods.iter().flat_map(|it| it.roles().map(|(role, ..)| it.alias(role).to_string()));
-    let contracts = methods.iter().map(|it| it.spec.contract());
-    let results =
-        Vec::from_iter(contracts.map(|it| it.request.as_ref().map(|_| lenient(&it.output_schema))));
-    let mut types = Types::new(roots);
-    for (method, result) in methods.iter().zip(&results) {
-        for (role, about, schema) in method.roles() {
-            let schema = result.as_ref().filter(|_| role == Role::Result).unwrap_or(schema);
-            let name = method.alias(role);
-            match role == Role::Result && method.spec.contract().returns_content() {
-                true => types.alias(&name, &about, &quote!(Content)),
-                false => types.root(&name, &about, schema, role == Role::Args),
-            }
-        }
-    }
-    types.finish(untyped)
-}
-
-/// A REST service may leave out what its document requires, and the rest is still of use. Only
-/// alternatives keep their required fields, which tell them apart.
-fn lenient(result: &serde_json::Value) -> serde_json::Value {
-    use toolwright_contract::schema;
-    let (mut telling, mut loose) = (std::collections::HashSet::new(), result.clone());
-    schema::walk(result, &mut |at| {
-        let all = ["anyOf", "oneOf"].into_iter().filter_map(|key| at[key].as_array()).flatten();
-        let all = Vec::from_iter(all.filter(|it| it["type"] != "null"));
-        let parts =
-            all.iter().filter(|_| all.len() > 1).flat_map(|it| schema::in_place(result, it));
-        telling.extend(parts.filter_map(|it| it.get("required")));
-    });
-    schema::walk_mut(&mut loose, &mut |at| {
-        at.retain(|key, it| key != "required" || telling.contains(&*it))
-    });
-    loose
 }
 
 /// A handler's parameters after the context: their names, and the whole list.

@@ -13,7 +13,11 @@ use serde_json::Value;
 use toolwright_contract::{fingerprint, schema};
 use view::View;
 
-use super::docs;
+use super::{
+    docs,
+    lineage::Kept,
+    outline::{self, Member, Outline},
+};
 use crate::names;
 
 /// Names that the module or the prelude already has.
@@ -29,6 +33,9 @@ type Address = *const Value;
 
 pub struct Types<'a> {
     items: Vec<TokenStream>,
+    outline: Outline,
+    earlier: &'a Outline,
+    kept: Kept,
     taken: HashSet<String>,
     /// The types of definitions, by what they and all that they refer to say.
     shared: HashMap<String, Typed>,
@@ -81,11 +88,15 @@ impl Typed {
 }
 
 impl<'a> Types<'a> {
-    pub fn new(roots: impl Iterator<Item = String>) -> Self {
-        let taken = RESERVED.split(' ').map(String::from).chain(roots).collect();
-        let (items, shared, untyped, prefix, own, named, open) = Default::default();
+    pub fn new(roots: impl Iterator<Item = String>, earlier: &'a Outline, mut kept: Kept) -> Self {
+        let mut taken: HashSet<_> = RESERVED.split(' ').map(String::from).chain(roots).collect();
+        kept.retain(|_, name| taken.insert(name.clone()));
+        let (items, outline, shared, untyped, prefix, own, named, open) = Default::default();
         Self {
             items,
+            outline,
+            earlier,
+            kept,
             taken,
             shared,
             untyped,
@@ -98,13 +109,30 @@ impl<'a> Types<'a> {
         }
     }
 
-    pub fn finish(self, untyped: &mut Vec<String>) -> TokenStream {
-        untyped.extend(self.untyped);
-        self.items.into_iter().collect()
+    pub fn outline(&self) -> &Outline {
+        &self.outline
+    }
+
+    /// The definitions, and the fields that got no type.
+    pub fn finish(self) -> (TokenStream, Vec<String>) {
+        (self.items.into_iter().collect(), self.untyped)
+    }
+
+    fn note(&mut self, within: &Ident, name: impl ToString, key: Option<String>, of: &TokenStream) {
+        let member =
+            Member { name: name.to_string(), key, of: of.to_string(), about: String::new() };
+        self.outline.add(&within.to_string()).members.push(member);
+    }
+
+    /// Whether the member `name` of this type stood for `key` at the last generation.
+    fn had(&self, within: &Ident, name: &Ident, key: &str) -> bool {
+        let (members, key) = (self.earlier.members(&within.to_string()), outline::key(key));
+        members.iter().any(|it| it.key == key && *name == it.name)
     }
 
     pub fn alias(&mut self, name: &Ident, about: &str, of: &TokenStream) {
         let docs = docs::attributes(about);
+        self.note(name, "", None, of);
         self.items.push(quote!(#docs pub type #name = #of;));
     }
 
@@ -175,7 +203,11 @@ impl<'a> Types<'a> {
             return known.clone();
         }
         let is_free = !self.taken.contains(&name);
-        let typed = self.of(target, &if is_free { name } else { format!("{}{name}", self.prefix) });
+        let prefix = if is_free { "" } else { &self.prefix };
+        let typed = self.of(target, &format!("{prefix}{name}"));
+        if let Some(own) = self.named.get(&address) {
+            self.outline.add(&own.of.to_string()).definition = Some(name);
+        }
         if !self.open.contains(&address) {
             self.shared.insert(identity, typed.clone());
         }
@@ -270,7 +302,8 @@ impl<'a> Types<'a> {
         Typed { of, nullable: false }
     }
 
-    /// A name for the type of `at`, and its doc comment. The first to want a name keeps it.
+    /// A name for the type of `at`, and its doc comment. A name that is not kept goes to the first
+    /// to want it.
     fn reserve(
         &mut self,
         at: &Value,
@@ -283,13 +316,12 @@ impl<'a> Types<'a> {
         let (name, docs) = match own {
             Some((_, name, about)) => (name, docs::attributes(&about)),
             None => {
-                let mut names = [hint.to_owned()]
-                    .into_iter()
-                    .chain((2..).map(|number| format!("{hint}{number}")));
-                let free = names.find(|name| self.taken.insert(name.clone())).unwrap_or_default();
-                (names::ident(&free), docs::or(at["description"].as_str(), otherwise))
+                let kept = self.kept.remove(&self.outline.len());
+                let name = kept.unwrap_or_else(|| names::claim(hint, &mut self.taken));
+                (names::ident(&name), docs::or(at["description"].as_str(), otherwise))
             }
         };
+        self.outline.add(&name.to_string());
         // A schema of several kinds has the name of its enum, and not of one kind's type.
         self.named.entry(address).or_insert(Typed { of: quote!(#name), nullable });
         (name, docs)

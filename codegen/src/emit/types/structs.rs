@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use serde_json::Value;
 
-use super::{Typed, Types, View, docs, names};
+use super::{Typed, Types, View, docs, names, outline};
 
 impl<'a> Types<'a> {
     pub(super) fn define_struct(&mut self, at: &'a Value, view: &View<'a>, hint: &str) -> Typed {
@@ -13,11 +13,13 @@ impl<'a> Types<'a> {
         let (position, declared, required) =
             (self.items.len(), view.fields(self.root), view.required());
         let (mut fields, mut parameters, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        for ((key, field), rust) in
-            declared.iter().zip(names::distinct(declared.iter().map(|it| it.0)))
-        {
+        let had =
+            |at: usize, it: &names::Name| self.had(&name, &it.member(&["other"]), declared[at].0);
+        let members = names::distinct(declared.iter().map(|it| it.0), had);
+        for ((key, field), rust) in declared.iter().zip(members) {
             let typed = self.of(field, &format!("{hint}{}", rust.camel));
             let (ident, whole) = (rust.member(&["other"]), typed.whole());
+            self.note(&name, &ident, outline::key(key), &typed.of);
             self.untyped.extend(typed.is_untyped().then(|| format!("{name}.{ident}")));
             let docs = docs::or(field["description"].as_str(), &format!("The field {key:?}."));
             let mut options = Vec::from_iter((ident != key).then(|| quote!(rename = #key)));

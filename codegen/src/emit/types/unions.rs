@@ -1,13 +1,16 @@
 //! Fixed words and unions as enums.
 
-use std::{cmp::Reverse, collections::HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use serde_json::Value;
 use toolwright_contract::schema;
 
-use super::{Typed, Types, View, docs, names};
+use super::{Typed, Types, View, docs, names, outline};
 
 const UNION: &str = "One of several forms.";
 
@@ -20,12 +23,14 @@ impl<'a> Types<'a> {
         nullable: bool,
     ) -> Typed {
         let (name, docs) = self.reserve(at, hint, nullable, "One of a fixed set of words.");
-        let variants =
-            names::distinct(words.iter().copied()).into_iter().zip(words).map(|(variant, word)| {
+        let had = |at: usize, it: &names::Name| self.had(&name, &it.with_suffix(""), words[at]);
+        let variants = names::distinct(words.iter().copied(), had).into_iter().zip(words).map(
+            |(variant, word)| {
                 let (docs, variant) =
                     (docs::attributes(&format!("{word:?}")), variant.with_suffix(""));
                 quote!(#docs #[json(rename = #word)] #variant)
-            });
+            },
+        );
         self.items.push(quote! {
             #docs
             #[derive(Clone, Copy, Debug, PartialEq, Eq, private::Imported)]
@@ -98,18 +103,26 @@ impl<'a> Types<'a> {
         &mut self,
         name: &Ident,
         docs: &TokenStream,
-        variants: Vec<(String, Typed)>,
+        mut variants: Vec<(String, Typed)>,
     ) -> Typed {
-        let (mut labels, mut types) = (HashSet::new(), HashSet::new());
-        let distinct = variants.into_iter().filter(|(_, typed)| types.insert(typed.of.to_string()));
-        let variants = distinct.map(|(label, Typed { of, .. })| {
-            let mut names =
-                [label.clone()].into_iter().chain((2..).map(|number| format!("{label}{number}")));
-            let variant =
-                names::ident(&names.find(|name| labels.insert(name.clone())).unwrap_or_default());
+        let mut types = HashSet::new();
+        variants.retain(|(_, typed)| types.insert(typed.of.to_string()));
+        // A variant that holds the same generated type as before keeps its name.
+        let earlier = self.earlier.members(&name.to_string()).iter();
+        let earlier = earlier.filter(|it| self.earlier.held_by(it).is_some());
+        let had: HashMap<_, _> =
+            earlier.map(|it| (outline::words(&it.of).join(" "), &it.name)).collect();
+        let had = |Typed { of, .. }: &Typed| {
+            had.get(&outline::words(&of.to_string()).join(" ")).copied().cloned()
+        };
+        let mut taken = variants.iter().filter_map(|(_, typed)| had(typed)).collect();
+        let variants = Vec::from_iter(variants.iter().map(|(label, typed)| {
+            let variant = had(typed).unwrap_or_else(|| names::claim(label, &mut taken));
             let docs = docs::attributes(&format!("The form `{label}`."));
+            let (variant, of) = (names::ident(&variant), &typed.of);
+            self.note(name, &variant, None, of);
             quote!(#docs #variant(#of))
-        });
+        }));
         self.items.push(quote! {
             #docs
             #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

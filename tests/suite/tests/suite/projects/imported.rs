@@ -64,3 +64,73 @@ fn schemas_get_real_types_whose_names_outlast_additions() {
         tools.as_array_mut().unwrap().swap(0, 1);
     }
 }
+
+const HOLDERS: &str = r##"mod generated;
+
+use generated::t::*;
+use toolwright::serde_json::{from_value, json};
+
+fn main() {
+    let given = json!({"userId": "a", "order": "newestFirst", "owner": {"id": 1}, "a": {"b": {"deep": true}},
+        "hits": {"total": 2}, "target": {"pod": "p", "kind": "k"}});
+    let args: GetItemArgs = from_value(given).unwrap();
+    assert_eq!((args.user_id.as_deref(), args.order), (Some("a"), Some(GetItemOrder::NewestFirst)));
+    let (owner, hits): (User, SearchResult) = (args.owner.unwrap(), args.hits.unwrap());
+    let deep: GetItemAB = args.a.unwrap().b.unwrap();
+    assert_eq!((owner.id, hits.total, deep.deep), (Some(1), Some(2), Some(true)));
+    assert!(matches!(args.target, Some(GetItemTarget::Pod(GetItemTargetPod { .. }))));
+    assert_eq!((Tool::GetItem.name(), Tool::Mail.name()), ("getItem", "mail"));
+    let _ = |mail: MailArgs| -> Option<MailUser> { mail.to };
+    let _ = |client: Client, cx, args| async move { client.get_item(cx, args).await };
+    let _ = |chain: generated::c::Client, cx, args: GetItemArgs| async move { chain.run(cx, &args).await };
+}
+"##;
+
+#[test]
+fn a_newcomer_never_takes_a_name_that_is_in_use() {
+    let object = |fields| json!({"type": "object", "properties": fields});
+    let of = |kind: &str| json!({"type": kind});
+    let to = |name: &str| json!({"$ref": format!("#/$defs/{name}")});
+    let tool = |name: &str, fields, definitions| {
+        let schema = json!({"type": "object", "properties": fields, "$defs": definitions});
+        json!({"name": name, "description": "A tool.", "inputSchema": schema, "outputSchema": object(json!({}))})
+    };
+    let form =
+        |key: &str| json!({"type": "object", "properties": {key: of("string")}, "required": [key]});
+    let user = |field: &str| json!({"User": object(json!({field: of("string")}))});
+    let mut fields = json!({
+        "userId": of("string"), "order": {"enum": ["newestFirst"]}, "owner": to("User"), "hits": to("SearchResult"),
+        "a": object(json!({"b": object(json!({"deep": of("boolean")}))})),
+        "target": {"oneOf": [form("node"), form("pod")]},
+    });
+    let definitions = json!({
+        "User": object(json!({"id": of("integer")})), "SearchResult": object(json!({"total": of("integer")})),
+    });
+    let mail = tool("mail", json!({"to": to("User")}), user("address"));
+    let before = json!([tool("getItem", fields.clone(), definitions.clone()), mail]);
+
+    let mut more = json!({"user_id": of("integer"), "a_b": object(json!({"flat": of("string")}))});
+    fields["order"]["enum"] = json!(["newest_first", "newestFirst"]);
+    fields["target"]["oneOf"][1] = json!({"type": "object", "required": ["kind", "pod"],
+        "properties": {"kind": of("string"), "pod": of("string")}});
+    more.as_object_mut().unwrap().append(fields.as_object_mut().unwrap());
+    let after = json!([
+        tool("get_item", json!({"by": to("User")}), user("login")),
+        tool("search", json!({"for": to("User")}), user("address")),
+        tool("getItem", more, definitions),
+        mail,
+    ]);
+
+    let project = Project::new("holders");
+    let design = r#"toolwright::toolset! { pub T = from_schemas("t", "tools.json"); }
+        toolwright::chain! { pub C = "c" { step T.getItem; step T.mail; } }
+        toolwright::design! { T, C }"#;
+    project.write("design/src/lib.rs", design);
+    project.write("app/src/main.rs", HOLDERS);
+    for tools in [before, after] {
+        project.write("design/tools.json", &tools.to_string());
+        project.ok("xtask", "run -- gen");
+        project.ok("xtask", "run -- gen --check");
+        project.ok("app", "run");
+    }
+}
