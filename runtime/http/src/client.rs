@@ -2,14 +2,15 @@
 
 use std::{net::IpAddr, time::Duration};
 
+use http_body_util::BodyExt;
 use reqwest::{
-    Certificate, ClientBuilder, Url,
+    Body, Certificate, ClientBuilder, Url,
     header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue},
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Shorter than servers keep a connection, since one closed under a call leaves its outcome unknown.
-const IDLE_TIMEOUT: Duration = Duration::from_millis(1500);
+pub(crate) const IDLE_TIMEOUT: Duration = Duration::from_millis(1500);
 
 /// A setting that no request can be made with. It never repeats a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -98,11 +99,12 @@ pub fn bearer_of(headers: &HeaderMap) -> Option<&str> {
 
 /// A reply's body, or none if it is longer than `most` bytes.
 pub async fn body(
-    mut response: reqwest::Response,
+    response: impl Into<http::Response<Body>>,
     most: usize,
 ) -> reqwest::Result<Option<Vec<u8>>> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
+    let (mut frames, mut body) = (response.into().into_body(), Vec::new());
+    while let Some(frame) = frames.frame().await {
+        let chunk = frame?.into_data().unwrap_or_default();
         if body.len() + chunk.len() > most {
             return Ok(None);
         }

@@ -2,12 +2,15 @@
 
 use std::time::{Duration, SystemTime};
 
-use reqwest::{RequestBuilder, header::CONTENT_TYPE};
-use toolwright::{BoxFuture, CallError, Context, Executor, Json, Output, ToolSpec, call::Probe};
+use http::{HeaderMap, Method, Request, Response, header::CONTENT_TYPE, request::Builder};
+use reqwest::{Body, Client, Url};
+use toolwright::{
+    BoxError, BoxFuture, CallError, Context, Executor, Json, Output, ToolSpec, call::Probe,
+};
 
 use crate::{
     client::below,
-    failure,
+    failure::{self, Unsent},
     protocol::{self, Relayed},
     reply,
     target::{Target, answered_within, time_for},
@@ -16,13 +19,39 @@ use crate::{
 /// RFC 3339 ends with the year 9999.
 const LONGEST_WAIT: Duration = Duration::from_secs(100 * 366 * 24 * 60 * 60);
 
+/// What sends a request.
+pub trait Wire: Send + Sync + 'static {
+    fn send(
+        &self,
+        request: Request<String>,
+    ) -> impl Future<Output = Result<Response<Body>, BoxError>> + Send;
+}
+
+impl Wire for Client {
+    async fn send(&self, request: Request<String>) -> Result<Response<Body>, BoxError> {
+        Ok(self.execute(request.try_into()?).await?.into())
+    }
+}
+
 /// Runs calls by `POST URL/<tool>`. Its probe is `GET URL`.
 #[derive(Clone, Debug)]
-pub struct Http(pub Target);
+pub struct Http<W = Client>(pub Target<W>);
 
-impl Http {
-    fn request(&self, tool: &ToolSpec, cx: &Context, within: Duration) -> RequestBuilder {
-        let Target { client, url, version, fingerprint, .. } = &self.0;
+fn request(method: Method, url: &Url, headers: HeaderMap) -> Builder {
+    let mut request = Request::builder().method(method).uri(url.as_str());
+    if let Some(own) = request.headers_mut() {
+        *own = headers;
+    }
+    request
+}
+
+impl<W: Wire> Http<W> {
+    async fn send(&self, request: Builder, body: String) -> Result<Response<Body>, BoxError> {
+        self.0.client.send(request.body(body).map_err(|error| Unsent(error.into()))?).await
+    }
+
+    fn call(&self, tool: &ToolSpec, cx: &Context, within: Duration) -> Builder {
+        let Target { url, version, fingerprint, .. } = &self.0;
         let deadline =
             humantime::format_rfc3339_millis(SystemTime::now() + within.min(LONGEST_WAIT));
         let caller = cx.value::<Relayed>().and(cx.caller()).map(|caller| &caller.name);
@@ -43,7 +72,8 @@ impl Http {
             ),
             (protocol::APPROVED, cx.is_approved(tool.id()).then(|| "true".into())),
         ];
-        let request = client.post(below(url, [tool.id().name()])).headers(self.0.headers_for(cx));
+        let request =
+            request(Method::POST, &below(url, [tool.id().name()]), self.0.headers_for(cx));
         let present = headers.into_iter().filter_map(|(name, value)| Some((name, value?)));
         present
             .fold(request, |request, (name, value)| request.header(name, value))
@@ -51,7 +81,7 @@ impl Http {
     }
 }
 
-impl Executor for Http {
+impl<W: Wire> Executor for Http<W> {
     fn execute<'a>(
         &'a self,
         tool: &'a ToolSpec,
@@ -60,18 +90,18 @@ impl Executor for Http {
     ) -> BoxFuture<'a, Result<Output, CallError>> {
         let within = time_for(tool, cx);
         Box::pin(answered_within(within, async move {
-            let response = self.request(tool, cx, within).body(arguments.to_string()).send().await;
-            reply::read(response.map_err(|error| failure::broken(&error))?, tool, cx).await
+            let response = self.send(self.call(tool, cx, within), arguments.to_string()).await;
+            reply::read(response.map_err(|error| failure::broken(&*error))?, tool, cx).await
         }))
     }
 
     fn probe(&self) -> BoxFuture<'_, Probe> {
-        let Target { client, url, headers, .. } = &self.0;
+        let Target { url, headers, .. } = &self.0;
         Box::pin(async {
-            match client.get(url.clone()).headers(headers.clone()).send().await {
+            match self.send(request(Method::GET, url, headers.clone()), String::new()).await {
                 Ok(response) if response.status().is_success() => Probe::Pass,
                 Ok(response) => Probe::Fail(format!("HTTP {}", response.status())),
-                Err(error) => failure::probed(&error),
+                Err(error) => failure::probed(&*error),
             }
         })
     }

@@ -23,6 +23,11 @@ const MOST_VIOLATIONS: usize = 10;
 #[error("the registry may not connect to {0}; ask its admin to add it with `--allow`")]
 pub struct NotAllowed(pub String);
 
+/// A failure that came before any of the request was sent.
+#[derive(Debug, thiserror::Error)]
+#[error("the request was not sent")]
+pub(crate) struct Unsent(#[source] pub toolwright::BoxError);
+
 /// What a status says of a call before its body is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -167,7 +172,9 @@ pub fn probed(error: &(dyn Error + 'static)) -> Probe {
 fn is_unsent(error: &(dyn Error + 'static)) -> bool {
     causes(error).any(|cause| {
         let request = cause.downcast_ref::<reqwest::Error>();
-        cause.is::<NotAllowed>() || request.is_some_and(|it| it.is_connect() || it.is_builder())
+        cause.is::<NotAllowed>()
+            || cause.is::<Unsent>()
+            || request.is_some_and(|it| it.is_connect() || it.is_builder())
     })
 }
 

@@ -18,6 +18,8 @@ mod endpoint;
 pub mod failure;
 #[cfg(feature = "grpc")]
 mod grpc;
+#[cfg(feature = "lean")]
+mod lean;
 pub mod protocol;
 #[cfg(feature = "provider")]
 #[doc(hidden)]
@@ -30,6 +32,9 @@ pub use endpoint::Http;
 #[cfg(feature = "grpc")]
 #[doc(hidden)]
 pub use grpc::Grpc;
+#[cfg(feature = "lean")]
+#[doc(hidden)]
+pub use lean::Lean;
 #[doc(hidden)]
 pub use {
     reply::words,

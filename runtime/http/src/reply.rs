@@ -1,6 +1,6 @@
 //! A provider's HTTP reply, by the table in `docs/registry-providers.md`.
 
-use reqwest::{Response, StatusCode, header::CONTENT_TYPE};
+use http::{Response, StatusCode, header::CONTENT_TYPE};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright::{CallError, Context, Json, Output, Page, Ran, ToolSpec};
@@ -27,7 +27,7 @@ pub(crate) struct Answer {
 }
 
 pub(crate) async fn read(
-    response: Response,
+    response: Response<reqwest::Body>,
     tool: &ToolSpec,
     cx: &Context,
 ) -> Result<Output, CallError> {

@@ -12,9 +12,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One instance of one version of a toolset.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct Target<C = Client> {
     /// What connects to it.
-    pub client: Client,
+    pub client: C,
     /// Its base URL.
     pub url: Url,
     /// Its credentials.
@@ -25,7 +25,7 @@ pub struct Target {
     pub fingerprint: String,
 }
 
-impl Target {
+impl<C> Target<C> {
     /// Its credentials, and the trace.
     pub fn headers_for(&self, cx: &Context) -> HeaderMap {
         let relayed = || cx.value::<Relayed>()?.traceparent.clone();

@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout};
 use toolwright::{CallError, Context, Drift, Executor, call::Probe};
 use toolwright_client::api::Kind;
 use toolwright_http::{
-    Grpc, Http, Target, client,
+    Grpc, Http, Lean, Target, client,
     failure::{self, root_cause},
 };
 
@@ -40,6 +40,8 @@ const SESSIONS: usize = 256;
 
 pub struct Runners {
     allowed: Allowed,
+    providers: Lean,
+    /// For REST services and MCP servers.
     http: Client,
     grpc: Client,
     /// By address and headers, each with when it was last used.
@@ -49,12 +51,13 @@ pub struct Runners {
 impl Runners {
     pub fn new(settings: &Settings) -> Result<Self, StartError> {
         let fault = |error: reqwest::Error| StartError::Connections(root_cause(&error));
-        let roots = Certificate::from_pem_bundle(settings.provider_ca.as_deref().unwrap_or(&[]));
-        let roots = roots.map_err(fault)?;
+        let (resolver, ca) = (Arc::new(Resolver(settings.allowed.clone())), &settings.provider_ca);
+        let ca = ca.as_deref().unwrap_or_default();
+        let roots = Certificate::from_pem_bundle(ca).map_err(fault)?;
         let builder = || {
             // A proxy would connect where the guard has not looked.
             client::builder()
-                .dns_resolver(Resolver(settings.allowed.clone()))
+                .dns_resolver(resolver.clone())
                 .no_proxy()
                 .connect_timeout(CONNECT_TIMEOUT)
                 .tls_certs_merge(roots.clone())
@@ -63,6 +66,8 @@ impl Runners {
             allowed: settings.allowed.clone(),
             http: builder().build().map_err(fault)?,
             grpc: builder().http2_prior_knowledge().build().map_err(fault)?,
+            providers: Lean::new(resolver, ca, CONNECT_TIMEOUT)
+                .map_err(|error| StartError::Connections(root_cause(&*error)))?,
             mcp: Mutex::default(),
         })
     }
@@ -96,25 +101,31 @@ impl Runners {
         if record.runner.stateless { Ok(pool.shared()) } else { pool.of(cx) }
     }
 
+    fn target<C: Clone>(
+        &self,
+        client: &C,
+        record: &Record,
+        url: &str,
+    ) -> Result<Target<C>, CallError> {
+        Ok(Target {
+            client: client.clone(),
+            url: self.url(url)?,
+            headers: headers(&record.runner).map_err(failure::unreachable)?,
+            version: Some(record.version.clone()),
+            fingerprint: record.fingerprint.clone(),
+        })
+    }
+
     pub fn executor(
         &self,
         record: &Record,
         url: &str,
         cx: &Context,
     ) -> Result<Box<dyn Executor>, CallError> {
-        let target = |client: &Client| -> Result<_, CallError> {
-            Ok(Target {
-                client: client.clone(),
-                url: self.url(url)?,
-                headers: headers(&record.runner).map_err(failure::unreachable)?,
-                version: Some(record.version.clone()),
-                fingerprint: record.fingerprint.clone(),
-            })
-        };
         Ok(match record.runner.kind {
-            Kind::Http => Box::new(Http(target(&self.http)?)),
-            Kind::Grpc => Box::new(Grpc(target(&self.grpc)?)),
-            Kind::Rest => Box::new(Rest::at(target(&self.http)?)),
+            Kind::Http => Box::new(Http(self.target(&self.providers, record, url)?)),
+            Kind::Grpc => Box::new(Grpc(self.target(&self.grpc, record, url)?)),
+            Kind::Rest => Box::new(Rest::at(self.target(&self.http, record, url)?)),
             Kind::Mcp => Box::new(self.session(record, url, cx)?),
             _ => return Err(failure::unreachable("this build cannot run its kind")),
         })
