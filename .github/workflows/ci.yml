@@ -17,7 +17,6 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
       # `cargo xtask test` gets Redis and Temporal with it.
       - uses: mamba-org/setup-micromamba@v2
-      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends prometheus-alertmanager
       - uses: Swatinem/rust-cache@v2
       - run: cargo fmt --all --check
       - run: cargo xtask gen --check

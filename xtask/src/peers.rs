@@ -18,13 +18,7 @@ struct Packages {
     install: fn(&Path, &[&str]) -> bool,
 }
 
-/// conda-forge has neither, and Debian's work only where they are installed.
-const ON_PATH: [(&str, &str); 2] = [
-    ("TOOLWRIGHT_CHROMEDRIVER", "chromedriver"),
-    ("TOOLWRIGHT_ALERTMANAGER", "prometheus-alertmanager"),
-];
-
-const PACKAGES: [Packages; 4] = [
+const PACKAGES: [Packages; 5] = [
     Packages {
         folder: "conda",
         needs: "micromamba",
@@ -36,6 +30,14 @@ const PACKAGES: [Packages; 4] = [
             ("TOOLWRIGHT_GITEA", "bin/gitea"),
         ],
         install: conda,
+    },
+    // conda-forge has none. A distribution's release has one version, so that is its pin.
+    Packages {
+        folder: "debian",
+        needs: "apt-get",
+        pins: &["prometheus-alertmanager"],
+        gives: &[("TOOLWRIGHT_ALERTMANAGER", "usr/bin/prometheus-alertmanager")],
+        install: alertmanager,
     },
     Packages {
         folder: "npm",
@@ -80,10 +82,9 @@ const PACKAGES: [Packages; 4] = [
 /// The variable and the path of each program that could be had.
 pub fn provide(root: &Path) -> Result<Vec<(&'static str, PathBuf)>, String> {
     let named = |variable| std::env::var_os(variable).map(PathBuf::from);
-    let mut all = Vec::from_iter(ON_PATH.map(|(variable, program)| {
-        let found = || on_path().map(|it| it.join(program)).find(|file| file.is_file());
-        (variable, program, named(variable).or_else(found))
-    }));
+    let (variable, driver) = ("TOOLWRIGHT_CHROMEDRIVER", "chromedriver");
+    let found = || on_path().map(|it| it.join(driver)).find(|file| file.is_file());
+    let mut all = vec![(variable, driver, named(variable).or_else(found))];
     for set in &PACKAGES {
         let folder = root.join("target/peers").join(set.folder);
         let is_named = set.gives.iter().all(|(variable, _)| named(variable).is_some());
@@ -130,6 +131,36 @@ fn conda(folder: &Path, pins: &[&str]) -> bool {
     command.env("MAMBA_ROOT_PREFIX", &home).env("HOME", home);
     command.args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]);
     succeeds(command.arg(folder).args(pins))
+}
+
+/// Unpacks the package, with package lists of its own.
+fn alertmanager(folder: &Path, pins: &[&str]) -> bool {
+    // The machine's hooks would refresh caches outside the folder.
+    let settings = format!(
+        "Dir::State::Lists \"{0}/lists\"; Dir::Cache \"{0}/cache\";\n#clear APT::Update;\n",
+        folder.display()
+    );
+    let apt = |action: &str| {
+        let mut apt = Command::new("apt-get");
+        apt.args(["-qq", "--config-file", "apt.conf", action]).current_dir(folder);
+        apt
+    };
+    let unpack = || {
+        let mut files = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
+        let package = files.find(|file| file.extension().is_some_and(|it| it == "deb"))?;
+        succeeds(Command::new("dpkg-deb").arg("--extract").arg(package).arg(folder))
+            .then_some(())?;
+        // Debian's build has the path of its templates built in. This one is as long, and relative.
+        let relocate = "s|/usr/share/prometheus/|usr//share/prometheus/|g";
+        let mut sed = Command::new("sed");
+        sed.env("LC_ALL", "C").args(["-i", relocate, "usr/bin/prometheus-alertmanager"]);
+        succeeds(sed.current_dir(folder)).then_some(())
+    };
+    fs::create_dir_all(folder.join("lists/partial")).is_ok()
+        && fs::write(folder.join("apt.conf"), settings).is_ok()
+        && succeeds(&mut apt("update"))
+        && succeeds(apt("download").args(pins))
+        && unpack().is_some()
 }
 
 fn npm(folder: &Path, pins: &[&str]) -> bool {

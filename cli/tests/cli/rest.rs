@@ -110,9 +110,14 @@ ENABLED = false
             "route: {receiver: none}\nreceivers: [{name: none}]\n",
         )
         .unwrap();
-        let mut command = Command::new(program);
-        command.args(["--config.file=a.yml", "--storage.path=data", "--cluster.listen-address="]);
-        command.args(["--web.listen-address", &address]).current_dir(&folder);
+        let mut command = Command::new(&program);
+        command.arg("--config.file").arg(folder.path().join("a.yml"));
+        command.arg("--storage.path").arg(folder.path().join("data"));
+        command.args(["--cluster.listen-address=", "--web.listen-address", &address]);
+        // The unpacked package finds its templates from its root, above `usr/bin`.
+        command.current_dir(
+            std::path::Path::new(&program).ancestors().nth(3).unwrap_or(folder.path()),
+        );
         let (process, url) = (start(command), format!("http://{address}/api/v2"));
         first_answer(&format!("{url}/status")).await;
         Some(Self {
