@@ -1,5 +1,7 @@
 //! The provider protocol, over HTTP and gRPC.
 
+use std::sync::Arc;
+
 use axum::{
     body::{Body, Bytes},
     http::{HeaderMap, StatusCode},
@@ -8,6 +10,11 @@ use axum::{
 use futures_util::{StreamExt, stream};
 use http_body_util::{BodyExt, Full};
 use registry_testkit::{orders, tool, toolset};
+use tokio::net::TcpStream;
+use tokio_rustls::{
+    TlsAcceptor,
+    rustls::{ServerConfig, pki_types::PrivateKeyDer},
+};
 use toolwright::{Context, ErrorCode, Executor, Json, Page, Ran, ToolsetSpec};
 use toolwright_client::{Endpoint, protocol};
 
@@ -238,4 +245,40 @@ async fn a_doubtful_error_reads_alike_with_and_without_the_registry() {
     let long = error("tool_failed", &"x".repeat(100_000), "yes");
     world.provider.reply((StatusCode::UNPROCESSABLE_ENTITY, long));
     assert_eq!(both().await, [(ErrorCode::ToolFailed, Ran::Yes, 4096); 2]);
+}
+
+#[tokio::test]
+async fn a_provider_over_tls_is_called_only_with_a_trusted_certificate_for_its_name() {
+    let issued = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
+    let key = PrivateKeyDer::try_from(issued.signing_key.serialize_der()).unwrap();
+    let config = ServerConfig::builder().with_no_client_auth();
+    let config = config.with_single_cert(vec![issued.cert.der().clone()], key).unwrap();
+    let (acceptor, provider) = (TlsAcceptor::from(Arc::new(config)), Provider::start().await);
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (port, behind) =
+        (listener.local_addr().unwrap().port(), provider.url.replace("http://", ""));
+    tokio::spawn(async move {
+        while let Ok((stream, _)) = listener.accept().await {
+            let Ok(mut outer) = acceptor.accept(stream).await else { continue };
+            let mut inner = TcpStream::connect(&behind).await.unwrap();
+            tokio::spawn(
+                async move { tokio::io::copy_bidirectional(&mut outer, &mut inner).await },
+            );
+        }
+    });
+    for (host, is_trusted) in [("localhost", false), ("127.0.0.1", true), ("localhost", true)] {
+        let mut settings = Settings::new(Storage::Memory);
+        settings.provider_ca = is_trusted.then(|| issued.cert.pem().into());
+        let world = World::on(settings).await;
+        let mut request = world.request(orders("1.0.0"));
+        request.runner.instances[0].url = format!("https://{host}:{port}");
+        let token = world.shop.publish(&request).await.unwrap().summary.token;
+        let outcome = world.agent.call(&world.call(&token)).await;
+        if is_trusted && host == "localhost" {
+            assert_eq!(outcome.unwrap().result.as_str(), r#"{"state":"shipped"}"#);
+        } else {
+            assert_eq!(refused(outcome, Code::ProviderUnavailable).ran, Ran::No);
+        }
+    }
+    assert_eq!(provider.calls().len(), 1);
 }

@@ -8,6 +8,7 @@ pub(crate) mod javascript;
 mod meter;
 mod node;
 mod pattern;
+mod plain;
 #[cfg(test)]
 mod tests;
 mod violation;
@@ -19,6 +20,7 @@ pub(crate) use headroom::with_stack;
 use jsonschema::{PatternOptions, error::ValidationErrorKind as Kind, json::JsonText};
 use meter::Budget;
 use node::{Metered, Node};
+use plain::Plain;
 use serde_json::Value;
 pub use violation::{Violation, Violations};
 
@@ -50,6 +52,7 @@ pub enum Effort {
 #[doc(hidden)]
 pub struct Validator {
     compiled: jsonschema::Validator<Metered>,
+    plain: Plain,
     headroom: Headroom,
     key_patterns: Option<Arc<[cost::Shape]>>,
     most_errors: i64,
@@ -93,6 +96,7 @@ impl Validator {
         let key_patterns = Some(cost::key_patterns(schema)).filter(|all| !all.is_empty());
         Ok(Self {
             compiled,
+            plain: Plain::of(schema, checks_formats),
             headroom: Headroom::of(schema),
             visit: cost::breadth(schema) / 8,
             key_patterns: key_patterns.map(Into::into),
@@ -119,6 +123,9 @@ impl Validator {
     ) -> Option<Result<(), Violations>> {
         if effort == Effort::Brief && text.len() > BRIEF_BYTES {
             return None;
+        }
+        if self.plain.fits(text) {
+            return Some(Ok(()));
         }
         match self.headroom.needed(text) {
             Err(too_deep) => Some(Err(too_deep.into())),
