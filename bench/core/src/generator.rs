@@ -9,6 +9,9 @@ use std::{
 
 use test_suite::Project;
 
+/// As in the scaffold, Cargo runs at the root, so the generator and the app share the design's build.
+const GEN: &str = "run --bin bench-xtask -- gen";
+
 /// Toolsets of 20 tools. The tools of a toolset share no type, so none is checked for free.
 fn design(toolsets: usize) -> String {
     let mut text = String::from("use {schemars::JsonSchema, serde::{Deserialize, Serialize}};\n");
@@ -70,8 +73,8 @@ fn imported(project: &Project, data: &str) {
     let [own, github] = [design(1), github].map(|design| {
         best_of_three(|_| {
             project.write("design/src/lib.rs", &design);
-            project.ok("xtask", "run -- gen");
-            project.ok("app", "build");
+            project.ok(".", GEN);
+            project.ok(".", "build --bin bench-app");
         })
     });
     println!(
@@ -83,12 +86,12 @@ pub fn measure() {
     let project = Project::new("bench");
     let [small, large] = [50, 500].map(|toolsets| {
         project.write("design/src/lib.rs", &design(toolsets));
-        project.ok("xtask", "build");
+        project.ok(".", "build --bin bench-xtask");
         best_of_three(|_| {
             for old in ["app/src/generated", "contracts"] {
                 drop(std::fs::remove_dir_all(project.path(old)));
             }
-            project.ok("xtask", "run -- gen");
+            project.ok(".", GEN);
         })
     });
     let ratio = large.div_duration_f64(small);
@@ -98,7 +101,7 @@ pub fn measure() {
 
     project.write("design/src/lib.rs", &design(5));
     project.write("app/src/main.rs", "mod generated;\nfn main() {}\n");
-    let rebuild = || [project.ok("xtask", "run -- gen"), project.ok("app", "run")];
+    let rebuild = || [project.ok(".", GEN), project.ok(".", "run --bin bench-app")];
     rebuild();
     let edit = best_of_three(|round| {
         let line = |tool| format!("use Set0 {{ Deferred(\"search{tool}\")");

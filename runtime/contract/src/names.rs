@@ -114,13 +114,19 @@ fn is_printable(name: &str) -> bool {
 /// Whether a character steers a terminal or takes no room, so that two texts could print alike.
 #[cfg(feature = "validate")]
 pub fn is_unseen(letter: char) -> bool {
-    use unicode_general_category::{GeneralCategory::*, get_general_category};
     let is_filler = matches!(letter, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}');
     let is_selector = matches!(letter, '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
-    let category = get_general_category(letter);
-    matches!(category, Control | Format | LineSeparator | ParagraphSeparator)
-        || is_filler
-        || is_selector
+    is_control_or_format(letter) || is_filler || is_selector
+}
+
+#[cfg(feature = "validate")]
+pub(crate) fn is_control_or_format(letter: char) -> bool {
+    use unicode_general_category::{GeneralCategory::*, get_general_category};
+    // In an unoptimised build, each look at Unicode's table copies it.
+    if letter.is_ascii() {
+        return letter.is_ascii_control();
+    }
+    matches!(get_general_category(letter), Control | Format | LineSeparator | ParagraphSeparator)
 }
 
 /// `domain.action.target`, with an optional fourth part.

@@ -13,7 +13,7 @@ use registry_testkit::{orders, tool, toolset};
 use tokio::net::TcpStream;
 use tokio_rustls::{
     TlsAcceptor,
-    rustls::{ServerConfig, pki_types::PrivateKeyDer},
+    rustls::{ServerConfig, crypto::aws_lc_rs, pki_types::PrivateKeyDer},
 };
 use toolwright::{Context, ErrorCode, Executor, Json, Page, Ran, ToolsetSpec};
 use toolwright_client::{Endpoint, protocol};
@@ -251,7 +251,8 @@ async fn a_doubtful_error_reads_alike_with_and_without_the_registry() {
 async fn a_provider_over_tls_is_called_only_with_a_trusted_certificate_for_its_name() {
     let issued = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
     let key = PrivateKeyDer::try_from(issued.signing_key.serialize_der()).unwrap();
-    let config = ServerConfig::builder().with_no_client_auth();
+    let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into());
+    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
     let config = config.with_single_cert(vec![issued.cert.der().clone()], key).unwrap();
     let (acceptor, provider) = (TlsAcceptor::from(Arc::new(config)), Provider::start().await);
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();

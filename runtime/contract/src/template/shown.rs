@@ -1,6 +1,6 @@
 //! Makes a caller's text safe to put before a person: it can neither break a line nor hide.
 
-use unicode_general_category::{GeneralCategory as Category, get_general_category};
+use crate::names::is_control_or_format;
 
 /// More spaces in a row could push what follows onto a line of its own.
 const MOST_SPACES: usize = 2;
@@ -26,11 +26,9 @@ pub fn visible(text: &str) -> String {
 
 /// Whether a character has no mark of its own, or changes how its neighbours are laid out.
 pub fn is_invisible(letter: char) -> bool {
-    use Category::*;
     // Unicode files these under letters, marks and symbols, and they print as nothing.
     let is_blank = matches!(letter,
         '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}'
         | '\u{2800}' | '\u{3164}' | '\u{fe00}'..='\u{fe0e}' | '\u{ffa0}' | '\u{e0000}'..='\u{e0fff}');
-    let category = get_general_category(letter);
-    is_blank || matches!(category, Control | Format | LineSeparator | ParagraphSeparator)
+    is_blank || is_control_or_format(letter)
 }
