@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::outline::{Member, Outline};
-use crate::names;
+use super::outline::{self, Member, Outline};
 
 /// Earlier names, by the position of the type that keeps each.
 pub type Kept = HashMap<usize, String>;
@@ -16,13 +15,12 @@ pub fn kept(now: &Outline, earlier: &Outline, roots: &[&str]) -> Kept {
     let mut kept = Kept::new();
     while let Some((new, old)) = queue.pop_front() {
         for (new, old) in pairs((now, now.members(new)), (earlier, earlier.members(old))) {
-            let (Some((new, shape)), Some((old, _))) = (now.held_by(new), earlier.held_by(old))
+            let (Some((new, shape)), Some((old, was))) = (now.held_by(new), earlier.held_by(old))
             else {
                 continue;
             };
-            // A field that now holds another definition must not keep the name of the last one.
-            let is_same = shape.definition.as_ref().is_none_or(|name| old.contains(name));
-            if is_same && !seen.contains(new) && given.insert(old) {
+            // A definition's name never passes to another type.
+            if shape.definition == was.definition && !seen.contains(new) && given.insert(old) {
                 seen.insert(new);
                 kept.insert(shape.position, old.into());
                 queue.push_back((new, old));
@@ -42,32 +40,39 @@ fn pairs<'a>(now: Side<'a>, earlier: Side<'a>) -> Vec<(&'a Member, &'a Member)> 
     now.1.iter().filter_map(|new| Some((new, *old.get(&new.key)?))).collect()
 }
 
-/// A variant may be named after a field, so a new field can change its name and its place.
+/// A variant is named after one of its fields and placed by their number, so a new field can change
+/// both. It is known by the fields that it had.
 fn variants<'a>(now: Side<'a>, earlier: Side<'a>) -> Vec<(&'a Member, &'a Member)> {
     let [mut new, mut old] = [now, earlier].map(|(outline, members)| {
-        let fields = |member| {
-            let fields = outline.held_by(member).map_or(&[][..], |(_, shape)| &shape.members);
-            HashSet::from_iter(fields.iter().filter_map(|field| field.key.as_deref()))
-        };
-        Vec::<(_, HashSet<_>)>::from_iter(members.iter().map(|member| (member, fields(member))))
+        Vec::from_iter(members.iter().map(|member| (member, fields(outline, member))))
     });
+    type Test = fn(&HashSet<String>, &HashSet<String>) -> bool;
+    let [equal, grown, any]: [Test; 3] = [HashSet::eq, HashSet::is_subset, |_, _| true];
     let mut pairs = Vec::new();
-    for (by_name, is_exact) in [(true, true), (false, true), (true, false), (false, false)] {
+    for (by_name, fits) in
+        [(true, equal), (false, equal), (true, grown), (false, grown), (true, any)]
+    {
         new.retain(|(variant, fields)| {
             let found = old.iter().position(|(was, had)| {
-                let label = was.name.trim_end_matches(char::is_numeric);
-                let is_true =
-                    || label == "Object" || had.iter().any(|it| names::camel(it) == label);
-                (!is_exact || had == fields)
-                    && if by_name {
-                        was.name == variant.name
-                    } else {
-                        had.is_subset(fields) && is_true()
-                    }
+                (if by_name { was.name == variant.name } else { !had.is_empty() })
+                    && fits(had, fields)
             });
             pairs.extend(found.map(|at| (*variant, old.remove(at).0)));
             found.is_none()
         });
     }
     pairs
+}
+
+/// Each with its tag or its plain type. The name of a generated type says nothing, as it may move.
+fn fields(outline: &Outline, variant: &Member) -> HashSet<String> {
+    let describe = |field: &Member| {
+        let of = match outline.held_by(field).map(|(_, shape)| &shape.members[..]) {
+            Some([Member { key: Some(tag), of, .. }]) if outline::words(of).is_empty() => tag,
+            Some(_) => "",
+            None => outline::words(&field.of).pop().unwrap_or_default(),
+        };
+        Some(format!("{} {of}", field.key.as_ref()?))
+    };
+    outline.held_by(variant).iter().flat_map(|it| &it.1.members).filter_map(describe).collect()
 }

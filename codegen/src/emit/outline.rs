@@ -5,6 +5,9 @@ use std::collections::HashMap;
 
 use proc_macro2::Literal;
 
+/// Starts the last line of the doc comment of a type that the schema names.
+pub const DEFINITION: &str = " From the definition `";
+
 #[derive(Default)]
 pub struct Outline(HashMap<String, Shape>);
 
@@ -55,6 +58,8 @@ impl Outline {
                 let (name, rest) = first_word(rest);
                 let shape = outline.add(open.insert(name));
                 shape.about = std::mem::take(&mut next).about;
+                shape.definition =
+                    shape.about.strip_prefix(DEFINITION).map(|it| first_word(it).0.into());
                 let aliased = rest.strip_prefix(" =").map(String::from);
                 shape.members.extend(aliased.map(|of| Member { of, ..Member::default() }));
             } else if is_outer && (line.is_empty() || line == "}") {
@@ -103,9 +108,9 @@ impl Shape {
         let field = words.strip_prefix("pub ");
         let (name, of) = first_word(field.unwrap_or(words));
         match self.members.last_mut() {
-            // A long type goes on over several lines.
-            Some(last) if name.is_empty() || last.name.is_empty() => last.of += line,
-            None if name.is_empty() => {}
+            // A long type goes on over several lines, until the next doc comment.
+            Some(last) if next.about.is_empty() => last.of += line,
+            _ if name.is_empty() => {}
             // It has the fields that the schema does not name.
             _ if name == "other" => {}
             _ => {

@@ -53,8 +53,12 @@ impl<'a> Paths<'a> {
 
     /// The names that a module had at the last generation. Its file is read when they are needed.
     pub fn earlier(&self, item: &Item) -> impl Deref<Target = Outline> + use<> {
-        let file = self.folder.join(format!("{}.rs", names::module_of(item)));
-        LazyCell::new(move || Outline::of(&fs::read_to_string(file).unwrap_or_default()))
+        // What a build left there must not make it differ from a clean one.
+        let is_built = std::env::var_os("OUT_DIR").is_some_and(|out| self.folder.starts_with(out));
+        let file = (!is_built).then(|| self.folder.join(format!("{}.rs", names::module_of(item))));
+        LazyCell::new(move || {
+            Outline::of(&file.and_then(|it| fs::read_to_string(it).ok()).unwrap_or_default())
+        })
     }
 
     /// The type that rustc calls this, as the application would write it, if it can.

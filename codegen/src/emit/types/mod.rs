@@ -1,16 +1,18 @@
 //! Rust types for someone else's schemas. The schema stays the contract and validates every value,
 //! so a type may be wider than it, but never loses what it allows.
 
+mod definitions;
 mod structs;
 mod unions;
 mod view;
 
 use std::collections::{HashMap, HashSet};
 
+use definitions::Definitions;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use serde_json::Value;
-use toolwright_contract::{fingerprint, schema};
+use toolwright_contract::schema;
 use view::View;
 
 use super::{
@@ -37,10 +39,11 @@ pub struct Types<'a> {
     earlier: &'a Outline,
     kept: Kept,
     taken: HashSet<String>,
-    /// The types of definitions, by what they and all that they refer to say.
+    /// The types of definitions and of their parts, by their identity.
     shared: HashMap<String, Typed>,
     untyped: Vec<String>,
     root: &'a Value,
+    definitions: Definitions<'a>,
     /// The start of the names of the types inside `root`.
     prefix: String,
     /// The schema that is to have the root's own name, that name, and what it is.
@@ -101,6 +104,7 @@ impl<'a> Types<'a> {
             shared,
             untyped,
             root: &Value::Null,
+            definitions: Definitions::default(),
             prefix,
             own,
             named,
@@ -141,6 +145,7 @@ impl<'a> Types<'a> {
         let (full, view) = (name.to_string(), View::of(root, root));
         self.prefix = full.strip_suffix("Args").filter(|_| is_arguments).unwrap_or(&full).into();
         (self.root, self.named, self.budget) = (root, HashMap::new(), 50_000);
+        self.definitions = Definitions::of(root);
         let is_object = view.kinds() == ["object"] && !view.allows_null();
         let is_union = view.fields(root).is_empty() && view.options().len() > 1;
         let hint = if is_object || is_union { self.prefix.clone() } else { format!("{full}Value") };
@@ -180,51 +185,30 @@ impl<'a> Types<'a> {
         self.open.push(address);
         let typed = match view::forwards(self.root, at) {
             Some(target) => {
-                self.referred(at, target, hint).or_null(schema::types(at).contains(&"null"))
+                self.referred(target, hint).or_null(schema::types(at).contains(&"null"))
             }
-            None => self.of_new(at, hint),
+            None => self.of_shared(at, hint),
         };
         self.open.pop();
         typed
     }
 
-    /// A definition has its own name, and one type for all tools that have the same one.
-    fn referred(&mut self, at: &Value, target: &'a Value, hint: &str) -> Typed {
-        let path = at["$ref"].as_str().unwrap_or_default();
-        let name = ["#/$defs/", "#/definitions/"].iter().find_map(|start| path.strip_prefix(start));
-        let address = std::ptr::from_ref(target);
-        let Some(name) =
-            name.filter(|name| !name.contains('/') && !self.named.contains_key(&address))
-        else {
-            return self.of(target, hint);
-        };
-        let (identity, name) = (self.identity(name, target), names::camel(name));
-        if let Some(known) = self.shared.get(&identity) {
-            return known.clone();
-        }
-        let is_free = !self.taken.contains(&name);
-        let prefix = if is_free { "" } else { &self.prefix };
-        let typed = self.of(target, &format!("{prefix}{name}"));
-        if let Some(own) = self.named.get(&address) {
-            self.outline.add(&own.of.to_string()).definition = Some(name);
-        }
-        if !self.open.contains(&address) {
-            self.shared.insert(identity, typed.clone());
-        }
-        typed
+    /// A definition has its own name.
+    fn referred(&mut self, target: &'a Value, hint: &str) -> Typed {
+        let Some(name) = self.definitions.name(target) else { return self.of(target, hint) };
+        let prefix = if self.taken.contains(&name) { &self.prefix } else { "" };
+        self.of(target, &format!("{prefix}{name}"))
     }
 
-    fn identity(&self, name: &str, definition: &'a Value) -> String {
-        let (mut reached, mut seen) =
-            (vec![definition], HashSet::from([std::ptr::from_ref(definition)]));
-        let mut next = 0;
-        while let Some(&part) = reached.get(next) {
-            next += 1;
-            schema::walk(part, &mut |at| {
-                reached.extend(schema::target(self.root, at).filter(|it| seen.insert(*it)))
-            });
+    /// All tools that have the same definition share its types, whichever of them comes first.
+    fn of_shared(&mut self, at: &'a Value, hint: &str) -> Typed {
+        let identity = self.definitions.identity(self.root, at);
+        if let Some(known) = identity.as_ref().and_then(|it| self.shared.get(it)) {
+            return known.clone();
         }
-        name.to_owned() + &fingerprint::of_json(&reached.into_iter().cloned().collect())
+        let typed = self.of_new(at, hint);
+        self.shared.extend(identity.map(|it| (it, typed.clone())));
+        typed
     }
 
     fn of_new(&mut self, at: &'a Value, hint: &str) -> Typed {
@@ -321,7 +305,10 @@ impl<'a> Types<'a> {
                 (names::ident(&name), docs::or(at["description"].as_str(), otherwise))
             }
         };
-        self.outline.add(&name.to_string());
+        let definition = self.definitions.name(at).filter(|_| !self.named.contains_key(&address));
+        let source = definition.iter().map(|name| format!("{}{name}`.", outline::DEFINITION));
+        let docs = quote!(#docs #(#[doc = ""] #[doc = #source])*);
+        self.outline.add(&name.to_string()).definition = definition;
         // A schema of several kinds has the name of its enum, and not of one kind's type.
         self.named.entry(address).or_insert(Typed { of: quote!(#name), nullable });
         (name, docs)

@@ -24,13 +24,12 @@ impl<'a> Types<'a> {
     ) -> Typed {
         let (name, docs) = self.reserve(at, hint, nullable, "One of a fixed set of words.");
         let had = |at: usize, it: &names::Name| self.had(&name, &it.with_suffix(""), words[at]);
-        let variants = names::distinct(words.iter().copied(), had).into_iter().zip(words).map(
-            |(variant, word)| {
-                let (docs, variant) =
-                    (docs::attributes(&format!("{word:?}")), variant.with_suffix(""));
-                quote!(#docs #[json(rename = #word)] #variant)
-            },
-        );
+        let variants = names::distinct(words.iter().copied(), had);
+        let variants = Vec::from_iter(variants.iter().zip(words).map(|(variant, word)| {
+            let (docs, variant) = (docs::attributes(&format!("{word:?}")), variant.with_suffix(""));
+            self.note(&name, &variant, outline::key(word), &quote!());
+            quote!(#docs #[json(rename = #word)] #variant)
+        }));
         self.items.push(quote! {
             #docs
             #[derive(Clone, Copy, Debug, PartialEq, Eq, private::Imported)]
@@ -112,12 +111,14 @@ impl<'a> Types<'a> {
         let earlier = earlier.filter(|it| self.earlier.held_by(it).is_some());
         let had: HashMap<_, _> =
             earlier.map(|it| (outline::words(&it.of).join(" "), &it.name)).collect();
-        let had = |Typed { of, .. }: &Typed| {
-            had.get(&outline::words(&of.to_string()).join(" ")).copied().cloned()
-        };
-        let mut taken = variants.iter().filter_map(|(_, typed)| had(typed)).collect();
-        let variants = Vec::from_iter(variants.iter().map(|(label, typed)| {
-            let variant = had(typed).unwrap_or_else(|| names::claim(label, &mut taken));
+        // The two sides of a merge may each have given one name.
+        let mut taken = HashSet::new();
+        let kept = Vec::from_iter(variants.iter().map(|(_, Typed { of, .. })| {
+            let name = had.get(&outline::words(&of.to_string()).join(" "))?;
+            taken.insert(name.to_string()).then(|| name.to_string())
+        }));
+        let variants = Vec::from_iter(variants.iter().zip(kept).map(|((label, typed), kept)| {
+            let variant = kept.unwrap_or_else(|| names::claim(label, &mut taken));
             let docs = docs::attributes(&format!("The form `{label}`."));
             let (variant, of) = (names::ident(&variant), &typed.of);
             self.note(name, &variant, None, of);

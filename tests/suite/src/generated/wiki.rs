@@ -149,6 +149,8 @@ pub enum FindEither {
 }
 
 /// An object in a tool's schema.
+///
+/// From the definition `Node`.
 #[derive(Clone, Debug, Default, PartialEq, private::Imported)]
 pub struct Node {
     /// The field "next".

@@ -1,0 +1,183 @@
+//! Names from one generation to the next.
+
+use std::collections::BTreeMap;
+
+use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
+use quote::ToTokens;
+use serde_json::json;
+use toolwright_contract::{Tool, ToolSpec};
+
+use super::{super::layout, *};
+
+/// Few enough that their joins collide.
+const KEYS: [&str; 7] = ["a", "b", "a_b", "aB", "args", "result", "user"];
+const TOOLS: [&str; 4] = ["a", "a_b", "b", "a_args"];
+const DEFINITIONS: [&str; 3] = ["User", "BResult", "AB"];
+
+fn generate(tools: &[(&str, Value)], earlier: &str) -> String {
+    let spec = |(name, schema): &(&str, Value)| {
+        ToolSpec::accepted("t", Tool::new(*name, "", schema.clone(), schema.clone()))
+    };
+    let specs = Vec::from_iter(tools.iter().map(spec));
+    let names = names::distinct(tools.iter().map(|it| it.0), |_, _| false);
+    let mut methods = Vec::from_iter(specs.iter().zip(names).map(|(spec, name)| {
+        let aliases = [(); 3].map(|()| names::ident("Unsettled"));
+        Method { spec, name, aliases, line: None, paths: None }
+    }));
+    layout::text(types(&mut methods, &Outline::of(earlier)).0).unwrap()
+}
+
+/// The Rust names at each place in the tools' JSON, as syn reads them.
+fn places(text: &str) -> BTreeMap<String, String> {
+    let (mut structs, mut places, mut open) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+    let quoted = |attributes: &[syn::Attribute], start: &str| {
+        let all = String::from_iter(attributes.iter().map(|it| it.to_token_stream().to_string()));
+        Some(all.split_once(start)?.1.split('"').next()?.to_owned())
+    };
+    for item in syn::parse_file(text).unwrap().items {
+        let syn::Item::Struct(it) = item else { continue };
+        open.extend(quoted(&it.attrs, "\" The ").map(|about| (about, it.ident.to_string())));
+        assert!(structs.insert(it.ident.to_string(), it.fields).is_none(), "{text}");
+    }
+    while let Some((place, name)) = open.pop() {
+        for field in structs.get(&name).into_iter().flatten() {
+            let ident = field.ident.to_token_stream().to_string();
+            let key = quoted(&field.attrs, "rename = \"").unwrap_or(ident.clone());
+            let of = field.ty.to_token_stream().to_string().replace("Option <", "");
+            open.push((format!("{place}/{key}"), of.trim_matches([' ', '>']).into()));
+            places.insert(format!("{place}/{key} is the field"), ident);
+        }
+        places.insert(place, name);
+    }
+    places
+}
+
+fn object(key: &str) -> Value {
+    json!({"type": "object", "properties": {key: {"type": "string"}}})
+}
+
+/// Puts a new field first, in one of the objects that are no definition.
+fn add(schema: &mut Value, way: &[Index], field: Value) {
+    let Some(fields) = schema["properties"].as_object_mut() else { return };
+    let key = way[0].get(&KEYS);
+    match fields.get_mut(*key) {
+        None => drop(fields.shift_insert(0, key.to_string(), field)),
+        Some(inner) if way.len() > 1 && inner["type"] == "object" => add(inner, &way[1..], field),
+        Some(_) => {}
+    }
+}
+
+/// The text after one generation for each list of tools, where each tool has these fields.
+fn after(generations: [&[(&str, Value)]; 2], definitions: &Value) -> String {
+    generations.iter().fold(String::new(), |earlier, tools| {
+        let schema = |fields| json!({"type": "object", "properties": fields, "$defs": definitions});
+        generate(&Vec::from_iter(tools.iter().map(|(name, it)| (*name, schema(it)))), &earlier)
+    })
+}
+
+fn to(definition: &str) -> Value {
+    json!({"$ref": format!("#/$defs/{definition}")})
+}
+
+#[test]
+fn a_variant_that_gains_a_field_keeps_its_name() {
+    let form = |fields: Value| {
+        let required = Vec::from_iter(fields.as_object().unwrap().keys());
+        json!({"type": "object", "properties": fields, "required": required})
+    };
+    let [text, number] = ["string", "integer"].map(|kind| json!({"type": kind}));
+    let tag = |word| json!({"const": word});
+    for (before, now, name) in [
+        (json!({"id": number}), json!({"id": number, "new": text}), "Id2"),
+        (json!({"kind": tag("cat")}), json!({"new": tag("v1"), "kind": tag("cat")}), "Cat"),
+        (json!({"sha256": text}), json!({"new": text, "sha256": text}), "Sha256"),
+        (json!({"kind": tag("cat")}), json!({"kind": tag("dog"), "new": text}), "Dog"),
+    ] {
+        let [before, now] = [before, now]
+            .map(|it| [("t", json!({"u": {"oneOf": [form(json!({"id": text})), form(it)]}}))]);
+        let text = after([&before, &now], &json!({}));
+        let (outline, holder) = (Outline::of(&text), format!("TU{name}"));
+        assert!(text.contains(&format!("    {name}({holder}),")), "{text}");
+        assert!(outline.members(&holder).iter().any(|it| it.name == "new"), "{text}");
+    }
+}
+
+#[test]
+fn a_definitions_name_passes_to_no_other_type() {
+    let definitions = json!({"UserGroup": object("members"), "User": object("login")});
+    let before = [("t", json!({"a": to("UserGroup"), "b": to("User"), "c": to("User")}))];
+    let now = [("t", json!({"a": to("User"), "b": object("zip"), "c": to("User")}))];
+    let places = places(&after([&before, &now], &definitions));
+    let held = ["a", "b", "c"].map(|key| &*places[&format!("arguments of `t.t`./{key}")]);
+    assert_eq!(held, ["User", "TB", "User"]);
+}
+
+#[test]
+fn what_two_definitions_inherit_is_one_type_in_any_order() {
+    let base = json!({"type": "object", "properties": {"status": {"enum": ["on"]}}});
+    let heir = |key| json!({"allOf": [to("Base"), object(key)]});
+    let definitions = json!({"Base": base, "Cat": heir("purr"), "Dog": heir("bark")});
+    let before = [("a", json!({"cat": to("Cat")})), ("b", json!({"dog": to("Dog")}))];
+    let now = [&[("c", json!({"dog": to("Dog"), "cat": to("Cat")}))], &before[..]].concat();
+    for tools in [&before[..], &now] {
+        let text = after([&before, tools], &definitions);
+        assert_eq!(text.matches("pub status: Option<CatStatus>").count(), 2, "{text}");
+    }
+}
+
+#[test]
+fn the_two_sides_of_a_merge_may_have_given_one_name() {
+    let definitions = json!({"Foo": object("foo"), "Bar": object("bar")});
+    let tools = |items: &[&str]| {
+        let lists = items.iter().map(|it| json!({"type": "array", "items": to(it)}));
+        let union = json!({"oneOf": Vec::from_iter(lists.chain([json!({"type": "string"})]))});
+        [("t", json!({"type": "object", "properties": {"u": union}, "$defs": definitions}))]
+    };
+    let [ours, theirs] = ["Foo", "Bar"].map(|it| generate(&tools(&[it]), ""));
+    let marked = format!("<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> theirs\n");
+    let text = generate(&tools(&["Foo", "Bar"]), &marked);
+    assert!(text.contains("Array(Vec<Foo>)") && text.contains("Array2(Vec<Bar>)"), "{text}");
+}
+
+#[test]
+fn only_an_alternative_keeps_its_required_fields() {
+    let strict = json!({"type": "object", "required": ["id"]});
+    let fields = json!({"user": strict, "either": {"oneOf": [strict, {"type": "string"}]}});
+    let loose = lenient(&json!({"required": ["id"], "properties": fields}));
+    assert_eq!(
+        loose["properties"],
+        json!({"user": {"type": "object"}, "either": fields["either"]})
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(16), cases: 12, ..Default::default() })]
+
+    #[test]
+    fn adding_a_field_or_a_tool_renames_nothing(edits in any::<[([Index; 3], [Index; 3]); 16]>()) {
+        let (mut tools, mut text) = (Vec::new(), String::new());
+        for ([tool, kind, form], way) in edits {
+            let name = *tool.get(&TOOLS);
+            if let Some((_, schema)) = tools.iter_mut().find(|(it, _)| *it == name) {
+                let field = match kind.index(4) {
+                    0 => json!({"enum": ["on"]}),
+                    1 => json!({"$ref": format!("#/$defs/{}", form.get(&DEFINITIONS))}),
+                    _ => object(KEYS[form.index(KEYS.len())]),
+                };
+                add(schema, &way, field);
+            } else {
+                let mut schema = object("first");
+                let definition = json!({"type": "object", "properties": {"b": object(KEYS[form.index(2)])}});
+                schema["$defs"] = DEFINITIONS.iter().map(|it| (*it, definition.clone())).collect();
+                tools.insert(0, (name, schema));
+            }
+            let next = generate(&tools, &text);
+            let now = places(&next);
+            for (place, name) in places(&text) {
+                prop_assert_eq!(now.get(&place), Some(&name), "{} in\n{}", place, next);
+            }
+            prop_assert_eq!(&generate(&tools, &next), &next);
+            text = next;
+        }
+    }
+}
