@@ -128,7 +128,10 @@ fn conda(folder: &Path, pins: &[&str]) -> bool {
     // It lists each environment in the user's home folder, so it gets one of its own.
     let settings = std::env::home_dir().map(|it| it.join(".condarc")).filter(|it| it.exists());
     command.envs(settings.map(|it| ("CONDARC", it)));
-    command.env("MAMBA_ROOT_PREFIX", &home).env("HOME", home);
+    command
+        .env("MAMBA_ROOT_PREFIX", &home)
+        .env("CONDA_PKGS_DIRS", home.join("pkgs"))
+        .env("HOME", home);
     command.args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]);
     succeeds(command.arg(folder).args(pins))
 }
@@ -156,6 +159,7 @@ fn alertmanager(folder: &Path, pins: &[&str]) -> bool {
         sed.env("LC_ALL", "C").args(["-i", relocate, "usr/bin/prometheus-alertmanager"]);
         succeeds(sed.current_dir(folder)).then_some(())
     };
+    drop(fs::remove_dir_all(folder));
     fs::create_dir_all(folder.join("lists/partial")).is_ok()
         && fs::write(folder.join("apt.conf"), settings).is_ok()
         && succeeds(&mut apt("update"))
@@ -167,6 +171,7 @@ fn npm(folder: &Path, pins: &[&str]) -> bool {
     let folders = [folder.with_file_name("conda").join("bin")].into_iter().chain(on_path());
     let mut npm = Command::new("npm");
     npm.env("PATH", std::env::join_paths(folders).unwrap_or_default());
+    npm.env("NODE_DISABLE_COMPILE_CACHE", "1");
     npm.args(["install", "--no-audit", "--no-fund", "--no-update-notifier", "--cache"]);
     npm.arg(folder.join("cache")).args(["--ignore-scripts", "--prefix"]);
     succeeds(npm.arg(folder).args(pins))

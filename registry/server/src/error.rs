@@ -31,6 +31,9 @@ pub enum StartError {
     /// A backup cannot be read or restored.
     #[error("{0}")]
     Backup(String),
+    /// The file of providers' authorities has none.
+    #[error("the providers' CA file holds no certificate; give one in PEM")]
+    ProviderCa,
     /// The client for providers cannot be made.
     #[error("cannot prepare connections to providers: {0}; install the system's CA certificates")]
     Connections(String),

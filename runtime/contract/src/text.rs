@@ -5,6 +5,10 @@ use std::{borrow::Cow, ops::Range};
 /// What is wrong with text for which [`has_repeated_key`] holds.
 pub const REPEATED_KEY: &str = "an object has a key twice; give it once";
 
+/// What is wrong with text for which [`has_reserved_key`] holds.
+pub const RESERVED_KEY: &str =
+    "a key starts with `$serde_json::private::`, which is reserved; rename it";
+
 /// A piece of JSON text. Punctuation, `true`, `false` and `null` lie between the pieces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
@@ -128,6 +132,17 @@ pub fn has_repeated_key(text: &str) -> bool {
     false
 }
 
+/// Whether an object has one of the keys by which serde_json would read it as another value.
+pub fn has_reserved_key(text: &str) -> bool {
+    let mut keys = tokens(text).filter(|(token, _)| *token == Token::Key);
+    (text.contains("$serde_json") || text.contains("\\u"))
+        && keys.any(|(_, span)| is_reserved(&unescaped(&text[span])))
+}
+
+pub(crate) fn is_reserved(key: &str) -> bool {
+    key.starts_with("$serde_json::private::")
+}
+
 /// A quick proof for most small values: no two keys anywhere have one length and the same ends.
 fn has_only_unlike_keys(text: &str) -> bool {
     let mut seen = [0_u64; 4];
@@ -161,6 +176,12 @@ mod tests {
     #[test]
     fn a_key_is_the_same_however_it_is_escaped() {
         assert!(has_repeated_key(r#"[{"a": 1e999, "\u0061" : 2}]"#));
+    }
+
+    #[test]
+    fn only_a_key_is_reserved() {
+        assert!(has_reserved_key(r#"[{"\u0024serde_json::private::RawValue": "1"}]"#));
+        assert!(!has_reserved_key(r#"{"$ref": "$serde_json::private::RawValue"}"#));
     }
 
     proptest! {

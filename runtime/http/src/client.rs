@@ -1,4 +1,4 @@
-//! The one way to make an HTTP client, and what goes into its requests.
+//! The settings that every HTTP client has, and what goes into its requests.
 
 use std::{net::IpAddr, time::Duration};
 
@@ -11,6 +11,10 @@ use reqwest::{
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Shorter than servers keep a connection, since one closed under a call leaves its outcome unknown.
 pub(crate) const IDLE_TIMEOUT: Duration = Duration::from_millis(1500);
+
+/// An HTTP/2 connection outlives a call that times out. So one that is silent for this long is pinged,
+/// and closed after as long again. gRPC servers punish such pings.
+pub const SILENCE: Duration = Duration::from_secs(5);
 
 /// A setting that no request can be made with. It never repeats a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,14 +35,18 @@ pub fn builder() -> ClientBuilder {
 pub fn builder_for(url: &Url, ca_pem: Option<&[u8]>) -> Result<ClientBuilder, Unusable> {
     let mut builder = builder();
     if let Some(pem) = ca_pem {
-        let found = Certificate::from_pem_bundle(pem).ok().filter(|found| !found.is_empty());
-        let unusable = || Unusable("the CA file holds no certificate; give one in PEM".into());
-        builder = builder.tls_certs_only(found.ok_or_else(unusable)?);
+        builder = builder.tls_certs_only(authorities(pem)?);
     } else if url.scheme() == "http" {
         // Plain HTTP needs no authorities. Loading the system's takes time, and there may be none.
         builder = builder.tls_certs_only([]);
     }
     Ok(if is_loopback(url.host_str().unwrap_or_default()) { builder.no_proxy() } else { builder })
+}
+
+/// The certificates in a CA file, which must have one.
+pub fn authorities(pem: &[u8]) -> Result<Vec<Certificate>, Unusable> {
+    let found = Certificate::from_pem_bundle(pem).ok().filter(|found| !found.is_empty());
+    found.ok_or_else(|| Unusable("the CA file holds no certificate; give one in PEM".into()))
 }
 
 /// Whether a URL's host is this machine.
@@ -58,6 +66,11 @@ pub fn below<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url
     let mut url = base.clone();
     if let Ok(mut path) = url.path_segments_mut() {
         path.pop_if_empty().extend(segments);
+    }
+    // Browsers leave these as they are, and strict servers refuse them.
+    if url.path().contains(['[', ']', '^', '|']) {
+        let path = url.path().replace('[', "%5B").replace(']', "%5D");
+        url.set_path(&path.replace('^', "%5E").replace('|', "%7C"));
     }
     url
 }
@@ -111,4 +124,13 @@ pub async fn body(
         body.extend_from_slice(&chunk);
     }
     Ok(Some(body))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_segment_has_only_what_every_server_takes() {
+        let url = super::below(&"http://[::1]/a/".parse().unwrap(), ["b/[c]|^%"]);
+        assert_eq!(url.as_str(), "http://[::1]/a/b%2F%5Bc%5D%7C%5E%25");
+    }
 }

@@ -1,5 +1,5 @@
-//! The broker's client, with nothing between a request and hyper's pool. It knows no proxy, redirect
-//! or retry.
+//! The broker's client, with nothing between a request and hyper's pool. It knows no proxy or
+//! redirect, and sends nothing twice.
 
 use std::{sync::Arc, time::Duration};
 
@@ -25,7 +25,11 @@ use tokio::net::TcpStream;
 use toolwright::BoxError;
 use tower::{timeout::Timeout, util::BoxCloneSyncService};
 
-use crate::{client::IDLE_TIMEOUT, endpoint::Wire, failure::Unsent};
+use crate::{
+    client::{IDLE_TIMEOUT, SILENCE},
+    endpoint::Wire,
+    failure::Unsent,
+};
 
 const KEEPALIVE: Duration = Duration::from_secs(15);
 
@@ -58,6 +62,7 @@ impl Lean {
             Timeout::new(https.enable_all_versions().wrap_connector(tcp), connect_timeout);
         let mut builder = Client::builder(TokioExecutor::new());
         builder.timer(TokioTimer::new()).pool_timer(TokioTimer::new());
+        builder.http2_keep_alive_interval(SILENCE).http2_keep_alive_timeout(SILENCE);
         Ok(Self(builder.pool_idle_timeout(IDLE_TIMEOUT).build(Connector::new(connector)).into()))
     }
 }

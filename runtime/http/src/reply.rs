@@ -33,6 +33,7 @@ pub(crate) async fn read(
 ) -> Result<Output, CallError> {
     let (status, headers) = (response.status(), response.headers());
     let media_type = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or_default();
+    let media_type = media_type.to_ascii_lowercase();
     let (is_answer, is_page) =
         (media_type.starts_with(protocol::ANSWER_TYPE), media_type.contains("html"));
     let (verdict, pause) =

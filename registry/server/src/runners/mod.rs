@@ -9,7 +9,7 @@ use std::{
 };
 
 pub use headers::headers;
-use reqwest::{Certificate, Client, Url};
+use reqwest::{Client, Url};
 use tokio::time::{Instant, timeout};
 use toolwright::{CallError, Context, Drift, Executor, call::Probe};
 use toolwright_client::api::Kind;
@@ -52,8 +52,8 @@ impl Runners {
     pub fn new(settings: &Settings) -> Result<Self, StartError> {
         let fault = |error: reqwest::Error| StartError::Connections(root_cause(&error));
         let (resolver, ca) = (Arc::new(Resolver(settings.allowed.clone())), &settings.provider_ca);
-        let ca = ca.as_deref().unwrap_or_default();
-        let roots = Certificate::from_pem_bundle(ca).map_err(fault)?;
+        let roots = ca.as_deref().map(client::authorities).transpose();
+        let roots = roots.map_err(|_| StartError::ProviderCa)?.unwrap_or_default();
         let builder = || {
             // A proxy would connect where the guard has not looked.
             client::builder()
@@ -64,9 +64,13 @@ impl Runners {
         };
         Ok(Self {
             allowed: settings.allowed.clone(),
-            http: builder().build().map_err(fault)?,
+            http: builder()
+                .http2_keep_alive_interval(client::SILENCE)
+                .http2_keep_alive_timeout(client::SILENCE)
+                .build()
+                .map_err(fault)?,
             grpc: builder().http2_prior_knowledge().build().map_err(fault)?,
-            providers: Lean::new(resolver, ca, CONNECT_TIMEOUT)
+            providers: Lean::new(resolver, ca.as_deref().unwrap_or_default(), CONNECT_TIMEOUT)
                 .map_err(|error| StartError::Connections(root_cause(&*error)))?,
             mcp: Mutex::default(),
         })

@@ -62,6 +62,14 @@ async fn each_reply_says_whether_the_tool_ran() {
         (307, ("location", &elsewhere.url), "", Code::OutcomeUnknown, Ran::Unknown, 1),
         (200, plain, "<html>", Code::ContractViolation, Ran::Yes, 1),
         (200, plain, r#"{"state": 1, "state": ""}"#, Code::ContractViolation, Ran::Yes, 1),
+        (
+            200,
+            plain,
+            r#"{"$serde_json::private::RawValue": "1", "state": ""}"#,
+            Code::ContractViolation,
+            Ran::Yes,
+            1,
+        ),
         (200, plain, &huge, Code::ContractViolation, Ran::Yes, 1),
     ] {
         let (status, before) =
@@ -141,7 +149,7 @@ async fn a_page_and_server_only_data_come_in_an_answer() {
     let token = world.publish(paged_orders()).await;
     refused(world.agent.call(&world.call(&token)).await, Code::ContractViolation);
     let body = format!(r#"{{"result": {{"state": "x"}}, "page": {PAGE}, "serverData": 7}}"#);
-    world.provider.reply(([("content-type", protocol::ANSWER_TYPE)], body));
+    world.provider.reply(([("content-type", protocol::ANSWER_TYPE.to_uppercase())], body));
     let answer = world.agent.call(&world.call(&token)).await.unwrap();
     assert_eq!((answer.page, answer.server_data), (Some(Page::last(1)), Some(json!(7).into())));
 }
@@ -282,4 +290,12 @@ async fn a_provider_over_tls_is_called_only_with_a_trusted_certificate_for_its_n
         }
     }
     assert_eq!(provider.calls().len(), 1);
+}
+
+#[tokio::test]
+async fn a_ca_file_without_a_certificate_stops_the_start() {
+    let mut settings = Settings::new(Storage::Memory);
+    settings.provider_ca = Some("junk".into());
+    let refusal = Registry::open(settings).await.map(drop).unwrap_err();
+    assert!(refusal.to_string().contains("holds no certificate"), "{refusal}");
 }

@@ -144,6 +144,9 @@ impl Validator {
         if text::has_repeated_key(text) {
             return refusal(text::REPEATED_KEY);
         }
+        if text::has_reserved_key(text) {
+            return refusal(text::RESERVED_KEY);
+        }
         let steps = match effort {
             Effort::Brief => BRIEF_STEPS,
             Effort::Full => STEPS + STEPS_A_BYTE * text.len() as i64,

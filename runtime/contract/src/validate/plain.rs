@@ -56,7 +56,8 @@ impl Plain {
         let kinds = crate::schema::types(schema);
         let allows = |kind| kinds.contains(&kind);
         let object = || {
-            let declared = schema["properties"].as_object()?.iter().take(MOST);
+            let declared = schema["properties"].as_object()?.iter();
+            let declared = declared.filter(|it| !crate::text::is_reserved(it.0)).take(MOST);
             let fields = Vec::from_iter(
                 declared.map(|(key, it)| (key.clone(), Self::of(it, checks_formats))),
             );

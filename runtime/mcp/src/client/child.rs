@@ -15,6 +15,10 @@ use tokio::{
 
 use crate::exact;
 
+/// Where a machine keeps its own authorities. Without them, `npx` and `uvx` hang behind a company's proxy.
+const AUTHORITIES: [&str; 4] =
+    ["NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE"];
+
 /// What a program needs in order to run at all, as in MCP's official SDKs. Any other variable may be
 /// a secret.
 #[cfg(not(windows))]
@@ -60,7 +64,10 @@ impl Child {
         given: &[(OsString, OsString)],
         folder: Option<&std::path::Path>,
     ) -> io::Result<Self> {
-        let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let inherited = INHERITED
+            .iter()
+            .chain(&AUTHORITIES)
+            .filter_map(|name| Some((name, std::env::var_os(name)?)));
         // Windows finds only an `.exe` by itself, and `npx` is a `.cmd` there.
         #[cfg(windows)]
         let program = which::which(program).map_or(program.clone(), OsString::from);

@@ -286,7 +286,8 @@ fn doubted(error: Error) -> Error {
 }
 
 fn silence() -> Error {
-    Error::Unusable("it did not connect and list its tools in time; see its log".into())
+    let remedy = "see its log, and pass a command each variable that it needs, such as HTTPS_PROXY";
+    Error::Unusable(format!("it did not connect and list its tools in time; {remedy}"))
 }
 
 async fn patiently<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
