@@ -14,7 +14,7 @@ pub(crate) const IDLE_TIMEOUT: Duration = Duration::from_millis(1500);
 
 /// An HTTP/2 connection outlives a call that times out. So one that is silent for this long is pinged,
 /// and closed after as long again. gRPC servers punish such pings.
-pub const SILENCE: Duration = Duration::from_secs(5);
+pub const SILENCE: Duration = Duration::from_secs(20);
 
 /// A setting that no request can be made with. It never repeats a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

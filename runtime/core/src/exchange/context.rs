@@ -191,7 +191,7 @@ impl Context {
     }
 
     /// States that a person has approved a call to `tool` that runs with these arguments: those of
-    /// its [`Question`](super::Question), which a layer may have changed.
+    /// its [`Question`](crate::call::Question), which a layer may have changed.
     #[must_use]
     pub fn with_approval_of(self, tool: impl Into<ToolId>, arguments: Json) -> Self {
         let approved = Approved { tool: tool.into(), arguments: Some(arguments) };
