@@ -29,7 +29,11 @@ use toolwright::__private::{
 
 pub use error::{Diagnostic, Error};
 
-use crate::{emit::Paths, output::Output, sources::Sources};
+use crate::{
+    emit::{Paths, Record},
+    output::Output,
+    sources::Sources,
+};
 
 /// Generates the code of one design.
 #[derive(Clone)]
@@ -155,10 +159,12 @@ impl Generator {
         let sources = Sources::read(folder, module, file, path.split("::").next() == Some("crate"));
         let (mut output, mut noticed) = (Output::new(module), Findings::default());
         advice::forgotten_exporters(&model, &sources, &mut noticed);
-        output.add(
-            &self.rust,
-            emit::rust(&model, &Paths::new(&sources, &self.rust, module, &path), &mut noticed)?,
-        );
+        let record = Record::of(&self.rust);
+        let modules =
+            emit::rust(&model, &Paths::new(&sources, &record, module, &path), &mut noticed)?;
+        // Another build may have other features, and so other toolsets. Their names must stay.
+        output.add_beside(&record.folder, record.files(&model, &modules));
+        output.add(&self.rust, modules);
         if let Some(folder) = &self.contracts {
             output.add(folder, emit::contracts(&model)?);
         }

@@ -43,8 +43,14 @@ impl Output {
         Self { design, folders: Vec::new(), files: BTreeMap::new() }
     }
 
+    /// These replace all of ours in the folder.
     pub fn add(&mut self, folder: &Path, files: Vec<File>) {
         self.folders.push(folder.into());
+        self.add_beside(folder, files);
+    }
+
+    /// These leave the others as they are.
+    pub fn add_beside(&mut self, folder: &Path, files: Vec<File>) {
         for File { name, body } in files {
             let header = format!("{}`{}`. Do not edit.", mark(&name), self.design);
             let text = match body.strip_prefix('{') {

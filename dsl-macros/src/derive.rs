@@ -6,20 +6,28 @@ use quote::{format_ident, quote};
 use syn::{Attribute, Data, DataEnum, DeriveInput, Fields, Ident, LitStr, ext::IdentExt};
 
 /// What `#[json(…)]` says of a field or a variant.
+#[derive(Default)]
 struct Said {
     key: String,
     /// A field without one is required. None is left out if it is `optional`, and null if it is
     /// `nullable`. `keeps_null` tells the two apart, and `rest` takes the undeclared fields.
     role: Option<Ident>,
+    /// A union's form takes only an object that has a value for each of these keys.
+    needs: Vec<LitStr>,
+    /// It goes before other forms if the object also has these keys, which may be null.
+    expects: Vec<LitStr>,
 }
 
 fn said(name: &Ident, attributes: &[Attribute]) -> syn::Result<Said> {
-    let mut said = Said { key: name.unraw().to_string(), role: None };
+    let mut said = Said { key: name.unraw().to_string(), ..Said::default() };
     for attribute in attributes.iter().filter(|it| it.path().is_ident("json")) {
         attribute.parse_nested_meta(|option| {
-            match option.path.is_ident("rename") {
-                true => said.key = option.value()?.parse::<LitStr>()?.value(),
-                false => said.role = option.path.get_ident().cloned(),
+            let text = || option.value()?.parse::<LitStr>();
+            match option.path.get_ident() {
+                Some(name) if name == "rename" => said.key = text()?.value(),
+                Some(name) if name == "needs" => said.needs.push(text()?),
+                Some(name) if name == "expects" => said.expects.push(text()?),
+                role => said.role = role.cloned(),
             }
             Ok(())
         })?;
@@ -31,7 +39,8 @@ pub fn imported(input: TokenStream) -> syn::Result<TokenStream> {
     let DeriveInput { ident: name, data, .. } = syn::parse2(input)?;
     let [items, write, read] = match &data {
         Data::Struct(data) => object(&name, &data.fields)?,
-        Data::Enum(data) => words(data)?,
+        Data::Enum(data) if data.variants.iter().all(|it| it.fields.is_empty()) => words(data)?,
+        Data::Enum(data) => union(&name, data)?,
         Data::Union(_) => return Err(syn::Error::new(name.span(), "run `cargo xtask gen`")),
     };
     Ok(quote! {
@@ -64,11 +73,29 @@ fn words(data: &DataEnum) -> syn::Result<[TokenStream; 3]> {
     ])
 }
 
+fn union(name: &Ident, data: &DataEnum) -> syn::Result<[TokenStream; 3]> {
+    let (variants, mut forms) = (data.variants.iter().map(|it| &it.ident), Vec::new());
+    for syn::Variant { ident, attrs, .. } in &data.variants {
+        let Said { needs, expects, .. } = said(ident, attrs)?;
+        forms.push(quote!(imported::Form {
+            needs: &[#(#needs),*],
+            expects: &[#(#expects),*],
+            read: |value| serde::Deserialize::deserialize(value).map(Self::#ident),
+        }));
+    }
+    let name = name.to_string();
+    Ok([
+        quote!(),
+        quote!(match self { #(Self::#variants(it) => serde::Serialize::serialize(it, to)),* }),
+        quote!(imported::union(from, #name, &[#(#forms),*])),
+    ])
+}
+
 fn object(name: &Ident, fields: &Fields) -> syn::Result<[TokenStream; 3]> {
     let (mut keys, mut required, mut rest) = (Vec::new(), Vec::new(), quote!(None));
     let [mut writes, mut reads, mut patterns, mut values] = <[Vec<TokenStream>; 4]>::default();
     for (ident, field) in fields.iter().filter_map(|it| Some((it.ident.as_ref()?, it))) {
-        let Said { key, role } = said(ident, &field.attrs)?;
+        let Said { key, role, .. } = said(ident, &field.attrs)?;
         if role.as_ref().is_some_and(|it| it == "rest") {
             rest = quote!(Some(Default::default()));
             writes.push(quote!(to.rest(&self.#ident);));

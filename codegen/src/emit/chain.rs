@@ -1,5 +1,7 @@
 //! A chain's module: its steps, already wired.
 
+use std::collections::HashMap;
+
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -8,24 +10,22 @@ use toolwright::__private::{
     design::{self, Findings, Item, Model},
 };
 
-use super::{imported, method::methods, paths::Paths};
+use super::{
+    imported,
+    method::{Method, methods},
+    paths::Paths,
+};
 use crate::names;
 
 pub fn emit(model: &Model, item: &Item, paths: &Paths) -> TokenStream {
     let steps = design::chain(model, item, &mut Findings::default());
     let (mut modules, mut links, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+    let mut named = HashMap::new();
     let Kind::Chain { steps: declared, .. } = item.declaration.kind else { return quote!() };
     for (step, declared) in steps.iter().zip(declared) {
         let module = names::module_of(step.toolset);
-        let (Some(toolset), earlier) = (&step.toolset.toolset, paths.earlier(step.toolset)) else {
-            continue;
-        };
-        let mut all = methods(toolset, None, &earlier);
-        if toolset.declared.is_imported {
-            // For the names that their types get.
-            imported::types(&mut all, &earlier);
-        }
-        let Some(method) = all.into_iter().find(|it| it.spec.id() == step.tool.id()) else {
+        let all = named.entry(module.clone()).or_insert_with(|| named_methods(step.toolset, paths));
+        let Some(method) = all.iter().find(|it| it.spec.id() == step.tool.id()).cloned() else {
             continue;
         };
         let variant = method.name.with_suffix("");
@@ -70,4 +70,15 @@ pub fn emit(model: &Model, item: &Item, paths: &Paths) -> TokenStream {
             }
         }
     }
+}
+
+/// A toolset's methods, with the names that its own module gives their types.
+fn named_methods<'a>(item: &'a Item, paths: &Paths) -> Vec<Method<'a>> {
+    let Some(toolset) = &item.toolset else { return Vec::new() };
+    let earlier = paths.record.earlier(item);
+    let mut all = methods(toolset, None, &earlier);
+    if toolset.declared.is_imported {
+        imported::types(&mut all, &earlier);
+    }
+    all
 }

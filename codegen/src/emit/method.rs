@@ -10,6 +10,7 @@ use toolwright_contract::ToolSpec;
 use super::{docs, outline::Outline, paths::Paths};
 use crate::names::{self, Name};
 
+#[derive(Clone)]
 pub struct Method<'a> {
     pub spec: &'a ToolSpec,
     pub name: Name,

@@ -3,6 +3,7 @@
 
 mod agent;
 mod chain;
+mod cycles;
 mod docs;
 mod imported;
 mod layout;
@@ -10,6 +11,7 @@ mod lineage;
 mod method;
 mod outline;
 mod paths;
+mod record;
 mod toolset;
 mod types;
 
@@ -18,6 +20,7 @@ use std::collections::HashMap;
 pub use paths::Paths;
 use proc_macro2::TokenStream;
 use quote::quote;
+pub use record::Record;
 use toolwright::__private::{
     Kind,
     design::{Findings, Item, Model, parallel},

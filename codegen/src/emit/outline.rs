@@ -90,9 +90,13 @@ impl Outline {
 
     /// Each type's name, by its doc comment.
     pub fn by_about(&self) -> HashMap<&str, &str> {
-        let mut all = Vec::from_iter(&self.0);
-        all.sort_by_key(|(_, shape)| std::cmp::Reverse(shape.position));
-        all.into_iter().map(|(name, shape)| (&*shape.about, &**name)).collect()
+        self.in_order().into_iter().rev().map(|(name, shape)| (&*shape.about, name)).collect()
+    }
+
+    pub fn in_order(&self) -> Vec<(&str, &Shape)> {
+        let mut all = Vec::from_iter(self.0.iter().map(|(name, shape)| (&**name, shape)));
+        all.sort_by_key(|(_, shape)| shape.position);
+        all
     }
 
     /// The one of these types that a member holds, as in `Option<Vec<User>>`.
@@ -102,14 +106,22 @@ impl Outline {
     }
 }
 
+impl Member {
+    pub fn is_boxed(&self) -> bool {
+        self.of.contains("Box<")
+    }
+}
+
 impl Shape {
     fn read_member(&mut self, line: &str, next: &mut Member) {
         let words = line.strip_prefix("    ").unwrap_or(line);
         let field = words.strip_prefix("pub ");
         let (name, of) = first_word(field.unwrap_or(words));
         match self.members.last_mut() {
-            // A long type goes on over several lines, until the next doc comment.
-            Some(last) if next.about.is_empty() => last.of += line,
+            // A long type goes on over several lines.
+            Some(last) if next.about.is_empty() && (name.is_empty() || last.name.is_empty()) => {
+                last.of += line
+            }
             _ if name.is_empty() => {}
             // It has the fields that the schema does not name.
             _ if name == "other" => {}

@@ -1,13 +1,11 @@
 //! How generated code names the design's declarations and types.
 
-use std::{cell::LazyCell, fs, ops::Deref, path::Path};
-
 use proc_macro2::TokenStream;
 use quote::quote;
 use toolwright::__private::design::Item;
 
-use super::outline::Outline;
-use crate::{names, sources::Sources};
+use super::Record;
+use crate::sources::Sources;
 
 /// Where the standard library and our own crates define a type, and what users call it.
 const KNOWN: [(&str, &str); 13] = [
@@ -28,8 +26,7 @@ const KNOWN: [(&str, &str); 13] = [
 
 pub struct Paths<'a> {
     sources: &'a Sources,
-    /// Where the generated modules are.
-    folder: &'a Path,
+    pub record: &'a Record,
     /// The module that has the `design!`, as the application names it.
     design: String,
     /// The start of a path in the design's crate, and what the application writes for that.
@@ -37,7 +34,7 @@ pub struct Paths<'a> {
 }
 
 impl<'a> Paths<'a> {
-    pub fn new(sources: &'a Sources, folder: &'a Path, module: &str, design: &str) -> Self {
+    pub fn new(sources: &'a Sources, record: &'a Record, module: &str, design: &str) -> Self {
         let [mut ours, mut theirs] = [module, design].map(|path| Vec::from_iter(path.split("::")));
         while ours.len().min(theirs.len()) > 1 && ours.last() == theirs.last() {
             ours.pop();
@@ -45,20 +42,10 @@ impl<'a> Paths<'a> {
         }
         Self {
             sources,
-            folder,
+            record,
             design: design.into(),
             prefixes: [ours, theirs].map(|it| it.join("::") + "::"),
         }
-    }
-
-    /// The names that a module had at the last generation. Its file is read when they are needed.
-    pub fn earlier(&self, item: &Item) -> impl Deref<Target = Outline> + use<> {
-        // What a build left there must not make it differ from a clean one.
-        let is_built = std::env::var_os("OUT_DIR").is_some_and(|out| self.folder.starts_with(out));
-        let file = (!is_built).then(|| self.folder.join(format!("{}.rs", names::module_of(item))));
-        LazyCell::new(move || {
-            Outline::of(&file.and_then(|it| fs::read_to_string(it).ok()).unwrap_or_default())
-        })
     }
 
     /// The type that rustc calls this, as the application would write it, if it can.

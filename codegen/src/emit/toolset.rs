@@ -21,7 +21,7 @@ pub fn emit(
     file: &str,
     untyped: &mut Vec<String>,
 ) -> TokenStream {
-    let earlier = paths.earlier(item);
+    let earlier = paths.record.earlier(item);
     let mut methods = methods(toolset, Some(paths), &earlier);
     let name = toolset.spec.name();
     let version = optional(toolset.spec.version());

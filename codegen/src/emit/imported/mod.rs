@@ -4,15 +4,14 @@ use std::collections::HashSet;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use serde_json::Value;
-use toolwright_contract::schema;
 
 use super::{
+    cycles::{self, Boxed},
     docs,
     lineage::{self, Kept},
     method::{Method, Role},
     outline::Outline,
-    types::Types,
+    types::{Types, lenient},
 };
 use crate::names;
 
@@ -21,9 +20,10 @@ pub fn types(methods: &mut [Method], earlier: &Outline) -> (TokenStream, Vec<Str
     let contracts = methods.iter().map(|it| it.spec.contract());
     let results =
         Vec::from_iter(contracts.map(|it| it.request.as_ref().map(|_| lenient(&it.output_schema))));
-    let mut attempt = |kept: Kept| {
+    let mut attempt = |kept: Kept, boxed: Boxed| {
         let roots = name_roots(methods, earlier, &kept);
-        let mut types = Types::new(roots.iter().map(|root| root.name.clone()), earlier, kept);
+        let mut types =
+            Types::new(roots.iter().map(|root| root.name.clone()), earlier, kept, boxed);
         for (method, result) in methods.iter().zip(&results) {
             for (role, about, schema) in method.roles() {
                 let schema = result.as_ref().filter(|_| role == Role::Result).unwrap_or(schema);
@@ -36,13 +36,15 @@ pub fn types(methods: &mut [Method], earlier: &Outline) -> (TokenStream, Vec<Str
         }
         (roots, types)
     };
-    let (roots, first) = attempt(Kept::new());
+    let (roots, first) = attempt(Kept::new(), Boxed::new());
     let roots = Vec::from_iter(roots.iter().filter(|root| !root.is_new).map(|root| &*root.name));
     let kept = lineage::kept(first.outline(), earlier, &roots);
     let has_moved = |(position, name): (&usize, &String)| {
         first.outline().get(name).is_none_or(|it| it.position != *position)
     };
-    if kept.iter().any(has_moved) { attempt(kept).1.finish() } else { first.finish() }
+    let boxed = cycles::boxed(first.outline(), earlier, &kept);
+    let stands = boxed.is_empty() && !kept.iter().any(has_moved);
+    if stands { first.finish() } else { attempt(kept, boxed).1.finish() }
 }
 
 struct Root {
@@ -67,25 +69,6 @@ fn name_roots(methods: &mut [Method], earlier: &Outline, kept: &Kept) -> Vec<Roo
         }
     }
     roots
-}
-
-/// A REST service may leave out what its document requires, and the rest is still of use. Only
-/// alternatives keep their required fields, which tell them apart.
-fn lenient(result: &Value) -> Value {
-    // A list is known by where its items are, which stays so while the schema around it changes.
-    let place = |required: &Value| Some(required.as_array()?.as_ptr());
-    let (mut telling, mut loose) = (HashSet::new(), result.clone());
-    schema::walk(&loose, &mut |at| {
-        let all = ["anyOf", "oneOf"].into_iter().filter_map(|key| at[key].as_array()).flatten();
-        let all = Vec::from_iter(all.filter(|it| it["type"] != "null"));
-        let parts =
-            all.iter().filter(|_| all.len() > 1).flat_map(|it| schema::in_place(&loose, it));
-        telling.extend(parts.map(|it| place(&it["required"])));
-    });
-    schema::walk_mut(&mut loose, &mut |at| {
-        at.retain(|key, it| key != "required" || telling.contains(&place(it)))
-    });
-    loose
 }
 
 #[cfg(test)]

@@ -4,17 +4,27 @@ use std::collections::BTreeMap;
 
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use quote::ToTokens;
-use serde_json::json;
+use serde_json::{Value, json};
 use toolwright_contract::{Tool, ToolSpec};
 
-use super::{super::layout, *};
+use super::{
+    super::{layout, record::abridged},
+    *,
+};
 
 /// Few enough that their joins collide.
 const KEYS: [&str; 7] = ["a", "b", "a_b", "aB", "args", "result", "user"];
 const TOOLS: [&str; 4] = ["a", "a_b", "b", "a_args"];
 const DEFINITIONS: [&str; 3] = ["User", "BResult", "AB"];
 
+/// It also checks that the names alone give what the whole earlier text gives.
 fn generate(tools: &[(&str, Value)], earlier: &str) -> String {
+    let text = generate_from(tools, earlier);
+    assert_eq!(generate_from(tools, &abridged(earlier)), text);
+    text
+}
+
+fn generate_from(tools: &[(&str, Value)], earlier: &str) -> String {
     let spec = |(name, schema): &(&str, Value)| {
         ToolSpec::accepted("t", Tool::new(*name, "", schema.clone(), schema.clone()))
     };
@@ -140,13 +150,53 @@ fn the_two_sides_of_a_merge_may_have_given_one_name() {
 }
 
 #[test]
-fn only_an_alternative_keeps_its_required_fields() {
-    let strict = json!({"type": "object", "required": ["id"]});
-    let fields = json!({"user": strict, "either": {"oneOf": [strict, {"type": "string"}]}});
-    let loose = lenient(&json!({"required": ["id"], "properties": fields}));
+fn a_definition_that_changes_in_one_tool_keeps_its_name_in_the_others() {
+    let tool = |name, user: &Value| {
+        let team = json!({"type": "object", "properties": {"lead": to("User")}});
+        let definitions = json!({"Team": team, "User": user});
+        (name, json!({"type": "object", "properties": {"team": to("Team")}, "$defs": definitions}))
+    };
+    let user = json!({"type": "object", "properties": {"home": object("city")}});
+    let mut grown = user.clone();
+    grown["properties"]["age"] = json!({"type": "integer"});
+    let of = |tool: &str, text: &str| {
+        let places = places(text);
+        ["team", "team/lead", "team/lead/home"]
+            .map(|it| places[&format!("arguments of `t.{tool}`./{it}")].clone())
+    };
+    let shared = generate(&[tool("a", &user), tool("b", &user)], "");
+    let split = generate(&[tool("a", &grown), tool("b", &user)], &shared);
+    assert_eq!(of("b", &split), ["Team", "User", "UserHome"]);
+    assert_eq!(of("a", &split), ["ATeam", "AUser", "AUserHome"]);
+    let joined = generate(&[tool("b", &grown), tool("a", &grown)], &split);
+    assert_eq!(of("a", &joined), of("a", &split));
+}
+
+#[test]
+fn a_box_stays_where_it_is_and_a_new_circle_is_broken_at_the_new_field() {
+    let holds = |fields| json!({"type": "object", "properties": fields});
+    let mut definitions = json!({
+        "Egg": holds(json!({"hen": to("Hen")})),
+        "Hen": holds(json!({"egg": to("Egg"), "nest": to("Nest")})),
+        "Nest": holds(json!({"hens": {"type": "array", "items": to("Hen")}})),
+    });
+    let mut text = String::new();
+    let mut boxes = |starts: &[(&str, &str)], definitions: &Value| {
+        let schema = |start| json!({"type": "object", "properties": {"it": to(start)}, "$defs": definitions});
+        text =
+            generate(&Vec::from_iter(starts.iter().map(|(name, it)| (*name, schema(it)))), &text);
+        let mut lines =
+            Vec::from_iter(text.lines().filter(|it| it.contains("Box<")).map(str::trim));
+        lines.sort();
+        lines.join(" ")
+    };
+    assert_eq!(boxes(&[("a", "Egg")], &definitions), "pub egg: Option<Box<Egg>>,");
+    let more = [("c", "Nest"), ("b", "Hen"), ("a", "Egg")];
+    assert_eq!(boxes(&more, &definitions), "pub egg: Option<Box<Egg>>,");
+    definitions["Nest"]["properties"]["owner"] = to("Hen");
     assert_eq!(
-        loose["properties"],
-        json!({"user": {"type": "object"}, "either": fields["either"]})
+        boxes(&more, &definitions),
+        "pub egg: Option<Box<Egg>>, pub owner: Option<Box<Hen>>,"
     );
 }
 

@@ -14,8 +14,10 @@ use quote::quote;
 use serde_json::Value;
 use toolwright_contract::schema;
 use view::View;
+pub use view::lenient;
 
 use super::{
+    cycles::Boxed,
     docs,
     lineage::Kept,
     outline::{self, Member, Outline},
@@ -38,6 +40,7 @@ pub struct Types<'a> {
     outline: Outline,
     earlier: &'a Outline,
     kept: Kept,
+    boxed: Boxed,
     taken: HashSet<String>,
     /// The types of definitions and of their parts, by their identity.
     shared: HashMap<String, Typed>,
@@ -78,20 +81,15 @@ impl Typed {
         let of = &self.of;
         if self.nullable { quote!(Option<#of>) } else { of.clone() }
     }
-
-    /// For a place that is an indirection already.
-    fn unboxed(self) -> Self {
-        match &Vec::from_iter(self.of.clone())[..] {
-            [outer, _, inner, _] if outer.to_string() == "Box" => {
-                Self { of: quote!(#inner), ..self }
-            }
-            _ => self,
-        }
-    }
 }
 
 impl<'a> Types<'a> {
-    pub fn new(roots: impl Iterator<Item = String>, earlier: &'a Outline, mut kept: Kept) -> Self {
+    pub fn new(
+        roots: impl Iterator<Item = String>,
+        earlier: &'a Outline,
+        mut kept: Kept,
+        boxed: Boxed,
+    ) -> Self {
         let mut taken: HashSet<_> = RESERVED.split(' ').map(String::from).chain(roots).collect();
         kept.retain(|_, name| taken.insert(name.clone()));
         let (items, outline, shared, untyped, prefix, own, named, open) = Default::default();
@@ -100,6 +98,7 @@ impl<'a> Types<'a> {
             outline,
             earlier,
             kept,
+            boxed,
             taken,
             shared,
             untyped,
@@ -126,6 +125,17 @@ impl<'a> Types<'a> {
         let member =
             Member { name: name.to_string(), key, of: of.to_string(), about: String::new() };
         self.outline.add(&within.to_string()).members.push(member);
+    }
+
+    /// The type, as a member of `within` must hold it.
+    fn held_in(&self, within: &Ident, typed: Typed) -> Typed {
+        let position = |name: String| self.outline.get(&name).map(|shape| shape.position);
+        let (edge, of) =
+            (position(within.to_string()).zip(position(typed.of.to_string())), &typed.of);
+        match edge.is_some_and(|edge| self.boxed.contains(&edge)) {
+            true => Typed { of: quote!(Box<#of>), ..typed },
+            false => typed,
+        }
     }
 
     /// Whether the member `name` of this type stood for `key` at the last generation.
@@ -171,14 +181,10 @@ impl<'a> Types<'a> {
     /// The type of `at`. A type that it needs is called `hint`, or something close.
     fn of(&mut self, at: &'a Value, hint: &str) -> Typed {
         let address = std::ptr::from_ref(at);
-        let is_recursive = self.open.contains(&address);
-        if let Some(Typed { of, nullable }) = self.named.get(&address) {
-            return Typed {
-                of: if is_recursive { quote!(Box<#of>) } else { of.clone() },
-                nullable: *nullable,
-            };
+        if let Some(known) = self.named.get(&address) {
+            return known.clone();
         }
-        if is_recursive || self.open.len() >= MAX_DEPTH || self.budget == 0 {
+        if self.open.contains(&address) || self.open.len() >= MAX_DEPTH || self.budget == 0 {
             return Typed::untyped();
         }
         self.budget -= 1;
@@ -223,7 +229,7 @@ impl<'a> Types<'a> {
             (leaves_it_open && !options.is_empty()).then(|| self.of_union(at, &options, hint));
         let typed = match (union.filter(|it| !it.is_untyped()), &kinds[..]) {
             (Some(union), _) => union,
-            (_, []) if view.allows_null() && options.is_empty() => {
+            (_, []) if view.is_only_null() => {
                 return Typed { of: quote!(()), nullable: false };
             }
             (_, []) => Typed::untyped(),
@@ -259,7 +265,6 @@ impl<'a> Types<'a> {
                     .filter(|it| it.is_object() && view.get("prefixItems").is_none());
                 let item = items
                     .map_or_else(Typed::untyped, |it| self.of(it, &format!("{hint}Item")))
-                    .unboxed()
                     .whole();
                 quote!(Vec<#item>)
             }
@@ -271,7 +276,7 @@ impl<'a> Types<'a> {
                     .get("additionalProperties")
                     .filter(|it| it.is_object() && view.get("patternProperties").is_none());
                 match values
-                    .map(|it| self.of(it, &format!("{hint}Value")).unboxed())
+                    .map(|it| self.of(it, &format!("{hint}Value")))
                     .filter(|it| !it.is_untyped())
                 {
                     Some(value) => {

@@ -18,6 +18,7 @@ impl<'a> Types<'a> {
         let members = names::distinct(declared.iter().map(|it| it.0), had);
         for ((key, field), rust) in declared.iter().zip(members) {
             let typed = self.of(field, &format!("{hint}{}", rust.camel));
+            let typed = self.held_in(&name, typed);
             let (ident, whole) = (rust.member(&["other"]), typed.whole());
             self.note(&name, &ident, outline::key(key), &typed.of);
             self.untyped.extend(typed.is_untyped().then(|| format!("{name}.{ident}")));

@@ -10,9 +10,16 @@ use quote::quote;
 use serde_json::Value;
 use toolwright_contract::schema;
 
-use super::{Typed, Types, View, docs, names, outline};
+use super::{MAX_DEPTH, Typed, Types, View, docs, names, outline};
 
 const UNION: &str = "One of several forms.";
+
+/// One of a union's alternatives.
+struct Form {
+    label: String,
+    typed: Typed,
+    marks: Vec<TokenStream>,
+}
 
 impl<'a> Types<'a> {
     pub(super) fn define_words(
@@ -44,10 +51,9 @@ impl<'a> Types<'a> {
             (self.reserve(at, hint, view.allows_null(), UNION), view.kinds());
         kinds.sort_by_key(|kind| *kind == "object");
         let variant = |kind| {
-            (
-                names::camel(kind),
-                self.of_kind(at, view, kind, &format!("{hint}{}", names::camel(kind))),
-            )
+            let label = names::camel(kind);
+            let typed = self.of_kind(at, view, kind, &format!("{hint}{label}"));
+            Form { label, typed, marks: Vec::new() }
         };
         let variants = kinds.into_iter().map(variant).collect();
         self.define_union(&name, &docs, variants)
@@ -56,10 +62,7 @@ impl<'a> Types<'a> {
     pub(super) fn of_union(&mut self, at: &'a Value, options: &[&'a Value], hint: &str) -> Typed {
         let root = self.root;
         let views = options.iter().map(|option| (*option, View::of(root, option)));
-        let is_null = |(_, it): &(_, View)| {
-            it.allows_null() && it.kinds().is_empty() && it.options().is_empty()
-        };
-        let (nulls, mut rest): (Vec<_>, Vec<_>) = views.partition(is_null);
+        let (nulls, mut rest): (Vec<_>, Vec<_>) = views.partition(|it| it.1.is_only_null());
         let nullable = !nulls.is_empty() || rest.iter().any(|(_, view)| view.allows_null());
         // A union that has itself as an option would be decoded for ever.
         let loops = |option| schema::in_place(root, option).iter().any(|it| std::ptr::eq(*it, at));
@@ -85,27 +88,23 @@ impl<'a> Types<'a> {
             _ => {}
         }
         let (name, docs) = self.reserve(at, hint, nullable, UNION);
-        // serde takes the first that fits.
+        // A value is read as the first that fits.
         rest.sort_by_key(|(_, view)| {
-            (view.kinds() == ["object"], view.kinds() == ["number"], Reverse(view.required().len()))
+            (view.kinds() == ["object"], view.kinds() == ["number"], Reverse(view.telling().len()))
         });
         let mut variants = Vec::new();
         for (option, view) in &rest {
             let label = label(root, option, view);
-            variants.push((label.clone(), self.of(option, &format!("{hint}{label}"))));
+            let typed = self.of(option, &format!("{hint}{label}"));
+            variants.push(Form { label, typed, marks: marks(root, option) });
         }
-        let nullable = nullable || variants.iter().any(|(_, typed)| typed.nullable);
+        let nullable = nullable || variants.iter().any(|form| form.typed.nullable);
         self.define_union(&name, &docs, variants).or_null(nullable)
     }
 
-    fn define_union(
-        &mut self,
-        name: &Ident,
-        docs: &TokenStream,
-        mut variants: Vec<(String, Typed)>,
-    ) -> Typed {
+    fn define_union(&mut self, name: &Ident, docs: &TokenStream, mut variants: Vec<Form>) -> Typed {
         let mut types = HashSet::new();
-        variants.retain(|(_, typed)| types.insert(typed.of.to_string()));
+        variants.retain(|form| types.insert(form.typed.of.to_string()));
         // A variant that holds the same generated type as before keeps its name.
         let earlier = self.earlier.members(&name.to_string()).iter();
         let earlier = earlier.filter(|it| self.earlier.held_by(it).is_some());
@@ -113,25 +112,46 @@ impl<'a> Types<'a> {
             earlier.map(|it| (outline::words(&it.of).join(" "), &it.name)).collect();
         // The two sides of a merge may each have given one name.
         let mut taken = HashSet::new();
-        let kept = Vec::from_iter(variants.iter().map(|(_, Typed { of, .. })| {
-            let name = had.get(&outline::words(&of.to_string()).join(" "))?;
+        let kept = Vec::from_iter(variants.iter().map(|form| {
+            let name = had.get(&outline::words(&form.typed.of.to_string()).join(" "))?;
             taken.insert(name.to_string()).then(|| name.to_string())
         }));
-        let variants = Vec::from_iter(variants.iter().zip(kept).map(|((label, typed), kept)| {
-            let variant = kept.unwrap_or_else(|| names::claim(label, &mut taken));
+        let variants = Vec::from_iter(variants.into_iter().zip(kept).map(|(form, kept)| {
+            let Form { label, typed, marks } = form;
+            let variant = kept.unwrap_or_else(|| names::claim(&label, &mut taken));
             let docs = docs::attributes(&format!("The form `{label}`."));
-            let (variant, of) = (names::ident(&variant), &typed.of);
-            self.note(name, &variant, None, of);
-            quote!(#docs #variant(#of))
+            let (variant, of) = (names::ident(&variant), self.held_in(name, typed).of);
+            self.note(name, &variant, None, &of);
+            let marks = (!marks.is_empty()).then(|| quote!(#[json(#(#marks),*)]));
+            quote!(#docs #marks #variant(#of))
         }));
         self.items.push(quote! {
             #docs
-            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-            #[serde(crate = "toolwright::__private::serde", untagged)]
+            #[derive(Clone, Debug, PartialEq, private::Imported)]
             pub enum #name { #(#variants),* }
         });
         Typed { of: quote!(#name), nullable: false }
     }
+}
+
+/// The fields by which a value is known to be of a lenient option, whose own type requires none.
+fn marks(root: &Value, option: &Value) -> Vec<TokenStream> {
+    let (mut view, mut marks) = (View::of(root, option), Vec::new());
+    // An option that only adds null to another has the type of that one.
+    for _ in 0..MAX_DEPTH {
+        let inner = view.options().into_iter().map(|it| View::of(root, it));
+        match <[_; 1]>::try_from(Vec::from_iter(inner.filter(|it| !it.is_only_null()))) {
+            Ok([only]) if view.fields(root).is_empty() => view = only,
+            _ => break,
+        }
+    }
+    let (fields, expected) = (view.fields(root), view.expected());
+    for (key, field) in fields.into_iter().filter(|(key, _)| expected.contains(key)) {
+        let may_be_null = View::of(root, field).is_silent()
+            || schema::in_place(root, field).iter().any(|it| View::of(root, it).allows_null());
+        marks.push(if may_be_null { quote!(expects = #key) } else { quote!(needs = #key) });
+    }
+    marks
 }
 
 /// What to call an option, by what it alone says: its definition, its title, its tag or its type.
@@ -144,7 +164,8 @@ fn label(root: &Value, option: &Value, view: &View) -> String {
             _ => None,
         })
     };
-    let first = || fields.iter().map(|it| it.0).find(|name| view.required().contains(name));
+    let telling = view.telling();
+    let first = || fields.iter().map(|it| it.0).find(|name| telling.contains(name));
     let named = definition
         .and_then(|path| path.rsplit_once('/'))
         .map(|it| it.1)

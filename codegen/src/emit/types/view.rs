@@ -1,11 +1,25 @@
 //! What a schema says of a value's type, with its `allOf` and `$ref` parts taken together.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 use toolwright_contract::schema;
 
+/// What `required` is called in a lenient schema.
+const EXPECTED: &str = "toolwright:expected";
+
 pub struct View<'a>(Vec<&'a Value>);
+
+/// A REST service may leave out what its document requires, and the rest is still of use. So its
+/// required fields only tell a union's alternatives apart.
+pub fn lenient(result: &Value) -> Value {
+    let mut loose = result.clone();
+    schema::walk_mut(&mut loose, &mut |at| {
+        let required = at.shift_remove("required");
+        at.extend(required.map(|it| (EXPECTED.into(), it)));
+    });
+    loose
+}
 
 /// The one schema that `at` only points to, if it adds nothing to the type.
 pub fn forwards<'a>(root: &'a Value, at: &'a Value) -> Option<&'a Value> {
@@ -116,6 +130,21 @@ impl<'a> View<'a> {
 
     pub fn required(&self) -> HashSet<&'a str> {
         self.0.iter().flat_map(|part| schema::required(part)).collect()
+    }
+
+    /// The fields that a lenient schema would have required.
+    pub fn expected(&self) -> BTreeSet<&'a str> {
+        let lists = self.0.iter().filter_map(|part| part[EXPECTED].as_array());
+        lists.flatten().filter_map(Value::as_str).collect()
+    }
+
+    /// The fields that tell it from other alternatives.
+    pub fn telling(&self) -> HashSet<&'a str> {
+        self.required().into_iter().chain(self.expected()).collect()
+    }
+
+    pub fn is_only_null(&self) -> bool {
+        self.allows_null() && self.kinds().is_empty() && self.options().is_empty()
     }
 
     pub fn is_closed(&self) -> bool {

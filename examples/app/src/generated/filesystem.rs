@@ -19,7 +19,6 @@ use toolwright::{
     ToolsetSpec,
     __private as private,
 };
-use toolwright::__private::serde::{Deserialize, Serialize};
 use toolwright::serde_json::{Map, Number, Value};
 
 /// The first half of each tool's id.
@@ -341,8 +340,7 @@ impl ReadMediaFileResultContentItemResourceResource {
 }
 
 /// One of several forms.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", untagged)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub enum ReadMediaFileResultContentItem {
     /// The form `Type`.
     Type(ReadMediaFileResultContentItemType),

@@ -18,7 +18,6 @@ use toolwright::{
     ToolsetSpec,
     __private as private,
 };
-use toolwright::__private::serde::{Deserialize, Serialize};
 use toolwright::serde_json::{Map, Value};
 
 /// The first half of each tool's id.
@@ -139,8 +138,7 @@ pub enum FindType {
 }
 
 /// One of several forms.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(crate = "toolwright::__private::serde", untagged)]
+#[derive(Clone, Debug, PartialEq, private::Imported)]
 pub enum FindEither {
     /// The form `String`.
     String(String),

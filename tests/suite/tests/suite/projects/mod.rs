@@ -133,16 +133,18 @@ fn a_changed_schema_file_is_a_compile_error() {
     assert!(only_error(&project).contains(REMEDY));
 }
 
+const BUILD_SCRIPT: &str = r#"fn main() -> Result<(), toolwright_codegen::Error> {
+    let folder = std::env::var("OUT_DIR").unwrap() + "/generated";
+    toolwright_codegen::Generator::new(design::Design, folder).write().map(drop)
+}"#;
+const INCLUDE: &str =
+    r#"mod generated { include!(concat!(env!("OUT_DIR"), "/generated/mod.rs")); }"#;
+
 #[test]
 fn the_generator_works_from_a_build_script_and_the_macros_under_another_crate_name() {
     let project = project("script");
-    let script = r#"fn main() -> Result<(), toolwright_codegen::Error> {
-        let folder = std::env::var("OUT_DIR").unwrap() + "/generated";
-        toolwright_codegen::Generator::new(design::Design, folder).write().map(drop)
-    }"#;
-    project.write("app/build.rs", script);
-    let include = r#"mod generated { include!(concat!(env!("OUT_DIR"), "/generated/mod.rs")); }"#;
-    project.edit("app/src/main.rs", "mod generated;", include);
+    project.write("app/build.rs", BUILD_SCRIPT);
+    project.edit("app/src/main.rs", "mod generated;", INCLUDE);
     let renamed = format!(
         "tw = {{ package = 'toolwright', path = '{}/../../runtime/core' }}",
         env!("CARGO_MANIFEST_DIR")
