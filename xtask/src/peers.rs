@@ -18,7 +18,7 @@ struct Packages {
     install: fn(&Path, &[&str]) -> bool,
 }
 
-const PACKAGES: [Packages; 5] = [
+const PACKAGES: [Packages; 4] = [
     Packages {
         folder: "conda",
         needs: "micromamba",
@@ -30,14 +30,6 @@ const PACKAGES: [Packages; 5] = [
             ("TOOLWRIGHT_GITEA", "bin/gitea"),
         ],
         install: conda,
-    },
-    // conda-forge has none. A distribution's release has one version, so that is its pin.
-    Packages {
-        folder: "debian",
-        needs: "apt-get",
-        pins: &["prometheus-alertmanager"],
-        gives: &[("TOOLWRIGHT_ALERTMANAGER", "usr/bin/prometheus-alertmanager")],
-        install: alertmanager,
     },
     Packages {
         folder: "npm",
@@ -79,13 +71,22 @@ const PACKAGES: [Packages; 5] = [
     },
 ];
 
+/// Only the tests on public data need it. conda-forge has none, so it is Debian 12's build.
+const ALERTMANAGER: Packages = Packages {
+    folder: "debian",
+    needs: "Debian 12's apt-get",
+    pins: &["prometheus-alertmanager=0.25.0-*"],
+    gives: &[("TOOLWRIGHT_ALERTMANAGER", "usr/bin/prometheus-alertmanager")],
+    install: alertmanager,
+};
+
 /// The variable and the path of each program that could be had.
 pub fn provide(root: &Path) -> Result<Vec<(&'static str, PathBuf)>, String> {
     let named = |variable| std::env::var_os(variable).map(PathBuf::from);
     let (variable, driver) = ("TOOLWRIGHT_CHROMEDRIVER", "chromedriver");
     let found = || on_path().map(|it| it.join(driver)).find(|file| file.is_file());
     let mut all = vec![(variable, driver, named(variable).or_else(found))];
-    for set in &PACKAGES {
+    for set in PACKAGES.iter().chain(named("TOOLWRIGHT_DATA").map(|_| &ALERTMANAGER)) {
         let folder = root.join("target/peers").join(set.folder);
         let is_named = set.gives.iter().all(|(variable, _)| named(variable).is_some());
         let is_installed = !is_named && set.ensure(&folder);
