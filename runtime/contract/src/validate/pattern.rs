@@ -3,9 +3,7 @@
 use std::sync::OnceLock;
 
 use jsonschema::{
-    Keyword, PatternOptions, ValidationError,
-    error::ValidationErrorKind as Kind,
-    json::{JsonText, Node as _},
+    Keyword, PatternOptions, ValidationError, error::ValidationErrorKind as Kind, json::Node as _,
     paths::Location,
 };
 use serde_json::{Map, Value, json};
@@ -19,7 +17,8 @@ use super::{
 /// A match is tried under each limit in turn, so that it pays about what it needs.
 const BACKTRACKS: [usize; 5] = [1 << 4, 1 << 8, 1 << 12, 1 << 16, 1 << 20];
 
-type Matcher = jsonschema::Validator<JsonText>;
+/// Over `Value`, since each other form of JSON compiles the whole validator once more.
+type Matcher = jsonschema::Validator;
 
 struct Pattern {
     source: Value,
@@ -41,7 +40,7 @@ pub(super) fn compile<'a>(
 
 fn matcher(source: &Value, backtracks: usize) -> Result<Matcher, ValidationError<'static>> {
     let engine = PatternOptions::fancy_regex().backtrack_limit(backtracks);
-    jsonschema::options_for().with_pattern_options(engine).build(&json!({"pattern": source}))
+    jsonschema::options().with_pattern_options(engine).build(&json!({"pattern": source}))
 }
 
 impl<'i> Keyword<'i, Metered> for Pattern {
@@ -51,9 +50,7 @@ impl<'i> Keyword<'i, Metered> for Pattern {
     }
 
     fn is_valid(&self, node: Node<'i>) -> bool {
-        if !node.is_string() {
-            return true;
-        }
+        let Some(text) = node.0.as_string().map(Value::from) else { return true };
         for (backtracks, slot) in BACKTRACKS.into_iter().zip(&self.matchers) {
             if !spend(self.shape.cost(node.bytes().len(), backtracks)) {
                 return true;
@@ -61,7 +58,7 @@ impl<'i> Keyword<'i, Metered> for Pattern {
             let Some(matcher) = slot.get_or_init(|| matcher(&self.source, backtracks).ok()) else {
                 break;
             };
-            match matcher.validate(node.0) {
+            match matcher.validate(&text) {
                 Ok(()) => return true,
                 Err(error) if matches!(error.kind(), Kind::Pattern { .. }) => return false,
                 Err(_) => {}
