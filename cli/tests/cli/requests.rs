@@ -135,6 +135,16 @@ async fn a_result_is_read_in_its_character_set_and_an_image_is_an_image() {
         broken.code == ErrorCode::ContractViolation && broken.message.contains("character set"),
         "{broken}"
     );
+    for (body, cause) in [
+        (&br#"{"a": 1, "a": 2}"#[..], "a key twice"),
+        (br#"{"$serde_json::private::RawValue": "1"}"#, "reserved"),
+    ] {
+        let unclear = answer("application/json", body).await.unwrap_err();
+        assert!(
+            unclear.code == ErrorCode::ContractViolation && unclear.message.contains(cause),
+            "{unclear}"
+        );
+    }
     let latin = [("content-type", "text/plain; charset=latin1")];
     api.0.reply((StatusCode::BAD_REQUEST, latin, &b"ung\xfcltig"[..]));
     assert!(api.call("{}").await.unwrap_err().message.ends_with("ungültig"));

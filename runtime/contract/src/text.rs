@@ -2,13 +2,6 @@
 
 use std::{borrow::Cow, ops::Range};
 
-/// What is wrong with text for which [`has_repeated_key`] holds.
-pub const REPEATED_KEY: &str = "an object has a key twice; give it once";
-
-/// What is wrong with text for which [`has_reserved_key`] holds.
-pub const RESERVED_KEY: &str =
-    "a key starts with `$serde_json::private::`, which is reserved; rename it";
-
 /// A piece of JSON text. Punctuation, `true`, `false` and `null` lie between the pieces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
@@ -102,9 +95,18 @@ pub fn depth(text: &str) -> usize {
     levels.max().unwrap_or(0)
 }
 
+/// What is wrong with the text's keys, if two readers could take it for different values.
+pub fn key_fault(text: &str) -> Option<&'static str> {
+    if has_repeated_key(text) {
+        return Some("an object has a key twice; give it once");
+    }
+    let reserved = "a key starts with `$serde_json::private::`, which is reserved; rename it";
+    has_reserved_key(text).then_some(reserved)
+}
+
 /// Whether an object has a key twice. A validator reads the last, and a provider or a caller may
 /// read the first, which nobody has checked.
-pub fn has_repeated_key(text: &str) -> bool {
+fn has_repeated_key(text: &str) -> bool {
     if has_only_unlike_keys(text) {
         return false;
     }
@@ -133,7 +135,7 @@ pub fn has_repeated_key(text: &str) -> bool {
 }
 
 /// Whether an object has one of the keys by which serde_json would read it as another value.
-pub fn has_reserved_key(text: &str) -> bool {
+fn has_reserved_key(text: &str) -> bool {
     let mut keys = tokens(text).filter(|(token, _)| *token == Token::Key);
     (text.contains("$serde_json") || text.contains("\\u"))
         && keys.any(|(_, span)| is_reserved(&unescaped(&text[span])))

@@ -122,8 +122,8 @@ fn succeeded(tool: &ToolSpec, content_type: &str, body: Vec<u8>) -> Result<Outpu
             if is_json(text)
                 && (media_type.ends_with("json") || text.trim_start().starts_with(['{', '['])) =>
         {
-            if toolwright_contract::text::has_reserved_key(text) {
-                return Err(CallError::broke_contract(toolwright_contract::text::RESERVED_KEY));
+            if let Some(fault) = toolwright_contract::text::key_fault(text) {
+                return Err(CallError::broke_contract(fault));
             }
             Output::new(Json::from_text(text.trim()))
         }

@@ -141,11 +141,8 @@ impl Validator {
             Ok(document) => document,
             Err(error) => return refusal(&format!("not well-formed JSON: {error}")),
         };
-        if text::has_repeated_key(text) {
-            return refusal(text::REPEATED_KEY);
-        }
-        if text::has_reserved_key(text) {
-            return refusal(text::RESERVED_KEY);
+        if let Some(fault) = text::key_fault(text) {
+            return refusal(fault);
         }
         let steps = match effort {
             Effort::Brief => BRIEF_STEPS,

@@ -12,13 +12,13 @@ use crate::exchange::error::CallError;
 pub struct Fields(pub BTreeMap<String, Json>);
 
 impl Fields {
-    /// Refuses what is no object, or has a key twice.
+    /// Refuses what is no object, or has a faulty key.
     pub fn of(arguments: &Json) -> Result<Self, CallError> {
         let refusal = |why: String| CallError::invalid_arguments(Violation::new("", why));
         let fields: BTreeMap<String, &RawValue> = (arguments.decode())
             .map_err(|error| refusal(format!("not a well-formed JSON object: {error}")))?;
-        if text::has_repeated_key(arguments.as_str()) {
-            return Err(refusal(text::REPEATED_KEY.into()));
+        if let Some(fault) = text::key_fault(arguments.as_str()) {
+            return Err(refusal(fault.into()));
         }
         Ok(Self(fields.into_iter().map(|(name, raw)| (name, Json::from_text(raw.get()))).collect()))
     }
