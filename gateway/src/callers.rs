@@ -6,13 +6,12 @@ use std::{
     time::Instant,
 };
 
-use toolwright::{CallError, ErrorCode, ToolId, ToolSpec, contract::Toolset};
+use toolwright::{__private::lock, CallError, ErrorCode, ToolId, ToolSpec, contract::Toolset};
 use toolwright_contract::diff;
 
 use crate::{
     retries::{KEPT, Ledger},
     source::Latest,
-    sync::lock,
 };
 
 type LastUsed = (Arc<Memory>, Instant);

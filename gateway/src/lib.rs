@@ -21,7 +21,6 @@ mod retries;
 pub mod servers;
 mod settings;
 mod source;
-mod sync;
 mod view;
 
 use std::sync::Arc;

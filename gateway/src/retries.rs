@@ -9,14 +9,12 @@ use std::{
 
 use futures_util::future::{BoxFuture, FutureExt, Shared};
 use tokio_util::sync::CancellationToken;
-use toolwright::{CallError, Context, ErrorCode, Json, Ran, ToolSpec};
+use toolwright::{__private::lock, CallError, Context, ErrorCode, Json, Ran, ToolSpec};
 use toolwright_contract::fingerprint;
 use toolwright_mcp::{
     front::{Answer, Repeat},
     relay::Relay,
 };
-
-use crate::sync::lock;
 
 /// How long a caller, and each of its calls, is remembered.
 pub const KEPT: Duration = Duration::from_secs(60 * 60);

@@ -6,6 +6,7 @@ use futures_util::{StreamExt, future::ready};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolwright::{
+    __private::lock,
     CallError, Context, ErrorCode, Json, Labels, ToolId, ToolSpec, ToolsetSpec, async_trait,
     call::{Fields, complete},
 };
@@ -17,7 +18,6 @@ use crate::{
     relay,
     settings::Gateway,
     source::{Hits, Latest, Source},
-    sync::lock,
 };
 
 const SEARCH: &str = "search_tools";

@@ -22,6 +22,7 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 use toolwright::{
+    __private::lock,
     CallError, Context, Drift, DriftKind, ErrorCode, Executor, Json, Service, ToolId, ToolSpec,
     async_trait,
     meaning::{Meaning, Vector},
@@ -32,7 +33,6 @@ use toolwright_mcp::{Logins, front::Answer, relay::LONGEST_CALL};
 use crate::{
     relay,
     source::{Hits, Latest, Source, Wanted},
-    sync::lock,
 };
 
 /// How long after the start a request waits for servers that have never been listed.

@@ -11,11 +11,13 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use toolwright::{CallError, Drift, Service, ShapeWatch, ToolsetSpec, contract::Toolset};
+use toolwright::{
+    __private::lock, CallError, Drift, Service, ShapeWatch, ToolsetSpec, contract::Toolset,
+};
 use toolwright_mcp::Client;
 
 use super::config::Configured;
-use crate::{relay, sync::lock};
+use crate::relay;
 
 /// A server's listings as they were approved. This is a stored type.
 #[derive(Default, Serialize, Deserialize)]

@@ -11,13 +11,11 @@ use jsonwebtoken::{AlgorithmFamily, DecodingKey, Validation, jwk::Jwk};
 use reqwest::{RequestBuilder, Url, header::CONTENT_TYPE};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use toolwright::__private::lock;
 use toolwright_client::api::{ApiError, Code, Role, Secret, Timestamp, Token};
 use toolwright_http::{client, failure::root_cause};
 
-use crate::{
-    error::{Result, StartError},
-    shares::lock,
-};
+use crate::error::{Result, StartError};
 
 /// A key that the provider has withdrawn is trusted for this long at most.
 const KEYS_LIFETIME: Duration = Duration::from_secs(5 * 60);

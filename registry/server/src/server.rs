@@ -41,8 +41,9 @@ use tokio_rustls::{
     },
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use toolwright::__private::lock;
 
-use crate::{Registry, StartError, gateway, http, shares::lock, web};
+use crate::{Registry, StartError, gateway, http, web};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a connection may take to send a request's headers, idle time included.

@@ -3,12 +3,11 @@
 use std::{collections::HashMap, sync::Mutex};
 
 use serde_json::json;
-use toolwright::{ShapeWatch, ToolId};
+use toolwright::{__private::lock, ShapeWatch, ToolId};
 use toolwright_contract::shape::Shape;
 
 use crate::{
     catalog::{Catalog, Entry, row, shape_id},
-    shares::lock,
     store::{Commit, Store},
 };
 

@@ -5,7 +5,7 @@
 
 use std::{
     fmt::Display,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -17,6 +17,7 @@ use crate::{
     checkpoint::{CheckpointError, Store},
     runtime::local::Local,
     saving,
+    sync::lock,
 };
 
 /// The limits of a new run, if this runtime has its agent as it is called for.
@@ -34,13 +35,13 @@ pub async fn plan(
     let reported = Arc::new(Mutex::new(Vec::new()));
     let (keep, mut engine) = (reported.clone(), Local::new(runtime, stop));
     engine.tell(Arc::new(move |event: Event| {
-        let mut events = keep.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut events = lock(&keep);
         if !events.last_mut().is_some_and(|last: &mut Event| last.absorb(&event)) {
             events.push(event);
         }
     }));
     let planned = engine.plan(run, within).await;
-    (planned, std::mem::take(&mut reported.lock().unwrap_or_else(PoisonError::into_inner)))
+    (planned, std::mem::take(&mut lock(&reported)))
 }
 
 /// Runs one prepared call.

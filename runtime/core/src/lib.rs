@@ -59,6 +59,7 @@ mod scripted;
 mod served;
 #[doc(hidden)]
 pub mod stored;
+mod sync;
 #[doc(hidden)]
 pub mod telemetry;
 mod watch;

@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     fmt,
-    sync::{Arc, Mutex, OnceLock, PoisonError, Weak},
+    sync::{Arc, Mutex, OnceLock, Weak},
     time::Duration,
 };
 
@@ -16,7 +16,7 @@ use toolwright_contract::{
     search::{meaning, needs},
 };
 
-use crate::{BoxError, ToolId, async_trait};
+use crate::{BoxError, ToolId, async_trait, sync::lock};
 
 /// A text, and its vector once there is one.
 type Embedded = (Arc<str>, OnceLock<Box<[f32]>>);
@@ -87,7 +87,7 @@ impl Meaning {
     #[doc(hidden)]
     pub fn vector(&self, id: &ToolId, tool: &Tool) -> Vector {
         let text: Arc<str> = meaning::text_of(id, tool).into();
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.known);
         if let Some(found) = known.get(&text).and_then(Weak::upgrade) {
             return Vector(found);
         }

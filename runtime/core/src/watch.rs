@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ use toolwright_contract::shape::Shape;
 use crate::{
     CallError, Drift, Layer, Output, ToolId, ToolSpec, async_trait,
     call::{Call, Next, off_thread},
+    sync::lock,
 };
 
 /// Past this many results, every second one is read until something strays.
@@ -89,7 +90,7 @@ impl ShapeWatch {
     }
 
     fn tools(&self) -> MutexGuard<'_, BTreeMap<String, Watched>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     fn observe(&self, tool: &ToolSpec, result: &crate::Json) {

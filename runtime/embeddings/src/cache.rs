@@ -6,10 +6,10 @@ use std::{
     fs::{self, File},
     io::{BufRead, BufReader, Read, Seek, SeekFrom, Write},
     path::Path,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
 };
 
-use toolwright::{BoxError, async_trait, meaning::Embedder};
+use toolwright::{__private::lock, BoxError, async_trait, meaning::Embedder};
 use toolwright_contract::{fingerprint, names};
 
 type Indexed = (File, HashMap<String, (u64, usize)>);
@@ -67,7 +67,7 @@ impl<E> Cached<E> {
     }
 
     fn file(&self) -> MutexGuard<'_, Option<Indexed>> {
-        self.file.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.file)
     }
 
     fn get(&self, text: &str) -> Option<Vec<f32>> {

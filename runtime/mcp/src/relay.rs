@@ -1,7 +1,7 @@
 //! What passes between a running call and whoever made it: progress, and the server's questions.
 
 use std::{
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -11,7 +11,7 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 use tokio_util::sync::CancellationToken;
-use toolwright::Context;
+use toolwright::{__private::lock, Context};
 
 /// How long reports of progress can keep a call alive.
 pub const LONGEST_CALL: Duration = Duration::from_secs(10 * 60);
@@ -80,7 +80,7 @@ impl Relay {
 
     /// Notes a sign of life, and that so many more questions are open.
     fn beat(&self, questions: isize) {
-        let mut pulse = self.pulse.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pulse = lock(&self.pulse);
         *pulse = (Instant::now(), pulse.1.saturating_add_signed(questions));
     }
 
@@ -120,7 +120,7 @@ impl Relay {
 
     async fn silent_for(&self, quiet: Duration) {
         loop {
-            let (last, questions) = *self.pulse.lock().unwrap_or_else(PoisonError::into_inner);
+            let (last, questions) = *lock(&self.pulse);
             let end = if questions > 0 { Instant::now() } else { last } + quiet;
             if end <= Instant::now() {
                 return;

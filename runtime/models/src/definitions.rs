@@ -3,11 +3,11 @@
 use std::{
     collections::HashMap,
     fmt,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use serde_json::{Value, json};
-use toolwright::{ToolId, ToolSpec};
+use toolwright::{__private::lock, ToolId, ToolSpec};
 use toolwright_contract::dialect::{Dialect, Form, wire_name};
 
 pub(crate) const NO_HITS: &str = "No tool matches. Search again with other words in `query`.";
@@ -36,7 +36,7 @@ impl Definitions {
     }
 
     pub fn of(&self, tool: &ToolSpec) -> Arc<Definition> {
-        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = lock(&self.kept);
         let is_current = |it: &&Arc<Definition>| {
             it.fingerprint == tool.fingerprint() && it.is_declared == tool.is_declared()
         };

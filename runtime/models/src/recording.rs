@@ -2,12 +2,12 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
 };
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use toolwright::{History, Message, Part, ToolSpec, Turn, async_trait};
+use toolwright::{__private::lock, History, Message, Part, ToolSpec, Turn, async_trait};
 use toolwright_contract::fingerprint;
 
 use crate::{Model, ModelError, Request};
@@ -96,7 +96,7 @@ impl<M: Model> Recorder<M> {
 impl<M: Model> Model for Recorder<M> {
     async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
         let (described, turn) = (described(&request), self.model.respond(request).await?);
-        let mut all = self.exchanges.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = lock(&self.exchanges);
         let mut plain = turn.clone();
         plain.metadata.clear();
         all.push(json!(Exchange {
@@ -143,8 +143,7 @@ impl std::fmt::Debug for Replay {
 #[async_trait]
 impl Model for Replay {
     async fn respond(&self, request: Request<'_>) -> Result<Turn, ModelError> {
-        let (asked, mut all) =
-            (described(&request), self.exchanges.lock().unwrap_or_else(PoisonError::into_inner));
+        let (asked, mut all) = (described(&request), lock(&self.exchanges));
         let Some(at) = all.iter().position(|it| it.request == asked) else {
             let against = |it: &Exchange| {
                 let mut found = Vec::new();

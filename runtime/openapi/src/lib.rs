@@ -17,8 +17,8 @@ mod style;
 use std::{fmt, sync::PoisonError};
 
 use toolwright::{
-    BoxError, BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, ToolSpec,
-    call::Probe,
+    __private::lock, BoxError, BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output,
+    ToolSpec, call::Probe,
 };
 #[doc(inline)]
 pub use toolwright_http::client::Unusable;
@@ -95,7 +95,7 @@ impl Rest {
                 .values()
                 .chain(self.target.headers.values())
                 .filter_map(|it| it.to_str().ok());
-            secrets.lock().unwrap_or_else(PoisonError::into_inner).extend(values.map(String::from));
+            lock(&secrets).extend(values.map(String::from));
             let sending = self.target.client.request(request.method.clone(), request.url.clone());
             let sending =
                 sending.headers(request.headers.clone()).headers(self.target.headers_for(cx));

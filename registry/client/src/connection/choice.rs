@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use semver::{Version, VersionReq};
 use toolwright::{
+    __private::lock,
     ToolsetSpec,
     registry::{Registration, ResolveError, Wanted},
 };
@@ -11,7 +12,6 @@ use toolwright::{
 use super::{
     Shared,
     listing::{self, Choice, DIRECT, Entry, LOCAL, Listing, ReadError},
-    sync::lock,
 };
 use crate::api::{Health, Kind, Summary};
 

@@ -10,12 +10,13 @@ use std::{
 
 use tokio::sync::OnceCell;
 use toolwright::{
+    __private::lock,
     ToolsetSpec,
     registry::{Registration, ResolveError, Wanted},
 };
 use toolwright_http::Http;
 
-use super::{Backend, sync::lock};
+use super::Backend;
 use crate::{
     Error,
     api::{Code, Status, Summary},

@@ -5,7 +5,6 @@ mod calls;
 mod choice;
 mod connect;
 mod listing;
-mod sync;
 
 use std::{
     fmt,
@@ -19,10 +18,10 @@ pub(crate) use backend::Replicas;
 pub use connect::Connect;
 use futures_util::StreamExt;
 use listing::{Contracts, Listing, ReadError};
-use sync::lock;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use toolwright::{
+    __private::lock,
     CallError, Context, ErrorCode, Json, Output, Progress, ToolSpec, async_trait,
     registry::{Registration, Registry, ResolveError, Wanted},
 };

@@ -2,12 +2,15 @@
 //! certainly not started the call.
 
 use std::{
-    sync::{Arc, Mutex, PoisonError, atomic::Ordering},
+    sync::{Arc, Mutex, atomic::Ordering},
     time::Duration,
 };
 
 use tokio::time::sleep;
-use toolwright::{BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, Ran, ToolSpec};
+use toolwright::{
+    __private::lock, BoxFuture, CallError, Context, ErrorCode, Executor, Json, Output, Ran,
+    ToolSpec,
+};
 use toolwright_client::api::{Health, Instance, Kind};
 
 use crate::{catalog::Entry, replica::Replica};
@@ -63,7 +66,7 @@ impl Delivery {
     }
 
     fn tried(&self) -> std::sync::MutexGuard<'_, Vec<String>> {
-        self.tried.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.tried)
     }
 
     async fn send(

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use serde::de::IgnoredAny;
-use toolwright::{ToolId, ToolSpec};
+use toolwright::{__private::lock, ToolId, ToolSpec};
 use toolwright_client::api::{Call, Code, LoggedCall, Timestamp};
 
 use super::accept::named;
@@ -12,7 +12,6 @@ use crate::{
     catalog::Entry,
     rows::{LogRow, usage_of_tools},
     settings::millis,
-    shares::lock,
     store::{Item, Later, Usage},
 };
 

@@ -4,12 +4,12 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 use futures_util::{Stream, StreamExt, stream};
 use tokio::{sync::mpsc, time::timeout};
-use toolwright::{Context, ToolId};
+use toolwright::{__private::lock, Context, ToolId};
 use toolwright_client::api::{Call, CallEvent, CallReply, Kind, Role};
 use toolwright_mcp::relay::{Heard, Relay, UNREAD, has_room_for_progress};
 
 use super::identity;
-use crate::{Session, error::Result, replica::Streamed, shares::lock};
+use crate::{Session, error::Result, replica::Streamed};
 
 /// After this long a stream starts with no event, so that its client hears signs of life.
 const FIRST_EVENT: Duration = Duration::from_secs(1);

@@ -3,14 +3,14 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use toolwright::{DriftKind, ToolId};
+use toolwright::{__private::lock, DriftKind, ToolId};
 use toolwright_contract::{Confirmation, fingerprint};
 
 use super::{
     Catalog, Contract, Entry,
     policy::{Mask, Viewer},
 };
-use crate::{error::Result, shares::lock};
+use crate::error::Result;
 
 const KEPT_CATALOGS: usize = 256;
 const KEPT_CONTRACTS: usize = 32;

@@ -11,7 +11,7 @@ use std::{
 pub use headers::headers;
 use reqwest::{Client, Url};
 use tokio::time::{Instant, timeout};
-use toolwright::{CallError, Context, Drift, Executor, call::Probe};
+use toolwright::{__private::lock, CallError, Context, Drift, Executor, call::Probe};
 use toolwright_client::api::Kind;
 use toolwright_http::{
     Grpc, Http, Lean, Target, client,
@@ -26,7 +26,6 @@ use crate::{
     error::StartError,
     guard::{Allowed, Resolver},
     settings::Settings,
-    shares::lock,
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);

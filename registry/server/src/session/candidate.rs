@@ -6,11 +6,11 @@ use std::{
 };
 
 use semver::Version;
-use toolwright::ToolsetSpec;
+use toolwright::{__private::lock, ToolsetSpec};
 use toolwright_client::api::Publish;
 use toolwright_contract::diff;
 
-use crate::{catalog::Entry, error::Result, shares::lock};
+use crate::{catalog::Entry, error::Result};
 
 /// A contract that is sound on its own, with the rest of its request.
 pub(super) struct Candidate {

@@ -18,3 +18,5 @@ pub use source::*;
 pub use toolwright_contract::names::hash as key;
 pub use toolwright_macros::{self as macros, Imported};
 pub use types::*;
+
+pub use crate::sync::lock;

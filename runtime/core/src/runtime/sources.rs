@@ -2,10 +2,11 @@
 
 use std::{
     collections::{BTreeMap, HashMap, VecDeque},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use super::offers::{check_selection, offers};
+use crate::sync::lock;
 use crate::{
     BoxError, BoxFuture, CallError, ErrorCode, Labels, Progress, RunErrorKind, ToolId, ToolSpec,
     Use,
@@ -143,7 +144,7 @@ impl Sources {
         reach: Reach<'_>,
         offered: Vec<(Use, Arc<[Registration]>)>,
     ) -> Result<Arc<Snapshot>, RunErrorKind> {
-        let mut readings = self.readings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut readings = lock(&self.readings);
         let has_our_uses =
             |it: &Reading| it.offered.iter().map(|it| &it.0).eq(offered.iter().map(|it| &it.0));
         let last = readings.iter().position(has_our_uses).and_then(|at| readings.remove(at));

@@ -2,13 +2,13 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
     time::Duration,
 };
 
 use tokio::{sync::oneshot, time::timeout};
 
-use crate::{Cancellation, Message, RunErrorKind};
+use crate::{Cancellation, Message, RunErrorKind, sync::lock};
 
 /// A run stops well within this, unless nobody polls it.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -24,7 +24,7 @@ pub(super) struct Place<'a>(&'a Working, (String, u64));
 
 impl Working {
     fn runs(&self) -> MutexGuard<'_, Runs> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     pub(super) fn enter(&self, id: &str, signal: Cancellation) -> Place<'_> {

@@ -2,11 +2,11 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use serde_json::Value;
-use toolwright::{Drift, DriftKind, Json, ToolSpec};
+use toolwright::{__private::lock, Drift, DriftKind, Json, ToolSpec};
 use toolwright_contract::{Toolset, diff, listing::Listing};
 
 use crate::Error;
@@ -29,7 +29,7 @@ impl Live {
     }
 
     pub async fn judge(self: &Arc<Self>, tool: &ToolSpec) -> Result<Arc<Judged>, Error> {
-        let judged = || self.judged.lock().unwrap_or_else(PoisonError::into_inner);
+        let judged = || lock(&self.judged);
         let key = (tool.id().toolset().to_owned(), tool.fingerprint().to_owned());
         if let Some(known) = judged().get(&key) {
             return Ok(known.clone());

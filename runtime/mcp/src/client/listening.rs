@@ -1,6 +1,6 @@
 //! Hands a server's progress and questions to the calls that they belong to.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use rmcp::{
     RoleClient,
@@ -11,6 +11,7 @@ use rmcp::{
     transport::Transport,
 };
 use serde_json::json;
+use toolwright::__private::lock;
 
 use crate::relay::Relay;
 
@@ -24,7 +25,7 @@ pub(super) struct Listeners(Arc<Mutex<Vec<Entry>>>);
 
 impl Listeners {
     fn all(&self) -> MutexGuard<'_, Vec<Entry>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     /// A question does not say which call it belongs to. It goes to the newest, unless that could

@@ -2,11 +2,11 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
-use toolwright::{CallError, Context, Labels};
+use toolwright::{__private::lock, CallError, Context, Labels};
 use toolwright_http::failure;
 
 use super::{Client, Endpoint};
@@ -27,10 +27,6 @@ pub struct Pool {
 
 fn has_rested((client, used): &(Client, Instant), time: Duration) -> bool {
     used.elapsed() >= time && Arc::strong_count(&client.0) == 1
-}
-
-fn lock(sessions: &Mutex<Sessions>) -> MutexGuard<'_, Sessions> {
-    sessions.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Pool {

@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeSet,
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
     time::{Duration, UNIX_EPOCH},
 };
 
@@ -15,7 +15,7 @@ use rmcp::{
     service::RequestContext,
 };
 use serde_json::json;
-use toolwright::{CallError, ErrorCode, Json, call::Question};
+use toolwright::{__private::lock, CallError, ErrorCode, Json, call::Question};
 use toolwright_contract::fingerprint;
 use uuid::Uuid;
 
@@ -105,7 +105,7 @@ impl Approvals {
         if answer["action"] != "accept" {
             return Some(Decision::Denied);
         }
-        let mut used = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut used = lock(&self.0);
         while used.first().is_some_and(|oldest| !is_recent(oldest)) {
             used.pop_first();
         }

@@ -4,7 +4,7 @@
 use std::{
     collections::HashMap,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering},
     },
     time::Instant,
@@ -21,7 +21,7 @@ use rmcp::{
 };
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
-use toolwright::{BoxFuture, CallError, Cancellation, Context, Json};
+use toolwright::{__private::lock, BoxFuture, CallError, Cancellation, Context, Json};
 
 use super::{
     approval::can_ask,
@@ -54,9 +54,7 @@ impl Parked {
     /// The call that this request answers, on its way again.
     pub fn resume(&self, request: &CallToolRequestParams) -> Option<Result<Running, CallError>> {
         let state = request.request_state.as_ref().filter(|it| it.starts_with(QUESTION))?;
-        let Some((running, reply, _)) =
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(state)
-        else {
+        let Some((running, reply, _)) = lock(&self.0).remove(state) else {
             return Some(Err(CallError::outcome_unknown(
                 "the call that asked this is no longer here",
             )));
@@ -75,10 +73,7 @@ impl Parked {
         reply: oneshot::Sender<Value>,
         question: ElicitRequestParams,
     ) -> InputRequiredResult {
-        let (state, mut parked) = (
-            format!("{QUESTION}.{}", uuid::Uuid::new_v4()),
-            self.0.lock().unwrap_or_else(PoisonError::into_inner),
-        );
+        let (state, mut parked) = (format!("{QUESTION}.{}", uuid::Uuid::new_v4()), lock(&self.0));
         parked.retain(|_, (.., since)| since.elapsed() < LONGEST_CALL);
         if parked.len() < MOST_PARKED {
             parked.insert(state.clone(), (running, reply, Instant::now()));

@@ -2,11 +2,12 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::Instant,
 };
 
 use axum::http::HeaderMap;
+use toolwright::__private::lock;
 
 type Held = (Arc<str>, Instant);
 
@@ -24,7 +25,7 @@ fn id(headers: &HeaderMap) -> Option<String> {
 
 impl Sessions {
     fn all(&self) -> MutexGuard<'_, HashMap<String, Held>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     /// Whether a request names no session, or one of this owner's.
