@@ -12,9 +12,11 @@ struct Said {
     /// A field without one is required. None is left out if it is `optional`, and null if it is
     /// `nullable`. `keeps_null` tells the two apart, and `rest` takes the undeclared fields.
     role: Option<Ident>,
-    /// A union's form takes only an object that has a value for each of these keys.
-    needs: Vec<LitStr>,
-    /// It goes before other forms if the object also has these keys, which may be null.
+    /// Whether the schema requires a field that the type can do without.
+    is_expected: bool,
+    /// A tag's only value, as JSON.
+    only: Option<LitStr>,
+    /// The keys that a union's form requires beyond those of its type.
     expects: Vec<LitStr>,
 }
 
@@ -25,7 +27,8 @@ fn said(name: &Ident, attributes: &[Attribute]) -> syn::Result<Said> {
             let text = || option.value()?.parse::<LitStr>();
             match option.path.get_ident() {
                 Some(name) if name == "rename" => said.key = text()?.value(),
-                Some(name) if name == "needs" => said.needs.push(text()?),
+                Some(name) if name == "expected" => said.is_expected = true,
+                Some(name) if name == "only" => said.only = Some(text()?),
                 Some(name) if name == "expects" => said.expects.push(text()?),
                 role => said.role = role.cloned(),
             }
@@ -37,7 +40,7 @@ fn said(name: &Ident, attributes: &[Attribute]) -> syn::Result<Said> {
 
 pub fn imported(input: TokenStream) -> syn::Result<TokenStream> {
     let DeriveInput { ident: name, data, .. } = syn::parse2(input)?;
-    let [items, write, read] = match &data {
+    let [items, write, read, judge] = match &data {
         Data::Struct(data) => object(&name, &data.fields)?,
         Data::Enum(data) if data.variants.iter().all(|it| it.fields.is_empty()) => words(data)?,
         Data::Enum(data) => union(&name, data)?,
@@ -45,7 +48,7 @@ pub fn imported(input: TokenStream) -> syn::Result<TokenStream> {
     };
     Ok(quote! {
         const _: () = {
-            use toolwright::__private::{imported, serde};
+            use toolwright::{__private::{imported::{self, fit}, serde}, serde_json};
 
             #items
 
@@ -58,11 +61,17 @@ pub fn imported(input: TokenStream) -> syn::Result<TokenStream> {
             impl<'de> serde::Deserialize<'de> for #name {
                 fn deserialize<__D: serde::Deserializer<'de>>(from: __D) -> Result<Self, __D::Error> { #read }
             }
+
+            #[automatically_derived]
+            impl fit::Fit for #name {
+                #[allow(unused_variables)]
+                fn misfit(value: &serde_json::Value, judged: &mut fit::Judged) -> Option<fit::Misfit> { #judge }
+            }
         };
     })
 }
 
-fn words(data: &DataEnum) -> syn::Result<[TokenStream; 3]> {
+fn words(data: &DataEnum) -> syn::Result<[TokenStream; 4]> {
     let words = data.variants.iter().map(|it| Ok(said(&it.ident, &it.attrs)?.key));
     let (words, variants) =
         (words.collect::<syn::Result<Vec<_>>>()?, data.variants.iter().map(|it| &it.ident));
@@ -70,38 +79,63 @@ fn words(data: &DataEnum) -> syn::Result<[TokenStream; 3]> {
         quote!(const __WORDS: &[&str] = &[#(#words),*];),
         quote!(to.serialize_str(__WORDS[*self as usize])),
         quote!(imported::word(from, __WORDS, &[#(Self::#variants),*])),
+        quote!(fit::word(value, __WORDS)),
     ])
 }
 
-fn union(name: &Ident, data: &DataEnum) -> syn::Result<[TokenStream; 3]> {
+fn union(name: &Ident, data: &DataEnum) -> syn::Result<[TokenStream; 4]> {
     let (variants, mut forms) = (data.variants.iter().map(|it| &it.ident), Vec::new());
-    for syn::Variant { ident, attrs, .. } in &data.variants {
-        let Said { needs, expects, .. } = said(ident, attrs)?;
-        forms.push(quote!(imported::Form {
-            needs: &[#(#needs),*],
+    for syn::Variant { ident, attrs, fields, .. } in &data.variants {
+        let (expects, of) = (said(ident, attrs)?.expects, fields.iter().map(|it| &it.ty));
+        forms.push(quote!(fit::Form {
             expects: &[#(#expects),*],
+            judge: <#(#of)* as fit::Fit>::misfit,
             read: |value| serde::Deserialize::deserialize(value).map(Self::#ident),
         }));
     }
-    let name = name.to_string();
+    let text = name.to_string();
+    let items = quote! {
+        #[automatically_derived]
+        impl fit::Union for #name {
+            const NAME: &'static str = #text;
+            const FORMS: &'static [fit::Form<Self>] = &[#(#forms),*];
+        }
+    };
     Ok([
-        quote!(),
+        items,
         quote!(match self { #(Self::#variants(it) => serde::Serialize::serialize(it, to)),* }),
-        quote!(imported::union(from, #name, &[#(#forms),*])),
+        quote!(fit::union(from)),
+        quote!(Some(fit::best::<Self>(value, judged)?.0)),
     ])
 }
 
-fn object(name: &Ident, fields: &Fields) -> syn::Result<[TokenStream; 3]> {
-    let (mut keys, mut required, mut rest) = (Vec::new(), Vec::new(), quote!(None));
-    let [mut writes, mut reads, mut patterns, mut values] = <[Vec<TokenStream>; 4]>::default();
+/// What a union needs to know of a struct's field.
+fn judged_field(Said { key, role, is_expected, only, .. }: &Said, of: &syn::Type) -> TokenStream {
+    let presence = match role {
+        None => quote!(Required),
+        Some(role) if role == "nullable" => quote!(ExpectedOrNull),
+        Some(_) if !is_expected => quote!(Optional),
+        Some(role) if role == "keeps_null" => quote!(ExpectedOrNull),
+        Some(_) => quote!(Expected),
+    };
+    let only = only.as_ref().map_or(quote!(None), |only| quote!(Some(#only)));
+    quote!(fit::Field(#key, fit::Presence::#presence, #only, <#of as fit::Fit>::misfit))
+}
+
+fn object(name: &Ident, fields: &Fields) -> syn::Result<[TokenStream; 4]> {
+    let (mut keys, mut required, mut is_open) = (Vec::new(), Vec::new(), false);
+    let [mut writes, mut reads, mut patterns, mut values, mut judges] =
+        <[Vec<TokenStream>; 5]>::default();
     for (ident, field) in fields.iter().filter_map(|it| Some((it.ident.as_ref()?, it))) {
-        let Said { key, role, .. } = said(ident, &field.attrs)?;
-        if role.as_ref().is_some_and(|it| it == "rest") {
-            rest = quote!(Some(Default::default()));
+        let said = said(ident, &field.attrs)?;
+        if said.role.as_ref().is_some_and(|it| it == "rest") {
+            is_open = true;
             writes.push(quote!(to.rest(&self.#ident);));
             values.push(quote!(#ident: from.rest()));
             continue;
         }
+        judges.push(judged_field(&said, &field.ty));
+        let Said { key, role, .. } = said;
         let (at, slot) = (syn::Index::from(keys.len()), format_ident!("field{}", keys.len()));
         let (read, write, pattern) = match &role {
             None => (quote!(value), quote!(value), quote!(Some(#slot))),
@@ -116,6 +150,7 @@ fn object(name: &Ident, fields: &Fields) -> syn::Result<[TokenStream; 3]> {
         values.push(quote!(#ident: #slot));
         keys.push(key);
     }
+    let rest = if is_open { quote!(Some(Default::default())) } else { quote!(None) };
     let empty = keys.iter().map(|_| quote!(None));
     let items = quote! {
         #[automatically_derived]
@@ -140,5 +175,6 @@ fn object(name: &Ident, fields: &Fields) -> syn::Result<[TokenStream; 3]> {
         #(#writes)*
         to.end()
     };
-    Ok([items, write, quote!(imported::object(from))])
+    let judge = quote!(fit::object(value, judged, &[#(#judges),*], #is_open));
+    Ok([items, write, quote!(imported::object(from)), judge])
 }

@@ -7,34 +7,62 @@ use super::outline::{self, Member, Outline};
 /// Earlier names, by the position of the type that keeps each.
 pub type Kept = HashMap<usize, String>;
 
+/// How far into two variants to look for what tells them apart.
+const TELLING_LEVELS: usize = 3;
+
 /// A type's name now, and the name of what stood in its place.
 type Pair<'a> = (&'a str, &'a str);
 
 /// Follows both outlines from the tools' own types, field by field.
 pub fn kept(now: &Outline, earlier: &Outline, roots: &[&str]) -> Kept {
-    // Where one type has become two, or two have become one, the name stays with the unchanged one.
-    let unchanged = unchanged(now, earlier, roots);
-    let (heirs, spoken_for): (HashSet<_>, HashSet<_>) = unchanged.iter().copied().unzip();
-    let mut queue = VecDeque::from_iter(roots.iter().map(|root| (*root, *root)));
-    let (mut seen, mut given): (HashSet<_>, HashSet<_>) = queue.iter().copied().unzip();
-    let mut kept = Kept::new();
-    while let Some(pair) = queue.pop_front() {
-        for (new, old) in held(now, earlier, pair).0 {
-            let is_free = unchanged.contains(&(new, old))
-                || !(heirs.contains(new) || spoken_for.contains(old));
-            if is_free && !seen.contains(new) && given.insert(old) {
-                seen.insert(new);
-                kept.extend(now.get(new).map(|shape| (shape.position, old.into())));
-                queue.push_back((new, old));
-            }
+    let (mut heirs, mut given) = (HashMap::new(), HashSet::new());
+    let roots = Vec::from_iter(roots.iter().map(|root| (*root, *root)));
+    let settled = unchanged(now, earlier, &roots);
+    follow((now, earlier), &roots, &settled, &mut heirs, &mut given);
+    // A definition that is the same keeps its name, though no way leads to it as before.
+    let mut left = HashMap::<_, Vec<_>>::new();
+    for (old, was) in earlier.in_order().into_iter().filter(|it| !given.contains(it.0)) {
+        was.definition.iter().for_each(|it| left.entry(it).or_default().push(old));
+    }
+    let mut strays = Vec::new();
+    for (new, shape) in now.in_order().into_iter().filter(|it| !heirs.contains_key(it.0)) {
+        let old = shape.definition.iter().filter_map(|it| left.get(it)).flatten();
+        strays.extend(old.map(|old| (new, *old)));
+    }
+    let settled = unchanged(now, earlier, &strays);
+    strays.retain(|pair| settled.contains(pair));
+    follow((now, earlier), &strays, &settled, &mut heirs, &mut given);
+    for (root, _) in roots {
+        heirs.remove(root);
+    }
+    heirs.into_iter().filter_map(|(new, old)| Some((now.get(new)?.position, old.into()))).collect()
+}
+
+/// Gives each old name once. Where one type has become two, or two have become one, the name stays
+/// with the `settled` pair.
+fn follow<'a>(
+    (now, earlier): (&'a Outline, &'a Outline),
+    starts: &[Pair<'a>],
+    settled: &HashSet<Pair<'a>>,
+    heirs: &mut HashMap<&'a str, &'a str>,
+    given: &mut HashSet<&'a str>,
+) {
+    let (placed, spoken_for): (HashSet<_>, HashSet<_>) = settled.iter().copied().unzip();
+    let mut queue = VecDeque::from_iter(starts.iter().map(|pair| (*pair, true)));
+    while let Some(((new, old), is_free)) = queue.pop_front() {
+        if is_free && !heirs.contains_key(new) && given.insert(old) {
+            heirs.insert(new, old);
+            queue.extend(held(now, earlier, (new, old)).0.into_iter().map(|pair| {
+                let is_contested = placed.contains(pair.0) || spoken_for.contains(pair.1);
+                (pair, settled.contains(&pair) || !is_contested)
+            }));
         }
     }
-    kept
 }
 
 /// The pairs that have the members that they had, as has every type inside them.
-fn unchanged<'a>(now: &'a Outline, earlier: &'a Outline, roots: &[&'a str]) -> HashSet<Pair<'a>> {
-    let mut waiting = Vec::from_iter(roots.iter().map(|root| (*root, *root)));
+fn unchanged<'a>(now: &'a Outline, earlier: &'a Outline, starts: &[Pair<'a>]) -> HashSet<Pair<'a>> {
+    let mut waiting = starts.to_vec();
     let mut holders: HashMap<_, _> = waiting.iter().map(|pair| (*pair, Vec::new())).collect();
     let mut changed = Vec::new();
     while let Some(pair) = waiting.pop() {
@@ -98,15 +126,24 @@ fn variants<'a>(now: Side<'a>, earlier: Side<'a>) -> Vec<(&'a Member, &'a Member
     pairs
 }
 
-/// Each with its tag or its plain type. The name of a generated type says nothing, as it may move.
+/// The way to each field and tag in it, with each plain type. The name of a generated type says
+/// nothing, as it may move.
 fn fields(outline: &Outline, variant: &Member) -> HashSet<String> {
-    let describe = |field: &Member| {
-        let of = match outline.held_by(field).map(|(_, shape)| &shape.members[..]) {
-            Some([Member { key: Some(tag), of, .. }]) if outline::words(of).is_empty() => tag,
-            Some(_) => "",
-            None => outline::words(&field.of).pop().unwrap_or_default(),
-        };
-        Some(format!("{} {of}", field.key.as_ref()?))
-    };
-    outline.held_by(variant).iter().flat_map(|it| &it.1.members).filter_map(describe).collect()
+    let (mut found, mut level) = (HashSet::new(), vec![(String::new(), variant)]);
+    for _ in 0..TELLING_LEVELS {
+        let inside = level.iter().filter_map(|(way, it)| Some((way, outline.held_by(it)?.1)));
+        let inside = inside.flat_map(|(way, shape)| {
+            shape
+                .members
+                .iter()
+                .filter_map(move |it| Some((format!("{way}/{}", it.key.as_ref()?), it)))
+        });
+        level = inside.collect();
+        found.extend(level.iter().map(|(way, field)| {
+            let plain =
+                outline::words(&field.of).pop().filter(|_| outline.held_by(field).is_none());
+            format!("{way} {}", plain.unwrap_or_default())
+        }));
+    }
+    found
 }

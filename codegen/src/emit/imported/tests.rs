@@ -167,9 +167,32 @@ fn a_definition_that_changes_in_one_tool_keeps_its_name_in_the_others() {
     let shared = generate(&[tool("a", &user), tool("b", &user)], "");
     let split = generate(&[tool("a", &grown), tool("b", &user)], &shared);
     assert_eq!(of("b", &split), ["Team", "User", "UserHome"]);
-    assert_eq!(of("a", &split), ["ATeam", "AUser", "AUserHome"]);
+    assert_eq!(of("a", &split), ["ATeam", "AUser", "UserHome"]);
     let joined = generate(&[tool("b", &grown), tool("a", &grown)], &split);
     assert_eq!(of("a", &joined), of("a", &split));
+}
+
+#[test]
+fn variants_that_differ_only_further_in_keep_their_names() {
+    let form =
+        |inner| json!({"type": "object", "properties": {"x": object(inner)}, "required": ["x"]});
+    let mut grown = form("q");
+    (grown["properties"]["y"], grown["required"]) = (json!({"type": "string"}), json!(["x", "y"]));
+    let [before, now] =
+        [form("q"), grown].map(|it| [("t", json!({"u": {"oneOf": [form("p"), it]}}))]);
+    let outline = Outline::of(&after([&before, &now], &json!({})));
+    assert_eq!(["TUXX", "TUXX2"].map(|name| &outline.members(name)[0].name), ["p", "q"]);
+}
+
+#[test]
+fn a_definition_keeps_its_name_when_the_way_to_it_changes() {
+    let tool = |name, field, key| {
+        (name, json!({"type": "object", "properties": {"f": field}, "$defs": {"N": object(key)}}))
+    };
+    let before = generate(&[tool("a", to("N"), "v"), tool("c", to("N"), "w")], "");
+    let either = json!({"oneOf": [to("N"), {"type": "string"}]});
+    let now = [tool("a", to("N"), "v"), tool("b", to("N"), "w"), tool("c", either, "w")];
+    assert_eq!(places(&generate(&now, &before))["arguments of `t.b`./f"], "CN");
 }
 
 #[test]

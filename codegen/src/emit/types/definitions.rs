@@ -1,23 +1,35 @@
 //! Tells when two tools' schemas have the same definition, and so the same parts inside it.
 
 use std::{
-    cell::OnceCell,
-    collections::{HashMap, HashSet},
+    collections::HashMap,
+    hash::{DefaultHasher, Hasher},
     ptr,
 };
 
 use serde_json::Value;
-use toolwright_contract::{fingerprint, schema};
+use toolwright_contract::{fingerprint, names::hash, schema};
 
 use crate::names;
 
 /// Those of one schema.
 #[derive(Default)]
 pub struct Definitions<'a> {
-    /// Each with its name, and a digest of what it and all that it refers to say.
-    all: Vec<(&'a str, &'a Value, OnceCell<String>)>,
+    /// Their names.
+    all: Vec<&'a str>,
     /// Each part's definition, and its path from there.
     parts: HashMap<*const Value, (usize, String)>,
+    nodes: Vec<Node<'a>>,
+    positions: HashMap<*const Value, usize>,
+}
+
+/// A schema that is read once, however many others refer to it.
+struct Node<'a> {
+    part: &'a Value,
+    digest: u64,
+    /// The nodes that it refers to.
+    targets: Option<Vec<usize>>,
+    /// A digest of it and of all that it leads to.
+    reach: Option<u64>,
 }
 
 impl<'a> Definitions<'a> {
@@ -26,7 +38,7 @@ impl<'a> Definitions<'a> {
         let lists = ["$defs", "definitions"].into_iter().filter_map(|key| root[key].as_object());
         for (name, definition) in lists.flatten() {
             found.index(definition, String::new());
-            found.all.push((name, definition, OnceCell::new()));
+            found.all.push(name);
         }
         found
     }
@@ -45,25 +57,49 @@ impl<'a> Definitions<'a> {
     /// The name of `at` as a type, if it is a whole definition.
     pub fn name(&self, at: &Value) -> Option<String> {
         let (definition, path) = self.parts.get(&ptr::from_ref(at))?;
-        path.is_empty().then(|| names::camel(self.all[*definition].0))
+        path.is_empty().then(|| names::camel(self.all[*definition]))
     }
 
-    /// What `at` has in common with its copies in other schemas, if it is part of a definition.
-    pub fn identity(&self, root: &Value, at: &Value) -> Option<String> {
+    /// What `at` has in common with its copies in other schemas, if it is part of a definition. A
+    /// part stays the same when its definition changes elsewhere.
+    pub fn identity(&mut self, root: &'a Value, at: &'a Value) -> Option<String> {
         let (definition, path) = self.parts.get(&ptr::from_ref(at))?;
-        let (name, whole, digest) = &self.all[*definition];
-        Some(format!("{} {name} {path}", digest.get_or_init(|| digest_of(root, whole))))
+        let place = format!("{} {path}", self.all[*definition]);
+        let own = self.node(at);
+        let targets = self.targets(root, own).to_vec();
+        let reach = Vec::from_iter(targets.into_iter().map(|it| self.reach(root, it)));
+        Some(format!("{place} {} {reach:?}", self.nodes[own].digest))
     }
-}
 
-fn digest_of(root: &Value, definition: &Value) -> String {
-    let (mut reached, mut seen) = (vec![definition], HashSet::from([ptr::from_ref(definition)]));
-    let mut next = 0;
-    while let Some(&part) = reached.get(next) {
-        next += 1;
-        schema::walk(part, &mut |at| {
-            reached.extend(schema::target(root, at).filter(|it| seen.insert(*it)))
-        });
+    fn node(&mut self, part: &'a Value) -> usize {
+        *self.positions.entry(ptr::from_ref(part)).or_insert_with(|| {
+            let digest = hash(&fingerprint::of_json(part));
+            self.nodes.push(Node { part, digest, targets: None, reach: None });
+            self.nodes.len() - 1
+        })
     }
-    fingerprint::of_json(&reached.into_iter().cloned().collect())
+
+    fn targets(&mut self, root: &'a Value, node: usize) -> &[usize] {
+        if self.nodes[node].targets.is_none() {
+            let mut found = Vec::new();
+            schema::walk(self.nodes[node].part, &mut |at| found.extend(schema::target(root, at)));
+            self.nodes[node].targets = Some(found.into_iter().map(|it| self.node(it)).collect());
+        }
+        self.nodes[node].targets.as_deref().unwrap_or_default()
+    }
+
+    fn reach(&mut self, root: &'a Value, start: usize) -> u64 {
+        if let Some(known) = self.nodes[start].reach {
+            return known;
+        }
+        let (mut waiting, mut seen, mut digest) = (vec![start], Vec::new(), DefaultHasher::new());
+        while let Some(node) = waiting.pop() {
+            seen.resize(self.nodes.len(), false);
+            if !std::mem::replace(&mut seen[node], true) {
+                digest.write_u64(self.nodes[node].digest);
+                waiting.extend_from_slice(self.targets(root, node));
+            }
+        }
+        *self.nodes[start].reach.insert(digest.finish())
+    }
 }

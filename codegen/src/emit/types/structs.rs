@@ -12,6 +12,7 @@ impl<'a> Types<'a> {
             self.reserve(at, hint, view.allows_null(), "An object in a tool's schema.");
         let (position, declared, required) =
             (self.items.len(), view.fields(self.root), view.required());
+        let expected = view.expected();
         let (mut fields, mut parameters, mut values) = (Vec::new(), Vec::new(), Vec::new());
         let had =
             |at: usize, it: &names::Name| self.had(&name, &it.member(&["other"]), declared[at].0);
@@ -27,6 +28,7 @@ impl<'a> Types<'a> {
             let mut of = whole.clone();
             if !required.contains(key) {
                 of = optional(field, &typed, &mut options);
+                options.extend(expected.contains(key).then(|| quote!(expected)));
                 values.push(quote!(#ident: None));
             } else if whole.to_string() == "String" {
                 parameters.push((key, quote!(#ident: impl Into<String>)));
@@ -36,6 +38,8 @@ impl<'a> Types<'a> {
                 parameters.push((key, quote!(#ident: #whole)));
                 values.push(quote!(#ident));
             }
+            let constant = View::of(self.root, field).constant().map(Value::to_string);
+            options.extend(constant.map(|it| quote!(only = #it)));
             let options = (!options.is_empty()).then(|| quote!(#[json(#(#options),*)]));
             fields.push(quote!(#docs #options pub #ident: #of));
         }

@@ -10,7 +10,7 @@ use quote::quote;
 use serde_json::Value;
 use toolwright_contract::schema;
 
-use super::{MAX_DEPTH, Typed, Types, View, docs, names, outline};
+use super::{MAX_DEPTH, Typed, Types, View, docs, names, outline, view};
 
 const UNION: &str = "One of several forms.";
 
@@ -18,7 +18,7 @@ const UNION: &str = "One of several forms.";
 struct Form {
     label: String,
     typed: Typed,
-    marks: Vec<TokenStream>,
+    expects: Vec<String>,
 }
 
 impl<'a> Types<'a> {
@@ -53,7 +53,7 @@ impl<'a> Types<'a> {
         let variant = |kind| {
             let label = names::camel(kind);
             let typed = self.of_kind(at, view, kind, &format!("{hint}{label}"));
-            Form { label, typed, marks: Vec::new() }
+            Form { label, typed, expects: Vec::new() }
         };
         let variants = kinds.into_iter().map(variant).collect();
         self.define_union(&name, &docs, variants)
@@ -88,23 +88,30 @@ impl<'a> Types<'a> {
             _ => {}
         }
         let (name, docs) = self.reserve(at, hint, nullable, UNION);
-        // A value is read as the first that fits.
+        // Of those that fit a value equally well, it is read as the first.
         rest.sort_by_key(|(_, view)| {
-            (view.kinds() == ["object"], view.kinds() == ["number"], Reverse(view.telling().len()))
+            (view.kinds() == ["object"], view.kinds() == ["number"], Reverse(view.expected().len()))
         });
         let mut variants = Vec::new();
         for (option, view) in &rest {
             let label = label(root, option, view);
             let typed = self.of(option, &format!("{hint}{label}"));
-            variants.push(Form { label, typed, marks: marks(root, option) });
+            variants.push(Form { label, typed, expects: expects(root, option) });
         }
         let nullable = nullable || variants.iter().any(|form| form.typed.nullable);
         self.define_union(&name, &docs, variants).or_null(nullable)
     }
 
-    fn define_union(&mut self, name: &Ident, docs: &TokenStream, mut variants: Vec<Form>) -> Typed {
-        let mut types = HashSet::new();
-        variants.retain(|form| types.insert(form.typed.of.to_string()));
+    fn define_union(&mut self, name: &Ident, docs: &TokenStream, forms: Vec<Form>) -> Typed {
+        // Forms of one type are one variant, which expects only what they all do.
+        let (mut variants, mut places) = (Vec::<Form>::new(), HashMap::new());
+        for form in forms {
+            let place = *places.entry(form.typed.of.to_string()).or_insert(variants.len());
+            match variants.get_mut(place) {
+                Some(same) => same.expects.retain(|key| form.expects.contains(key)),
+                None => variants.push(form),
+            }
+        }
         // A variant that holds the same generated type as before keeps its name.
         let earlier = self.earlier.members(&name.to_string()).iter();
         let earlier = earlier.filter(|it| self.earlier.held_by(it).is_some());
@@ -117,13 +124,13 @@ impl<'a> Types<'a> {
             taken.insert(name.to_string()).then(|| name.to_string())
         }));
         let variants = Vec::from_iter(variants.into_iter().zip(kept).map(|(form, kept)| {
-            let Form { label, typed, marks } = form;
+            let Form { label, typed, expects } = form;
             let variant = kept.unwrap_or_else(|| names::claim(&label, &mut taken));
             let docs = docs::attributes(&format!("The form `{label}`."));
             let (variant, of) = (names::ident(&variant), self.held_in(name, typed).of);
             self.note(name, &variant, None, &of);
-            let marks = (!marks.is_empty()).then(|| quote!(#[json(#(#marks),*)]));
-            quote!(#docs #marks #variant(#of))
+            let expects = (!expects.is_empty()).then(|| quote!(#[json(#(expects = #expects),*)]));
+            quote!(#docs #expects #variant(#of))
         }));
         self.items.push(quote! {
             #docs
@@ -134,24 +141,15 @@ impl<'a> Types<'a> {
     }
 }
 
-/// The fields by which a value is known to be of a lenient option, whose own type requires none.
-fn marks(root: &Value, option: &Value) -> Vec<TokenStream> {
-    let (mut view, mut marks) = (View::of(root, option), Vec::new());
-    // An option that only adds null to another has the type of that one.
-    for _ in 0..MAX_DEPTH {
-        let inner = view.options().into_iter().map(|it| View::of(root, it));
-        match <[_; 1]>::try_from(Vec::from_iter(inner.filter(|it| !it.is_only_null()))) {
-            Ok([only]) if view.fields(root).is_empty() => view = only,
-            _ => break,
-        }
+/// The keys that an option requires, and that its type does not know to be required.
+fn expects(root: &Value, option: &Value) -> Vec<String> {
+    let way = std::iter::successors(Some(option), |it| view::forwards(root, it));
+    let held = View::of(root, way.take(MAX_DEPTH).last().unwrap_or(option));
+    let (mut all, known) = (View::of(root, option).expected(), held.expected());
+    for (key, _) in held.fields(root).into_iter().filter(|(key, _)| known.contains(key)) {
+        all.remove(key);
     }
-    let (fields, expected) = (view.fields(root), view.expected());
-    for (key, field) in fields.into_iter().filter(|(key, _)| expected.contains(key)) {
-        let may_be_null = View::of(root, field).is_silent()
-            || schema::in_place(root, field).iter().any(|it| View::of(root, it).allows_null());
-        marks.push(if may_be_null { quote!(expects = #key) } else { quote!(needs = #key) });
-    }
-    marks
+    all.into_iter().map(String::from).collect()
 }
 
 /// What to call an option, by what it alone says: its definition, its title, its tag or its type.
@@ -164,8 +162,8 @@ fn label(root: &Value, option: &Value, view: &View) -> String {
             _ => None,
         })
     };
-    let telling = view.telling();
-    let first = || fields.iter().map(|it| it.0).find(|name| telling.contains(name));
+    let expected = view.expected();
+    let first = || fields.iter().map(|it| it.0).find(|name| expected.contains(name));
     let named = definition
         .and_then(|path| path.rsplit_once('/'))
         .map(|it| it.1)

@@ -113,14 +113,16 @@ impl<'a> View<'a> {
             .collect()
     }
 
-    /// Each declared field, with the first schema for it that gives a type.
+    /// Each declared field, with the first schema for it that gives a type, or the fewest words.
     pub fn fields(&self, root: &'a Value) -> Vec<(&'a str, &'a Value)> {
         let mut fields = Vec::<(&str, &Value)>::new();
         let mut places = std::collections::HashMap::new();
         for (name, field) in self.0.iter().filter_map(|it| it["properties"].as_object()).flatten() {
             let place = *places.entry(name).or_insert(fields.len());
             match fields.get_mut(place) {
-                Some((_, known)) if View::of(root, known).is_silent() => *known = field,
+                Some((_, known)) if View::of(root, field).narrows(&View::of(root, known)) => {
+                    *known = field
+                }
                 Some(_) => {}
                 None => fields.push((name, field)),
             }
@@ -128,19 +130,26 @@ impl<'a> View<'a> {
         fields
     }
 
+    fn narrows(&self, other: &Self) -> bool {
+        let count =
+            |view: &Self| Some(view.words().len()).filter(|it| *it > 0).unwrap_or(usize::MAX);
+        other.is_silent() || count(self) < count(other)
+    }
+
+    /// Its only value, if that is a tag which no Rust type can show.
+    pub fn constant(&self) -> Option<&'a Value> {
+        let [only] = self.listed()[..] else { return None };
+        (only.is_boolean() || only.is_i64()).then_some(only)
+    }
+
     pub fn required(&self) -> HashSet<&'a str> {
         self.0.iter().flat_map(|part| schema::required(part)).collect()
     }
 
-    /// The fields that a lenient schema would have required.
+    /// The fields that it requires, or would if it were not lenient.
     pub fn expected(&self) -> BTreeSet<&'a str> {
         let lists = self.0.iter().filter_map(|part| part[EXPECTED].as_array());
-        lists.flatten().filter_map(Value::as_str).collect()
-    }
-
-    /// The fields that tell it from other alternatives.
-    pub fn telling(&self) -> HashSet<&'a str> {
-        self.required().into_iter().chain(self.expected()).collect()
+        lists.flatten().filter_map(Value::as_str).chain(self.required()).collect()
     }
 
     pub fn is_only_null(&self) -> bool {

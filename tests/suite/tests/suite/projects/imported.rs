@@ -1,6 +1,6 @@
 //! The types of imported schemas, as a user's code meets them.
 
-use serde_json::{Value, json};
+use serde_json::json;
 use test_suite::Project;
 
 use super::{BUILD_SCRIPT, INCLUDE};
@@ -146,71 +146,6 @@ fn a_newcomer_never_takes_a_name_that_is_in_use() {
             "app/src/main.rs",
             &HOLDERS.replace("mod generated;", &INCLUDE.replace("/generated", &fresh)),
         );
-        project.ok("app", "run");
-    }
-}
-
-const PETS: &str = r##"mod generated;
-
-use generated::t::*;
-use toolwright::serde_json::{Value, from_value, json, to_value};
-
-fn main() {
-    let cat: Cat = from_value::<ListResult>(json!({"cat": {}})).unwrap().cat.unwrap();
-    assert_eq!(cat.purrs, None);
-    // MORE
-}
-"##;
-
-const FORMS: &str = r##"
-    let read = |pet: Value| {
-        let read = from_value::<ListResultPet>(pet.clone()).map_err(|error| error.to_string())?;
-        assert_eq!(to_value(&read).unwrap(), pet);
-        Ok::<_, String>(match read {
-            ListResultPet::Cat(Cat { .. }) => "cat",
-            ListResultPet::Dog(_) => "dog",
-            ListResultPet::Owner(_) => "owner",
-            ListResultPet::Stray(_) => "stray",
-        })
-    };
-    assert_eq!(read(json!({"purrs": true})), Ok("cat"));
-    assert_eq!(read(json!({"barks": true})), Ok("dog"));
-    assert_eq!(read(json!({"purrs": null, "barks": false})), Ok("dog"));
-    assert_eq!(read(json!({"id": 1, "owner": null})), Ok("owner"));
-    assert_eq!(read(json!({"id": 1, "stray": null})), Ok("stray"));
-    assert_eq!(read(json!({"id": 1})), Ok("owner"));
-    assert!(read(json!({"flies": true})).unwrap_err().contains("ListResultPet"));
-"##;
-
-#[test]
-fn a_definition_in_a_rest_result_is_one_type_whether_or_not_it_is_an_alternative() {
-    let requires = |fields: Value| {
-        let required = Vec::from_iter(fields.as_object().unwrap().keys());
-        json!({"type": "object", "properties": fields, "required": required})
-    };
-    let to = |name: &str| json!({"$ref": format!("#/components/schemas/{name}")});
-    let pet = |key: &str| requires(json!({key: {"type": "boolean"}}));
-    let known = |key: &str| {
-        let mut form =
-            requires(json!({"id": {"type": "integer"}, key: {"type": ["string", "null"]}}));
-        form["title"] = key.into();
-        form
-    };
-    let document = |fields: Value| {
-        let content = json!({"application/json": {"schema": requires(fields)}});
-        let list = json!({"operationId": "list", "summary": "Lists.", "responses": {"200": {"description": "", "content": content}}});
-        let schemas = json!({"Cat": pet("purrs"), "Dog": pet("barks")});
-        json!({"openapi": "3.1.0", "info": {"title": "Pets", "version": "1"}, "paths": {"/": {"get": list}}, "components": {"schemas": schemas}})
-    };
-    let project = Project::new("pets");
-    let design = r#"toolwright::toolset! { pub T = from_openapi("t", "api.json"); } toolwright::design! { T }"#;
-    project.write("design/src/lib.rs", design);
-    let either = json!({"oneOf": [to("Cat"), to("Dog"), known("owner"), known("stray")]});
-    let grown = document(json!({"pet": either, "cat": to("Cat")}));
-    for (api, more) in [(document(json!({"cat": to("Cat")})), ""), (grown, FORMS)] {
-        project.write("design/api.json", &api.to_string());
-        project.write("app/src/main.rs", &PETS.replace("// MORE", more));
-        project.ok("xtask", "run -- gen");
         project.ok("app", "run");
     }
 }

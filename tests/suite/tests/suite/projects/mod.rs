@@ -3,6 +3,7 @@
 mod imported;
 mod single;
 mod teamwork;
+mod unions;
 
 use test_suite::Project;
 

@@ -1,6 +1,8 @@
 //! What `#[derive(Imported)]` calls. A reader and a writer keep their first error, so that each
 //! field of a generated type costs the compiler one call and no branch.
 
+pub mod fit;
+
 use std::{fmt, marker::PhantomData};
 
 use serde::{
@@ -40,29 +42,6 @@ pub fn word<'de, D: Deserializer<'de>, T: Copy>(
     let word = String::deserialize(from)?;
     let found = words.iter().zip(variants).find(|(known, _)| **known == word);
     found.map(|(_, variant)| *variant).ok_or_else(|| Error::unknown_variant(&word, words))
-}
-
-/// One of a union's alternatives.
-pub struct Form<T> {
-    pub needs: &'static [&'static str],
-    pub expects: &'static [&'static str],
-    pub read: fn(&Value) -> serde_json::Result<T>,
-}
-
-pub fn union<'de, D: Deserializer<'de>, T>(
-    from: D,
-    name: &str,
-    forms: &[Form<T>],
-) -> Result<T, D::Error> {
-    let value = Value::deserialize(from)?;
-    // A form may be a union itself, or have several types. Only an object is asked for its keys.
-    let has = |key: &&str| !value.is_object() || !value[key].is_null();
-    let mut possible = Vec::from_iter(forms.iter().filter(|form| form.needs.iter().all(has)));
-    possible.sort_by_key(|form| {
-        value.is_object() && form.expects.iter().any(|key| value.get(key).is_none())
-    });
-    let read = possible.into_iter().find_map(|form| (form.read)(&value).ok());
-    read.ok_or_else(|| Error::custom(format_args!("the value has none of the forms of `{name}`")))
 }
 
 pub fn failure<E: Error>(ended: Result<(), E>) -> E {
