@@ -7,6 +7,8 @@ use std::{
     process::ExitCode,
 };
 
+use toolwright_contract::names::split_model;
+
 use crate::error::Error;
 
 /// Each file's path in the project, and its text. Cargo would leave a folder with a `Cargo.toml`
@@ -75,6 +77,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
+    args.model.as_deref().map(split_model).transpose().map_err(Error::Misuse)?;
     let dependencies = dependencies(args)?;
     let unwritable = |cause: io::Error| {
         Error::bad_file(&args.dir, format!("{cause}; name a folder that you can write"))
@@ -93,6 +96,11 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
     }
     let generate = if args.single { "" } else { "`cargo xtask gen` and " };
     writeln!(out, "made a project in {}; there, try {generate}`cargo run`", args.dir.display())?;
+    if args.path.is_none() && args.git.is_none() {
+        eprintln!(
+            "note: it takes Toolwright as published crates; if Cargo finds none, make it again with `--path CHECKOUT` or `--git URL`"
+        );
+    }
     Ok(ExitCode::SUCCESS)
 }
 

@@ -6,7 +6,9 @@ use super::{
     parse::split_version,
     report::{Report, or_dash, table, warn},
 };
-use crate::error::Error;
+use crate::{error::Error, terminal::one_line};
+
+const ALL_DOWN: &str = "all that match are down; add `--down` to see them";
 
 #[derive(clap::Args)]
 pub struct List {
@@ -36,6 +38,10 @@ pub(super) async fn list(
     (query.deprecated, query.down) = (args.deprecated || args.all, args.down || args.all);
     query.offline = args.all;
     let listing = client.list(&query).await?;
+    let only_up = !std::mem::replace(&mut query.down, true);
+    if listing.items.is_empty() && only_up && !client.list(&query).await?.items.is_empty() {
+        warn(&[ALL_DOWN.into()]);
+    }
     let rows = listing.items.iter().map(|it| {
         let (id, tools) = (format!("{}@{}", it.name, it.version), it.tool_count.to_string());
         [id, it.status.to_string(), it.health.to_string(), tools, it.owner.clone()]
@@ -92,6 +98,10 @@ pub(super) async fn discover(
     (query.limit, query.cursor) = (Some(args.limit), args.cursor);
     let page = client.discover(&query).await?;
     warn(&page.warnings);
+    let only_up = !std::mem::replace(&mut query.down, true) && query.cursor.is_none();
+    if page.items.is_empty() && only_up && !client.discover(&query).await?.items.is_empty() {
+        warn(&[ALL_DOWN.into()]);
+    }
     // A tool's versions come together, the newest first.
     let tools =
         page.items.chunk_by(|a, b| (&a.toolset, &a.tool.name) == (&b.toolset, &b.tool.name));
@@ -103,7 +113,7 @@ pub(super) async fn discover(
             it.version.clone(),
             or_dash(capability),
             it.tool.health.to_string(),
-            it.description.clone(),
+            one_line(&it.description),
         ]
     });
     let found = table(["TOOL", "VERSION", "CAPABILITY", "HEALTH", "DESCRIPTION"], rows);

@@ -73,7 +73,11 @@ fn a_project_names_its_source_as_text() {
 }
 
 #[test]
-fn a_folder_in_use_and_a_path_that_is_no_checkout_are_refused() {
+fn a_folder_in_use_an_unknown_model_and_a_path_that_is_no_checkout_are_refused() {
+    for name in ["qwen3", "qwen3:8b", "ollama:"] {
+        let ran = toolwright(&["new", "project", "--model", name], &[]);
+        assert!(ran.status == 2 && ran.stderr.contains("PREFIX:MODEL"), "{}", ran.stderr);
+    }
     let ran = toolwright(&["new", "."], &[("notes.txt", "mine")]);
     assert!(ran.status == 1 && ran.stderr.contains("not empty"), "{}", ran.stderr);
     let ran = toolwright(&["new", "project", "--path", "."], &[]);

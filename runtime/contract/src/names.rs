@@ -182,3 +182,14 @@ pub fn parse_duration(text: &str) -> Result<Duration, Malformed> {
         .filter(|time| (Duration::from_millis(1)..=YEAR).contains(time))
         .ok_or_else(|| malformed("duration", text, remedy))
 }
+
+/// The prefix and the provider's own id in a name such as `ollama:qwen3`, or what is wrong with it.
+pub fn split_model(name: &str) -> Result<(&str, &str), String> {
+    let known =
+        ["openai", "anthropic", "bedrock", "gemini", "azure", "openrouter", "ollama", "chat"];
+    let parts = name.trim().split_once(':');
+    parts.filter(|(prefix, id)| known.contains(prefix) && !id.is_empty()).ok_or_else(|| {
+        let known = known.join(", ");
+        format!("{name:?} names no model; write PREFIX:MODEL, where PREFIX is one of {known}")
+    })
+}

@@ -39,7 +39,9 @@ pub enum ModelError {
     #[error("{0}")]
     Provider(Box<ProviderError>),
     /// The provider could not be reached.
-    #[error("the provider could not be reached: {0}; check the endpoint's URL and the network")]
+    #[error(
+        "the provider could not be reached: {0}; check that its server is running, its URL and the network"
+    )]
     Unreachable(String),
     /// The provider took too long.
     #[error("the provider did not answer in time; try again, or raise the endpoint's time-outs")]
@@ -58,7 +60,7 @@ pub enum ModelError {
     BudgetSpent { usage: Usage },
     /// The model went on searching or pausing.
     #[error(
-        "the model searched or paused {rounds} times without a call or an answer; describe the tools better, or raise `max_rounds`"
+        "the model searched or paused {rounds} times without a call or an answer; use a model that is better with tools, defer fewer of them, or raise `max_rounds`"
     )]
     #[non_exhaustive]
     TooManyRounds { rounds: u32, usage: Usage },

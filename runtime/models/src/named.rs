@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use toolwright_contract::names::split_model;
+
 use crate::{
     Anthropic, AnthropicSearch, ChatCompletions, Credentials, Endpoint, Model, ModelError, OpenAi,
     http::variable,
@@ -12,8 +14,7 @@ use crate::{
 /// The prefixes are `openai`, `anthropic`, `bedrock`, `gemini`, `azure`, `openrouter`, `ollama` and
 /// `chat`. Nothing is sent yet. An error says which variable to set.
 pub fn from_name(name: &str) -> Result<Arc<dyn Model>, ModelError> {
-    let (prefix, id) =
-        name.trim().split_once(':').filter(|(_, id)| !id.is_empty()).unwrap_or_default();
+    let (prefix, id) = split_model(name).map_err(ModelError::Invalid)?;
     let url = |name, usual: &str| variable(name).unwrap_or_else(|_| usual.into());
     let key = |name| variable(name).map(Credentials::key);
     let chat = |url: &str, key| -> Result<Arc<dyn Model>, ModelError> {
@@ -41,11 +42,7 @@ pub fn from_name(name: &str) -> Result<Arc<dyn Model>, ModelError> {
             let host = ollama(&url("OLLAMA_HOST", "127.0.0.1"));
             chat(&below(&host, "/v1"), key("OLLAMA_API_KEY").unwrap_or_default())
         }
-        "chat" => chat(&variable("CHAT_BASE_URL")?, key("CHAT_API_KEY").unwrap_or_default()),
-        _ => Err(ModelError::Invalid(format!(
-            "{name:?} names no model; write PREFIX:MODEL, where PREFIX is openai, anthropic, \
-             bedrock, gemini, azure, openrouter, ollama or chat"
-        ))),
+        _ => chat(&variable("CHAT_BASE_URL")?, key("CHAT_API_KEY").unwrap_or_default()),
     }
 }
 

@@ -36,7 +36,12 @@ pub(crate) async fn answer(
 ) -> Result<String, ModelError> {
     let found = draft.search(&serde_json::from_str(arguments).unwrap_or_default()).await?;
     let names = Vec::from_iter(found.iter().map(|tool| tool.name.clone()));
-    let answer = format!("These tools can be called now: {}.", names.join(", "));
+    let list = names.join(", ");
+    // A small model would otherwise repeat the search until its rounds are spent.
+    let answer = match names.iter().all(|name| used.contains(name)) {
+        true => format!("You have these tools already: {list}. Call one, or give your answer."),
+        false => format!("These tools can be called now: {list}."),
+    };
     used.extend(names);
     Ok(if found.is_empty() { NO_HITS.into() } else { answer })
 }

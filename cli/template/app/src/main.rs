@@ -4,7 +4,7 @@ mod generated;
 
 use generated::{editor, words};
 use serde_json::json;
-use toolwright::{Context, Failure, Runtime, ScriptedPlanner, ToolError};
+use toolwright::{Context, EventKind, Failure, Runtime, ScriptedPlanner, ToolError};
 
 struct Counter;
 
@@ -25,13 +25,15 @@ async fn main() -> Result<(), Failure> {
     editor::register(&mut builder, planner, handlers)?;
 
     let editor = editor::Client::new(&builder.build()?);
-    let outcome = editor.run("Count the words: to be or not").await?;
-    for message in &outcome.messages {
-        if let Some(result) = message.as_result() {
-            println!("{} gave {:?}", result.tool, result.outcome);
+    let run = editor.run("Count the words: to be or not");
+    let run = run.on_event(|event| match &event.kind {
+        EventKind::Searched { query, .. } => println!("searched for {query:?}"),
+        EventKind::CallEnded { tool, outcome, .. } => {
+            println!("{tool} gave {:?}", outcome.as_ref().map(|it| &it.value))
         }
-    }
-    println!("{}", outcome.answer().unwrap_or_default());
+        _ => {}
+    });
+    println!("{}", run.await?.answer().unwrap_or_default());
     Ok(())
 }
 

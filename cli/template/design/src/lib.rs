@@ -1,4 +1,4 @@
-//! Tools and agents. Doc comments are what the model reads. After you add or rename one, run `cargo xtask gen`.
+//! Tools and agents. Doc comments are what the model reads. After a change, run `cargo xtask gen`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,5 +1,5 @@
 use toolwright::serde_json::json;
-use toolwright::{Failure, ScriptedPlanner, ToolError, agent};
+use toolwright::{EventKind, Failure, ScriptedPlanner, ToolError, agent};
 
 pub struct Words;
 
@@ -27,10 +27,14 @@ async fn main() -> Result<(), Failure> {
         .search_and_call("count words", json!({"text": "to be or not"}))
         .answer("Done.");
     let editor = Editor::start(planner, Words)?;
-    let outcome = editor.run("Count the words: to be or not").await?;
-    for result in outcome.messages.iter().filter_map(|it| it.as_result()) {
-        println!("{} gave {:?}", result.tool, result.outcome);
-    }
-    println!("{}", outcome.answer().unwrap_or_default());
+    let run = editor.run("Count the words: to be or not");
+    let run = run.on_event(|event| match &event.kind {
+        EventKind::Searched { query, .. } => println!("searched for {query:?}"),
+        EventKind::CallEnded { tool, outcome, .. } => {
+            println!("{tool} gave {:?}", outcome.as_ref().map(|it| &it.value))
+        }
+        _ => {}
+    });
+    println!("{}", run.await?.answer().unwrap_or_default());
     Ok(())
 }

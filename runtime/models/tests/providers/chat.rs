@@ -43,6 +43,17 @@ async fn portable_search_offers_its_hits_from_then_on() {
 }
 
 #[tokio::test]
+async fn a_search_that_finds_nothing_new_says_to_go_on() {
+    for provider in Provider::of(Chat) {
+        let mut talk = provider.talk().await;
+        talk.turn([say([search("trends")]), say([search("trends")]), done()]).await.unwrap();
+        let told =
+            talk.server.received().into_iter().map(|it| it.text.contains("these tools already"));
+        assert_eq!(Vec::from_iter(told), [false, false, true]);
+    }
+}
+
+#[tokio::test]
 async fn calls_of_an_untidy_server_are_told_apart() {
     let untidy = r#"data: {"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"name":"a_x","arguments":{"n":1}}}]}}]}
 
