@@ -334,4 +334,8 @@ async fn a_provided_server_has_a_process_for_each_caller_and_answers_only_the_re
         Command::new("kill").arg(provider.id().unwrap().to_string()).status().unwrap().success()
     );
     eventually("its lease is given up", async || leased().await.is_empty()).await;
+    for command in ["list", "discover add"] {
+        let points_to_it = async || registry.run(command).stderr.contains("add `--down`");
+        eventually("it is said to be down", points_to_it).await;
+    }
 }
