@@ -10,11 +10,12 @@ use syn::{Attribute, Data, DataEnum, DeriveInput, Fields, Ident, LitStr, ext::Id
 struct Said {
     key: String,
     /// A field without one is required. None is left out if it is `optional`, and null if it is
-    /// `nullable`. `keeps_null` tells the two apart, and `rest` takes the undeclared fields.
+    /// `nullable`. `keeps_null` tells the two apart, for `null_by_default` they are the same, and
+    /// `rest` takes the undeclared fields.
     role: Option<Ident>,
     /// Whether the schema requires a field that the type can do without.
     is_expected: bool,
-    /// A tag's only value, as JSON.
+    /// A tag's only values, as a JSON array.
     only: Option<LitStr>,
     /// The keys that a union's form requires beyond those of its type.
     expects: Vec<LitStr>,
@@ -111,15 +112,15 @@ fn union(name: &Ident, data: &DataEnum) -> syn::Result<[TokenStream; 4]> {
 
 /// What a union needs to know of a struct's field.
 fn judged_field(Said { key, role, is_expected, only, .. }: &Said, of: &syn::Type) -> TokenStream {
-    let presence = match role {
-        None => quote!(Required),
-        Some(role) if role == "nullable" => quote!(ExpectedOrNull),
-        Some(_) if !is_expected => quote!(Optional),
-        Some(role) if role == "keeps_null" => quote!(ExpectedOrNull),
-        Some(_) => quote!(Expected),
+    let is = |name| role.as_ref().is_some_and(|it| it == name);
+    let presence = match role.is_none() || is("nullable") {
+        true => quote!(Required),
+        false if *is_expected => quote!(Expected),
+        false => quote!(Optional),
     };
+    let drops_null = is("optional");
     let only = only.as_ref().map_or(quote!(None), |only| quote!(Some(#only)));
-    quote!(fit::Field(#key, fit::Presence::#presence, #only, <#of as fit::Fit>::misfit))
+    quote!(fit::field(#key, fit::Presence::#presence, #drops_null, #only, <#of as fit::Fit>::misfit))
 }
 
 fn object(name: &Ident, fields: &Fields) -> syn::Result<[TokenStream; 4]> {
@@ -175,6 +176,6 @@ fn object(name: &Ident, fields: &Fields) -> syn::Result<[TokenStream; 4]> {
         #(#writes)*
         to.end()
     };
-    let judge = quote!(fit::object(value, judged, &[#(#judges),*], #is_open));
+    let judge = quote!(fit::object(value, judged, const { &[#(#judges),*] }, #is_open));
     Ok([items, write, quote!(imported::object(from)), judge])
 }

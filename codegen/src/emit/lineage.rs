@@ -102,12 +102,15 @@ fn pairs<'a>(now: Side<'a>, earlier: Side<'a>) -> Vec<(&'a Member, &'a Member)> 
     now.1.iter().filter_map(|new| Some((new, *old.get(&new.key)?))).collect()
 }
 
-/// A variant is named after one of its fields and placed by their number, so a new field can change
-/// both. It is known by the fields that it had.
+/// A variant is named after one of its fields, so a new field can change the name that it would get.
+/// It is known by the fields that it had, and by its place.
 fn variants<'a>(now: Side<'a>, earlier: Side<'a>) -> Vec<(&'a Member, &'a Member)> {
     let [mut new, mut old] = [now, earlier].map(|(outline, members)| {
         Vec::from_iter(members.iter().map(|member| (member, fields(outline, member))))
     });
+    if new.len() == old.len() && new.iter().zip(&old).all(|(new, old)| old.1.is_subset(&new.1)) {
+        return now.1.iter().zip(earlier.1).collect();
+    }
     type Test = fn(&HashSet<String>, &HashSet<String>) -> bool;
     let [equal, grown, any]: [Test; 3] = [HashSet::eq, HashSet::is_subset, |_, _| true];
     let mut pairs = Vec::new();

@@ -185,6 +185,43 @@ fn variants_that_differ_only_further_in_keep_their_names() {
 }
 
 #[test]
+fn variants_that_look_alike_keep_their_names_whichever_grows() {
+    let form =
+        |tag| json!({"type": "object", "properties": {"k": {"const": tag}}, "required": ["k"]});
+    for grows in 0..2 {
+        let mut forms = json!([form(true), form(false)]);
+        let before = [("t", json!({"u": {"anyOf": forms}}))];
+        forms[grows]["properties"].as_object_mut().unwrap().shift_insert(
+            0,
+            "y".into(),
+            object("z"),
+        );
+        forms[grows]["required"] = json!(["y", "k"]);
+        let text = after([&before, &[("t", json!({"u": {"anyOf": forms}}))]], &json!({}));
+        let [first, second] = ["K(TUK),", "K2(TUK2),"].map(|it| text.find(it).expect(&text));
+        let held = Outline::of(&text).members(["TUK", "TUK2"][grows]).len();
+        assert!(first < second && held == 2, "{text}");
+    }
+}
+
+#[test]
+fn definitions_are_the_same_by_what_they_say_in_any_order() {
+    let tool = |name, fields, [x, y]: [&str; 2]| {
+        let definitions = json!({"Pair": {"type": "object", "properties": fields}, "X": {"type": x}, "Y": {"type": y}});
+        (name, json!({"type": "object", "properties": {"f": to("Pair")}, "$defs": definitions}))
+    };
+    let [forth, back] = [json!({"a": to("X"), "b": to("Y")}), json!({"b": to("Y"), "a": to("X")})];
+    let tools = [
+        tool("a", &forth, ["string", "integer"]),
+        tool("b", &back, ["integer", "string"]),
+        tool("c", &back, ["string", "integer"]),
+    ];
+    let places = places(&generate(&tools, ""));
+    let held = ["a", "b", "c"].map(|tool| &*places[&format!("arguments of `t.{tool}`./f")]);
+    assert_eq!(held, ["Pair", "BPair", "Pair"]);
+}
+
+#[test]
 fn a_definition_keeps_its_name_when_the_way_to_it_changes() {
     let tool = |name, field, key| {
         (name, json!({"type": "object", "properties": {"f": field}, "$defs": {"N": object(key)}}))

@@ -82,8 +82,12 @@ impl<'a> Definitions<'a> {
     fn targets(&mut self, root: &'a Value, node: usize) -> &[usize] {
         if self.nodes[node].targets.is_none() {
             let mut found = Vec::new();
-            schema::walk(self.nodes[node].part, &mut |at| found.extend(schema::target(root, at)));
-            self.nodes[node].targets = Some(found.into_iter().map(|it| self.node(it)).collect());
+            schema::walk(self.nodes[node].part, &mut |at| {
+                found.extend(at["$ref"].as_str().zip(schema::target(root, at)))
+            });
+            // A digest does not go by the order of keys, so neither may this.
+            found.sort_by_key(|(reference, _)| *reference);
+            self.nodes[node].targets = Some(found.into_iter().map(|it| self.node(it.1)).collect());
         }
         self.nodes[node].targets.as_deref().unwrap_or_default()
     }

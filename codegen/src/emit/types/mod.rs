@@ -166,7 +166,7 @@ impl<'a> Types<'a> {
             typed = self.of(root, &hint);
         }
         if is_arguments
-            && (typed.is_untyped() || !is_union || typed.of.to_string().starts_with("Map"))
+            && (typed.is_untyped() || !is_union || typed.of.to_string().starts_with("Map <"))
         {
             self.own = Some((root, name.clone(), about.into()));
             self.open.push(root);
@@ -249,7 +249,10 @@ impl<'a> Types<'a> {
             }
             "string" => quote!(String),
             "boolean" => quote!(bool),
-            "integer" if bound("maximum").is_some_and(|most| most > u64::MAX as f64) => {
+            "integer"
+                if bound("maximum").is_some_and(|most| most > u64::MAX as f64)
+                    || bound("minimum").is_some_and(|least| least < i64::MIN as f64) =>
+            {
                 quote!(Number)
             }
             "integer"

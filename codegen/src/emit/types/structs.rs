@@ -38,8 +38,7 @@ impl<'a> Types<'a> {
                 parameters.push((key, quote!(#ident: #whole)));
                 values.push(quote!(#ident));
             }
-            let constant = View::of(self.root, field).constant().map(Value::to_string);
-            options.extend(constant.map(|it| quote!(only = #it)));
+            options.extend(View::of(self.root, field).tags().map(|it| quote!(only = #it)));
             let options = (!options.is_empty()).then(|| quote!(#[json(#(#options),*)]));
             fields.push(quote!(#docs #options pub #ident: #of));
         }
@@ -77,7 +76,11 @@ impl<'a> Types<'a> {
 fn optional(field: &Value, typed: &Typed, options: &mut Vec<TokenStream>) -> TokenStream {
     let null_differs = field.get("default") != Some(&Value::Null);
     let holds_null = typed.nullable || typed.is_untyped() || typed.of.to_string() == "()";
-    options.push(if null_differs && holds_null { quote!(keeps_null) } else { quote!(optional) });
+    options.push(match (null_differs, holds_null) {
+        (false, _) => quote!(null_by_default),
+        (true, true) => quote!(keeps_null),
+        (true, false) => quote!(optional),
+    });
     let inner = if null_differs { typed.whole() } else { typed.of.clone() };
     quote!(Option<#inner>)
 }

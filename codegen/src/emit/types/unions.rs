@@ -1,9 +1,6 @@
 //! Fixed words and unions as enums.
 
-use std::{
-    cmp::Reverse,
-    collections::{HashMap, HashSet},
-};
+use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -62,8 +59,9 @@ impl<'a> Types<'a> {
     pub(super) fn of_union(&mut self, at: &'a Value, options: &[&'a Value], hint: &str) -> Typed {
         let root = self.root;
         let views = options.iter().map(|option| (*option, View::of(root, option)));
-        let (nulls, mut rest): (Vec<_>, Vec<_>) = views.partition(|it| it.1.is_only_null());
-        let nullable = !nulls.is_empty() || rest.iter().any(|(_, view)| view.allows_null());
+        let mut rest = Vec::from_iter(views.filter(|it| !it.1.is_only_null()));
+        // Known before the forms are made, since they may refer to the union.
+        let nullable = schema::in_place(root, at).iter().any(|it| View::of(root, it).allows_null());
         // A union that has itself as an option would be decoded for ever.
         let loops = |option| schema::in_place(root, option).iter().any(|it| std::ptr::eq(*it, at));
         if rest.is_empty() || rest.iter().any(|(option, view)| view.is_silent() || loops(option)) {
@@ -89,16 +87,13 @@ impl<'a> Types<'a> {
         }
         let (name, docs) = self.reserve(at, hint, nullable, UNION);
         // Of those that fit a value equally well, it is read as the first.
-        rest.sort_by_key(|(_, view)| {
-            (view.kinds() == ["object"], view.kinds() == ["number"], Reverse(view.expected().len()))
-        });
+        rest.sort_by_key(|(_, view)| (view.kinds() == ["object"], view.kinds() == ["number"]));
         let mut variants = Vec::new();
         for (option, view) in &rest {
             let label = label(root, option, view);
             let typed = self.of(option, &format!("{hint}{label}"));
             variants.push(Form { label, typed, expects: expects(root, option) });
         }
-        let nullable = nullable || variants.iter().any(|form| form.typed.nullable);
         self.define_union(&name, &docs, variants).or_null(nullable)
     }
 

@@ -113,7 +113,7 @@ impl<'a> View<'a> {
             .collect()
     }
 
-    /// Each declared field, with the first schema for it that gives a type, or the fewest words.
+    /// Each declared field, with the first of the schemas for it that say most.
     pub fn fields(&self, root: &'a Value) -> Vec<(&'a str, &'a Value)> {
         let mut fields = Vec::<(&str, &Value)>::new();
         let mut places = std::collections::HashMap::new();
@@ -131,15 +131,22 @@ impl<'a> View<'a> {
     }
 
     fn narrows(&self, other: &Self) -> bool {
-        let count =
-            |view: &Self| Some(view.words().len()).filter(|it| *it > 0).unwrap_or(usize::MAX);
-        other.is_silent() || count(self) < count(other)
+        let values =
+            |view: &Self| Some(view.listed().len()).filter(|it| *it > 0).unwrap_or(usize::MAX);
+        let has_parts = |view: &Self| {
+            ["properties", "items", "oneOf", "anyOf"].iter().any(|key| view.get(key).is_some())
+        };
+        other.is_silent()
+            || !self.is_silent()
+                && (values(self) < values(other) || has_parts(self) && !has_parts(other))
     }
 
-    /// Its only value, if that is a tag which no Rust type can show.
-    pub fn constant(&self) -> Option<&'a Value> {
-        let [only] = self.listed()[..] else { return None };
-        (only.is_boolean() || only.is_i64()).then_some(only)
+    /// The only values that it allows, as JSON, if they are tags which no Rust type can show.
+    pub fn tags(&self) -> Option<String> {
+        let listed = self.listed();
+        let are_plain = listed.iter().all(|it| it.is_boolean() || it.is_i64() || it.is_null());
+        (are_plain && listed.iter().any(|it| !it.is_null()))
+            .then(|| Value::from_iter(listed.into_iter().cloned()).to_string())
     }
 
     pub fn required(&self) -> HashSet<&'a str> {

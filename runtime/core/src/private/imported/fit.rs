@@ -60,9 +60,10 @@ macro_rules! plain {
 plain!((): Value::is_null, bool: Value::is_boolean, String: Value::is_string);
 plain!(i64: Value::is_i64, u64: Value::is_u64, Number: Value::is_number);
 
+/// It loses a tie to any type that says more.
 impl Fit for Value {
     fn misfit(_: &Value, _: &mut Judged) -> Option<Misfit> {
-        Some(Misfit::default())
+        Some(Misfit([0, 0, 0, 1]))
     }
 }
 
@@ -115,13 +116,28 @@ pub enum Presence {
     Required,
     /// The schema requires it, but the type can do without.
     Expected,
-    /// The same, and null is a value of it.
-    ExpectedOrNull,
     Optional,
 }
 
-/// Its key, whether it must be there, its only value as JSON if it is a tag, and its type's judge.
-pub struct Field(pub &'static str, pub Presence, pub Option<&'static str>, pub Judge);
+pub struct Field {
+    key: &'static str,
+    presence: Presence,
+    /// Whether null is read as nothing, though the schema does not allow it.
+    drops_null: bool,
+    /// A tag's only values, as a JSON array.
+    only: Option<&'static str>,
+    judge: Judge,
+}
+
+pub const fn field(
+    key: &'static str,
+    presence: Presence,
+    drops_null: bool,
+    only: Option<&'static str>,
+    judge: Judge,
+) -> Field {
+    Field { key, presence, drops_null, only, judge }
+}
 
 pub fn object(
     value: &Value,
@@ -131,14 +147,14 @@ pub fn object(
 ) -> Option<Misfit> {
     let given = value.as_object()?;
     let (mut sum, mut unnamed) = (Misfit::default(), given.len());
-    for Field(key, presence, only, judge) in fields {
+    for Field { key, presence, drops_null, only, judge } in fields {
         let is_missing = match given.get(*key) {
             None if *presence == Presence::Required => return None,
             None => *presence != Presence::Optional,
             Some(value) if only.is_some_and(|only| differs(value, only)) => return None,
             Some(value) => {
                 (sum, unnamed) = (sum + judge(value, judged)?.inside(), unnamed - 1);
-                value.is_null() && *presence == Presence::Expected
+                value.is_null() && *drops_null
             }
         };
         sum = sum + Misfit::here(if is_missing { MISSING } else { 0 });
@@ -147,7 +163,8 @@ pub fn object(
 }
 
 fn differs(value: &Value, only: &str) -> bool {
-    !value.is_null() && only.parse::<Value>().is_ok_and(|only| only != *value)
+    !value.is_null()
+        && serde_json::from_str(only).is_ok_and(|only: Vec<Value>| !only.contains(value))
 }
 
 pub trait Union: Sized + 'static {

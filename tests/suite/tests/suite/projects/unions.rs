@@ -51,6 +51,76 @@ fn document(fields: &Value) -> Value {
     json!({"openapi": "3.1.0", "info": {"title": "Pets", "version": "1"}, "paths": {"/": {"get": list}}, "components": {"schemas": schemas}})
 }
 
+/// Gives the line that is printed for each of the values.
+fn read(project: &Project, values: impl Iterator<Item = Value>) -> Vec<String> {
+    project.write("app/src/main.rs", APP);
+    project.write("app/src/cases.json", &Value::from_iter(values).to_string());
+    let printed = project.ok("app", "run");
+    printed.lines().filter(|line| line.starts_with("read ")).map(String::from).collect()
+}
+
+/// A field, its value, and part of how it is to be read.
+type Case = (&'static str, Value, &'static str);
+
+fn assert_read(project: &Project, cases: &[Case]) {
+    let lines = read(project, cases.iter().map(|(field, value, _)| json!({*field: value})));
+    assert_eq!(lines.len(), cases.len());
+    for (line, (_, value, variant)) in lines.iter().zip(cases) {
+        assert!(line.starts_with("read ListResult") && line.contains(variant), "{value}: {line}");
+    }
+}
+
+#[test]
+fn a_valid_value_gets_a_variant_that_allows_it() {
+    let of = |kind: Value| json!({"type": kind});
+    let [text, number, note] =
+        [json!("string"), json!("integer"), json!(["string", "null"])].map(of);
+    let may_have = |fields: Value| json!({"type": "object", "properties": fields});
+    let any = json!({"$ref": "#/$defs/Any"});
+    let scalar = json!({"anyOf": [text, {"type": "null"}]});
+    let definitions = json!({
+        "Cat": may_have(json!({"purrs": text})),
+        "Any": {"anyOf": [scalar, {"type": "array", "items": any}]},
+        "Base": may_have(json!({"ok": {"type": "boolean"}, "data": {"type": "object"}})),
+    });
+    let narrowed = |fields| json!({"allOf": [{"$ref": "#/$defs/Base"}, may_have(fields)]});
+    let mut full =
+        may_have(json!({"id": text, "parent": note, "a": text, "b": text, "c": text, "d": text}));
+    full["required"] = json!(["id", "parent"]);
+    let fields = json!({
+        "cat": {"$ref": "#/$defs/Cat"},
+        "any": any,
+        "clear": {"anyOf": [may_have(json!({"v": text})), may_have(json!({"v": note}))]},
+        "short": {"anyOf": [full, requires(json!({"id": text}))]},
+        "ok": {"oneOf": ([true, false].map(|it| narrowed(json!({"ok": {"const": it}}))))},
+        "data": {"oneOf": (["a", "b"].map(|it| narrowed(json!({"data": requires(json!({it: text}))}))))},
+        "level": {"oneOf": ([[1, 2], [3, 4]].map(|it| requires(json!({"k": {"enum": it}}))))},
+        "list": {"anyOf": [{"type": "array", "prefixItems": [text]}, {"type": "array", "items": number}]},
+    });
+    let either =
+        json!({"type": "object", "anyOf": (["a", "b"].map(|it| requires(json!({it: text}))))});
+    let result = json!({"type": "object", "properties": fields, "$defs": definitions});
+    let tools = json!([
+        {"name": "list", "description": "Lists.", "inputSchema": {}, "outputSchema": result},
+        {"name": "maps_search", "description": "Searches.", "inputSchema": either},
+    ]);
+    let project = Project::new("forms");
+    let design = r#"toolwright::toolset! { pub T = from_schemas("t", "tools.json"); } toolwright::design! { T }"#;
+    project.write("design/src/lib.rs", design);
+    project.write("design/tools.json", &tools.to_string());
+    project.ok("xtask", "run -- gen");
+    let cases = [
+        ("any", json!([null, ["a"]]), "[None, Some(Array("),
+        ("clear", json!({"v": null}), "clear: Some(Object2("),
+        ("short", json!({"id": "1", "a": "", "b": "", "c": "", "d": ""}), "short: Some(Id2("),
+        ("ok", json!({"ok": false}), "ok: Some(Object2("),
+        ("data", json!({"data": {"b": "1"}}), "data: Some(Object2("),
+        ("level", json!({"k": 3}), "level: Some(K2("),
+        ("list", json!([1, 2]), "list: Some(Array2([1, 2]"),
+    ];
+    assert_read(&project, &cases);
+}
+
 #[test]
 fn a_rest_result_gets_the_variant_that_fits_best_and_a_definition_stays_one_type() {
     let pets = |wrap: fn(Value) -> Value| json!({"oneOf": [wrap(to("Cat")), wrap(to("Dog"))]});
@@ -91,20 +161,13 @@ fn a_rest_result_gets_the_variant_that_fits_best_and_a_definition_stays_one_type
     let project = Project::new("pets");
     let design = r#"toolwright::toolset! { pub T = from_openapi("t", "api.json"); } toolwright::design! { T }"#;
     project.write("design/src/lib.rs", design);
-    project.write("app/src/main.rs", APP);
-    let odd = [json!({"pet": {"purrs": null, "barks": false}}), json!({"pay": {"kind": "Gold"}})];
-    let all = cases.iter().map(|(field, value, _)| json!({*field: value})).chain(odd);
-    project.write("app/src/cases.json", &Value::from_iter(all).to_string());
     for fields in [&json!({"cat": to("Cat")}), &fields] {
         project.write("design/api.json", &document(fields).to_string());
         project.ok("xtask", "run -- gen");
     }
-    let printed = project.ok("app", "run");
-    let lines = Vec::from_iter(printed.lines().filter(|line| line.starts_with("read ")));
-    for (line, (_, value, variant)) in lines.iter().zip(&cases) {
-        assert!(line.starts_with("read ListResult") && line.contains(variant), "{value}: {line}");
-    }
-    let [null, unknown] = lines[cases.len()..] else { panic!("{printed}") };
-    assert!(null.contains("pet: Some(Dog("), "{null}");
-    assert!(unknown.contains("none of the forms of `ListResultPay`"), "{unknown}");
+    assert_read(&project, &cases);
+    let odd = [json!({"pet": {"purrs": null, "barks": false}}), json!({"pay": {"kind": "Gold"}})];
+    let lines = read(&project, odd.into_iter());
+    assert!(lines[0].contains("pet: Some(Dog("), "{lines:?}");
+    assert!(lines[1].contains("none of the forms of `ListResultPay`"), "{lines:?}");
 }
