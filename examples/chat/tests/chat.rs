@@ -135,7 +135,7 @@ fn probe(model: &str, variables: &[(&str, &str)]) -> (bool, String) {
 fn an_unknown_prefix_or_a_missing_key_says_what_to_set() {
     for (model, advice) in [
         ("gpt-5.4", "write PREFIX:MODEL"),
-        ("mistral:large", "openrouter, ollama or chat"),
+        ("mistral:large", "openrouter, ollama, chat"),
         ("anthropic:m", "ANTHROPIC_API_KEY is not set"),
         ("gemini:m", "GEMINI_API_KEY is not set"),
         ("azure:m", "AZURE_OPENAI_ENDPOINT is not set"),

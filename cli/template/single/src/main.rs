@@ -7,7 +7,6 @@ pub struct Words;
 #[toolwright::tools("words", version = "1.0.0")]
 impl Words {
     /// Count the words of a text.
-    #[idempotent]
     async fn count(&self, text: String) -> Result<usize, ToolError> {
         Ok(text.split_whitespace().count())
     }

@@ -260,6 +260,31 @@ fn a_box_stays_where_it_is_and_a_new_circle_is_broken_at_the_new_field() {
     );
 }
 
+/// As 0.2.0 writes it for a build script. Users commit it, so it must stay readable.
+const NOTED: &str = r#"// Commit this file. It keeps the names of imported types from one build to the next.
+
+/// The arguments of `t.t`.
+pub struct TArgs {
+    #[json(rename = "userId")]
+    user_id:Option<Held>,
+    pub next:Option<Box<TArgs>>,
+}
+
+/// An object in a tool's schema.
+pub struct Held {
+    pub id:Option<String>,
+}
+"#;
+
+#[test]
+fn noted_names_are_read() {
+    let fields =
+        json!({"user_id": {"type": "integer"}, "userId": object("id"), "next": {"$ref": "#"}});
+    let text = generate(&[("t", json!({"type": "object", "properties": fields}))], NOTED);
+    assert!(text.contains("pub user_id: Option<Held>"), "{text}");
+    assert!(NOTED.lines().all(|line| abridged(&text).contains(line)), "{}", abridged(&text));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(16), cases: 12, ..Default::default() })]
 
