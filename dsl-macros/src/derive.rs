@@ -3,7 +3,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{Attribute, Data, DataEnum, DeriveInput, Fields, Ident, LitStr, ext::IdentExt};
+use syn::{Attribute, Data, DataEnum, DeriveInput, Fields, Ident, Lit, LitStr, ext::IdentExt};
 
 /// What `#[json(…)]` says of a field or a variant.
 #[derive(Default)]
@@ -15,8 +15,8 @@ struct Said {
     role: Option<Ident>,
     /// Whether the schema requires a field that the type can do without.
     is_expected: bool,
-    /// A tag's only values, as a JSON array.
-    only: Option<LitStr>,
+    /// A tag's only values.
+    only: Vec<Lit>,
     /// The keys that a union's form requires beyond those of its type.
     expects: Vec<LitStr>,
 }
@@ -29,7 +29,7 @@ fn said(name: &Ident, attributes: &[Attribute]) -> syn::Result<Said> {
             match option.path.get_ident() {
                 Some(name) if name == "rename" => said.key = text()?.value(),
                 Some(name) if name == "expected" => said.is_expected = true,
-                Some(name) if name == "only" => said.only = Some(text()?),
+                Some(name) if name == "only" => said.only.push(option.value()?.parse()?),
                 Some(name) if name == "expects" => said.expects.push(text()?),
                 role => said.role = role.cloned(),
             }
@@ -119,8 +119,11 @@ fn judged_field(Said { key, role, is_expected, only, .. }: &Said, of: &syn::Type
         false => quote!(Optional),
     };
     let drops_null = is("optional");
-    let only = only.as_ref().map_or(quote!(None), |only| quote!(Some(#only)));
-    quote!(fit::field(#key, fit::Presence::#presence, #drops_null, #only, <#of as fit::Fit>::misfit))
+    let only = only.iter().map(|tag| match tag {
+        Lit::Bool(flag) => quote!(fit::Tag::Flag(#flag)),
+        number => quote!(fit::Tag::Whole(#number)),
+    });
+    quote!(fit::field(#key, fit::Presence::#presence, #drops_null, &[#(#only),*], <#of as fit::Fit>::misfit))
 }
 
 fn object(name: &Ident, fields: &Fields) -> syn::Result<[TokenStream; 4]> {

@@ -3,11 +3,9 @@
 
 mod agent;
 mod chain;
-mod cycles;
 mod docs;
 mod imported;
 mod layout;
-mod lineage;
 mod method;
 mod outline;
 mod paths;

@@ -5,8 +5,39 @@ use std::collections::HashMap;
 
 use proc_macro2::Literal;
 
-/// Starts the last line of the doc comment of a type that the schema names.
-pub const DEFINITION: &str = " From the definition `";
+/// Starts the last line of the doc comment of a type that has an origin.
+const DEFINITION: &str = " From the definition `";
+
+/// The last line of the doc comment of such a field.
+pub const PARTIAL: &str = " Only some of the schemas that share this type have this field.";
+
+/// The definition in the schema that a type stands for, or adds to.
+#[derive(Clone, PartialEq)]
+pub struct Origin {
+    pub name: String,
+    pub is_whole: bool,
+}
+
+impl Origin {
+    pub fn line(&self) -> String {
+        format!(
+            "{DEFINITION}{}`{}.",
+            self.name,
+            if self.is_whole { "" } else { ", with additions" }
+        )
+    }
+
+    fn of(line: &str) -> Option<Self> {
+        let (name, rest) = first_word(line.strip_prefix(DEFINITION)?);
+        Some(Self { name: name.into(), is_whole: rest == "`." })
+    }
+
+    /// Whether one type can stand for both. A definition's name never passes to another type.
+    pub fn allows(both: [&Option<Self>; 2]) -> bool {
+        let [one, other] = both.map(|it| it.as_ref().map(|it| &it.name));
+        one == other || !both.into_iter().flatten().any(|it| it.is_whole)
+    }
+}
 
 #[derive(Default)]
 pub struct Outline(HashMap<String, Shape>);
@@ -18,8 +49,7 @@ pub struct Shape {
     pub position: usize,
     /// The last line of its doc comment.
     pub about: String,
-    /// The name that the schema gives it.
-    pub definition: Option<String>,
+    pub origin: Option<Origin>,
     pub members: Vec<Member>,
 }
 
@@ -58,8 +88,7 @@ impl Outline {
                 let (name, rest) = first_word(rest);
                 let shape = outline.add(open.insert(name));
                 shape.about = std::mem::take(&mut next).about;
-                shape.definition =
-                    shape.about.strip_prefix(DEFINITION).map(|it| first_word(it).0.into());
+                shape.origin = Origin::of(&shape.about);
                 let aliased = rest.strip_prefix(" =").map(String::from);
                 shape.members.extend(aliased.map(|of| Member { of, ..Member::default() }));
             } else if is_outer && (line.is_empty() || line == "}") {
@@ -74,10 +103,6 @@ impl Outline {
     pub fn add(&mut self, name: &str) -> &mut Shape {
         let position = self.0.len();
         self.0.entry(name.into()).or_insert(Shape { position, ..Shape::default() })
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
     }
 
     pub fn get(&self, name: &str) -> Option<&Shape> {
@@ -107,12 +132,24 @@ impl Outline {
 }
 
 impl Member {
+    pub fn is_partial(&self) -> bool {
+        self.about == PARTIAL
+    }
+
     pub fn is_boxed(&self) -> bool {
         self.of.contains("Box<")
     }
 }
 
 impl Shape {
+    pub fn is_alias(&self) -> bool {
+        matches!(&self.members[..], [only] if only.name.is_empty())
+    }
+
+    pub fn is_union(&self) -> bool {
+        !self.is_alias() && self.members.first().is_some_and(|it| it.key.is_none())
+    }
+
     fn read_member(&mut self, line: &str, next: &mut Member) {
         let words = line.strip_prefix("    ").unwrap_or(line);
         let field = words.strip_prefix("pub ");

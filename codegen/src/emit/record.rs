@@ -54,17 +54,18 @@ impl Record {
 
 /// A module's text, less all that its outline does not need.
 pub fn abridged(module: &str) -> String {
-    let member = |within: &str, Member { name, key, about, of }: &Member| {
+    let member = |within: &str, member @ Member { name, key, about, of }: &Member| {
         let of = String::from_iter(of.split_whitespace());
-        let about = if within == "Tool" { format!("    ///{about}\n") } else { String::new() };
+        let is_telling = within == "Tool" || member.is_partial();
+        let about = if is_telling { format!("    ///{about}\n") } else { String::new() };
         match key {
-            Some(_) if *key == outline::key(name) => format!("    pub {name}{of}\n"),
-            Some(key) => format!("    #[json(rename = {key})]\n    {name}{of}\n"),
+            Some(_) if *key == outline::key(name) => format!("{about}    pub {name}{of}\n"),
+            Some(key) => format!("{about}    #[json(rename = {key})]\n    {name}{of}\n"),
             None => format!("{about}    {name}{of}\n"),
         }
     };
-    let shape = |(name, Shape { about, members, .. }): (&str, &Shape)| match &members[..] {
-        [only] if only.name.is_empty() => {
+    let shape = |(name, shape @ Shape { about, members, .. }): (&str, &Shape)| match &members[..] {
+        [only] if shape.is_alias() => {
             format!("///{about}\npub type {name} ={}\n\n", only.of)
         }
         _ => {

@@ -39,23 +39,33 @@ fn generate_from(tools: &[(&str, Value)], earlier: &str) -> String {
 
 /// The Rust names at each place in the tools' JSON, as syn reads them.
 fn places(text: &str) -> BTreeMap<String, String> {
-    let (mut structs, mut places, mut open) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+    let (mut types, mut places, mut open) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
     let quoted = |attributes: &[syn::Attribute], start: &str| {
         let all = String::from_iter(attributes.iter().map(|it| it.to_token_stream().to_string()));
         Some(all.split_once(start)?.1.split('"').next()?.to_owned())
     };
+    let field = |it: &syn::Field| {
+        let ident = it.ident.to_token_stream().to_string();
+        let key = quoted(&it.attrs, "rename = \"").unwrap_or(ident.clone());
+        (key, ident, it.ty.to_token_stream().to_string())
+    };
+    let variant = |it: &syn::Variant| {
+        (it.ident.to_string(), it.ident.to_string(), it.fields.to_token_stream().to_string())
+    };
     for item in syn::parse_file(text).unwrap().items {
-        let syn::Item::Struct(it) = item else { continue };
-        open.extend(quoted(&it.attrs, "\" The ").map(|about| (about, it.ident.to_string())));
-        assert!(structs.insert(it.ident.to_string(), it.fields).is_none(), "{text}");
+        let (name, attributes, members): (_, _, Vec<_>) = match item {
+            syn::Item::Struct(it) => (it.ident, it.attrs, it.fields.iter().map(field).collect()),
+            syn::Item::Enum(it) => (it.ident, it.attrs, it.variants.iter().map(variant).collect()),
+            _ => continue,
+        };
+        open.extend(quoted(&attributes, "\" The ").map(|about| (about, name.to_string())));
+        assert!(types.insert(name.to_string(), members).is_none(), "{text}");
     }
     while let Some((place, name)) = open.pop() {
-        for field in structs.get(&name).into_iter().flatten() {
-            let ident = field.ident.to_token_stream().to_string();
-            let key = quoted(&field.attrs, "rename = \"").unwrap_or(ident.clone());
-            let of = field.ty.to_token_stream().to_string().replace("Option <", "");
-            open.push((format!("{place}/{key}"), of.trim_matches([' ', '>']).into()));
-            places.insert(format!("{place}/{key} is the field"), ident);
+        for (key, ident, of) in types.get(&name).into_iter().flatten() {
+            let held = of.replace("Option <", "").trim_matches([' ', '>', '(', ')']).into();
+            open.push((format!("{place}/{key}"), held));
+            places.insert(format!("{place}/{key} is the member"), format!("{ident}: {of}"));
         }
         places.insert(place, name);
     }
@@ -66,14 +76,28 @@ fn object(key: &str) -> Value {
     json!({"type": "object", "properties": {key: {"type": "string"}}})
 }
 
-/// Puts a new field first, in one of the objects that are no definition.
-fn add(schema: &mut Value, way: &[Index], field: Value) {
-    let Some(fields) = schema["properties"].as_object_mut() else { return };
-    let key = way[0].get(&KEYS);
-    match fields.get_mut(*key) {
-        None => drop(fields.shift_insert(0, key.to_string(), field)),
-        Some(inner) if way.len() > 1 && inner["type"] == "object" => add(inner, &way[1..], field),
+/// Puts a new field first, in this object or one inside it. A union's own fields have keys that none
+/// of its forms has.
+fn add(schema: &mut Value, way: &[Index], field: &dyn Fn(&str) -> Value, is_required: bool) {
+    let mut key = way[0].get(&KEYS).to_string();
+    if let Some(forms) = schema.get_mut("oneOf").and_then(Value::as_array_mut) {
+        if way.len() > 1 && way[0].index(3) < forms.len() {
+            return add(&mut forms[way[0].index(3)], &way[1..], field, is_required);
+        }
+        key = format!("common_{key}");
+    } else if schema["type"] != "object" {
+        return;
+    }
+    let schema = schema.as_object_mut().unwrap();
+    let fields = schema.entry("properties").or_insert(json!({})).as_object_mut().unwrap();
+    match fields.get_mut(&key) {
+        Some(inner) if way.len() > 1 => add(inner, &way[1..], field, is_required),
         Some(_) => {}
+        None => {
+            fields.shift_insert(0, key.clone(), field(&key));
+            let required = schema.entry("required").or_insert(json!([])).as_array_mut().unwrap();
+            required.extend(is_required.then(|| json!(key)));
+        }
     }
 }
 
@@ -149,27 +173,93 @@ fn the_two_sides_of_a_merge_may_have_given_one_name() {
     assert!(text.contains("Array(Vec<Foo>)") && text.contains("Array2(Vec<Bar>)"), "{text}");
 }
 
+/// A tool whose `Team` has this `User` as its lead.
+fn led_by(name: &'static str, user: &Value) -> (&'static str, Value) {
+    let team = json!({"type": "object", "properties": {"lead": to("User")}});
+    let definitions = json!({"Team": team, "User": user});
+    (name, json!({"type": "object", "properties": {"team": to("Team")}, "$defs": definitions}))
+}
+
+fn team_of(tool: &str, text: &str) -> [String; 3] {
+    let places = places(text);
+    ["team", "team/lead", "team/lead/home"]
+        .map(|it| places[&format!("arguments of `t.{tool}`./{it}")].clone())
+}
+
+fn user() -> Value {
+    let fields = json!({"id": {"type": "string"}, "home": object("city")});
+    json!({"type": "object", "properties": fields, "required": ["id"]})
+}
+
 #[test]
-fn a_definition_that_changes_in_one_tool_keeps_its_name_in_the_others() {
-    let tool = |name, user: &Value| {
-        let team = json!({"type": "object", "properties": {"lead": to("User")}});
-        let definitions = json!({"Team": team, "User": user});
-        (name, json!({"type": "object", "properties": {"team": to("Team")}, "$defs": definitions}))
-    };
-    let user = json!({"type": "object", "properties": {"home": object("city")}});
-    let mut grown = user.clone();
-    grown["properties"]["age"] = json!({"type": "integer"});
-    let of = |tool: &str, text: &str| {
-        let places = places(text);
-        ["team", "team/lead", "team/lead/home"]
-            .map(|it| places[&format!("arguments of `t.{tool}`./{it}")].clone())
-    };
-    let shared = generate(&[tool("a", &user), tool("b", &user)], "");
-    let split = generate(&[tool("a", &grown), tool("b", &user)], &shared);
-    assert_eq!(of("b", &split), ["Team", "User", "UserHome"]);
-    assert_eq!(of("a", &split), ["ATeam", "AUser", "UserHome"]);
-    let joined = generate(&[tool("b", &grown), tool("a", &grown)], &split);
-    assert_eq!(of("a", &joined), of("a", &split));
+fn a_shared_type_takes_a_field_that_one_copy_gains_as_optional() {
+    let mut grown = user();
+    (grown["properties"]["age"], grown["required"]) =
+        (json!({"type": "integer"}), json!(["id", "age"]));
+    let shared = generate(&[led_by("a", &user()), led_by("b", &user())], "");
+    let one = generate(&[led_by("a", &grown), led_by("b", &user())], &shared);
+    assert_eq!(["a", "b"].map(|it| team_of(it, &one)), [["Team", "User", "UserHome"]; 2]);
+    assert!(one.contains("pub id: String,") && one.contains("pub age: Option<i64>,"), "{one}");
+    assert!(one.contains("Only some of the schemas"), "{one}");
+    let both = generate(&[led_by("a", &grown), led_by("b", &grown)], &one);
+    assert_eq!(both, generate(&[led_by("a", &grown), led_by("b", &grown)], ""));
+}
+
+#[test]
+fn a_copy_that_changes_a_field_gets_its_own_type_and_keeps_it() {
+    let shared = generate(&[led_by("a", &user()), led_by("b", &user())], "");
+    for (pointer, value) in [("/properties/id/type", json!("integer")), ("/required", json!([]))] {
+        let mut changed = user();
+        *changed.pointer_mut(pointer).unwrap() = value;
+        let split = generate(&[led_by("a", &changed), led_by("b", &user())], &shared);
+        let equal = generate(&[led_by("b", &changed), led_by("a", &changed)], &split);
+        for text in [split, equal] {
+            assert_eq!(team_of("b", &text), ["Team", "User", "UserHome"]);
+            assert_eq!(team_of("a", &text), ["ATeam", "AUser", "UserHome"]);
+        }
+    }
+}
+
+#[test]
+fn a_union_with_common_fields_is_an_enum_whose_forms_have_them() {
+    let definitions = json!({"Cat": object("purr"), "Dog": object("bark")});
+    let bare = json!({"oneOf": [to("Cat"), {"required": ["fins"], "properties": {"fins": {}}}]});
+    let mut common = bare.clone();
+    (common["properties"], common["required"]) = (json!({"home": object("city")}), json!(["home"]));
+    let [bare, common] = [bare, common].map(|it| [("t", json!({"cat": to("Cat"), "pet": it}))]);
+    let at = |text: &str, way: &str| places(text)[&format!("arguments of `t.t`./{way}")].clone();
+    let [fresh, grown] = [&[], &bare[..]].map(|before| after([before, &common], &definitions));
+    assert_eq!(["cat", "pet/Cat"].map(|it| at(&fresh, it)), ["Cat", "TPetCat"]);
+    assert_eq!(["cat", "pet/Cat"].map(|it| at(&grown, it)), ["Cat", "Cat"]);
+    assert_eq!(at(&fresh, "pet/Cat/home is the member"), "home: TPetHome");
+    assert_eq!(at(&grown, "pet/Cat/home is the member"), "home: Option < TPetHome >");
+    assert_eq!(at(&grown, "pet/Fins/home is the member"), "home: TPetHome");
+}
+
+#[test]
+fn alternatives_that_only_set_conditions_leave_a_struct_and_neither_kind_becomes_the_other() {
+    let conditions = json!([{"required": ["a"]}, {"required": ["b"]}]);
+    let plain = json!({"properties": {"a": object("x"), "b": object("y")}, "oneOf": conditions});
+    let mut own = plain.clone();
+    own["oneOf"][0]["properties"] = json!({"c": {"type": "string"}});
+    let [plain, own] = [plain, own].map(|it| [("t", json!({"u": it}))]);
+    for (generations, kind) in [
+        ([&plain[..], &plain], "struct"),
+        ([&own, &own], "enum"),
+        ([&plain, &own], "struct"),
+        ([&own, &plain], "enum"),
+    ] {
+        let text = after(generations, &json!({}));
+        assert!(text.contains(&format!("pub {kind} TU {{")), "{text}");
+    }
+}
+
+#[test]
+fn a_recursive_definition_is_typed_when_it_is_first_met_through_an_heir() {
+    let node = json!({"type": "object", "properties": {"next": to("Node")}});
+    let tools = [("t", json!({"a": {"allOf": [to("Node"), object("extra")]}}))];
+    let text = after([&[], &tools], &json!({"Node": node}));
+    assert!(text.contains("pub next: Option<Box<Node>>,"), "{text}");
 }
 
 #[test]
@@ -289,27 +379,37 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(16), cases: 12, ..Default::default() })]
 
     #[test]
-    fn adding_a_field_or_a_tool_renames_nothing(edits in any::<[([Index; 3], [Index; 3]); 16]>()) {
-        let (mut tools, mut text) = (Vec::new(), String::new());
-        for ([tool, kind, form], way) in edits {
-            let name = *tool.get(&TOOLS);
+    fn adding_a_field_or_a_tool_renames_nothing(edits in any::<[([Index; 4], [Index; 3], bool); 24]>()) {
+        let (mut tools, mut text) = (Vec::<(&str, Value)>::new(), String::new());
+        for ([tool, kind, form, start], way, is_required) in edits {
+            let (name, other) = (*tool.get(&TOOLS), form.get(&DEFINITIONS));
             if let Some((_, schema)) = tools.iter_mut().find(|(it, _)| *it == name) {
-                let field = match kind.index(4) {
-                    0 => json!({"enum": ["on"]}),
-                    1 => json!({"$ref": format!("#/$defs/{}", form.get(&DEFINITIONS))}),
+                // Only a tool's own fields refer to definitions, so that there is no circle.
+                let inside = DEFINITIONS.get(start.index(6));
+                // Copies of a definition agree on the type of a field that they both gain.
+                let field = |key: &str| match (inside, kind.index(5)) {
+                    (Some(_), _) if key.ends_with("user") => json!({"enum": ["on"]}),
+                    (Some(_), _) if key.ends_with('a') => json!({"oneOf": [object("x"), object("y")]}),
+                    (Some(_), _) => object("x"),
+                    (_, 0) => json!({"enum": ["on"]}),
+                    (_, 1 | 2) => to(other),
+                    (_, 3) => json!({"oneOf": [to(other), object("x")]}),
                     _ => object(KEYS[form.index(KEYS.len())]),
                 };
-                add(schema, &way, field);
+                let at = inside.map_or(String::new(), |it| format!("/$defs/{it}"));
+                add(schema.pointer_mut(&at).unwrap(), &way, &field, is_required);
             } else {
-                let mut schema = object("first");
-                let definition = json!({"type": "object", "properties": {"b": object(KEYS[form.index(2)])}});
+                let mut schema = json!({"type": "object", "properties": {"first": to(other)}});
+                let definition = json!({"type": "object", "properties": {"b": object(KEYS[start.index(2)])}});
                 schema["$defs"] = DEFINITIONS.iter().map(|it| (*it, definition.clone())).collect();
                 tools.insert(0, (name, schema));
             }
             let next = generate(&tools, &text);
             let now = places(&next);
             for (place, name) in places(&text) {
-                prop_assert_eq!(now.get(&place), Some(&name), "{} in\n{}", place, next);
+                // A field becomes required once every copy requires it.
+                let tightened = name.replacen("Option < ", "", 1).replacen(" >", "", 1);
+                prop_assert!([name, tightened].contains(&now[&place]), "{} in\n{}\nafter\n{}", place, next, text);
             }
             prop_assert_eq!(&generate(&tools, &next), &next);
             text = next;

@@ -2,137 +2,136 @@
 
 use std::collections::{HashMap, HashSet};
 
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
 use serde_json::Value;
 use toolwright_contract::schema;
 
-use super::{MAX_DEPTH, Typed, Types, View, docs, names, outline, view};
-
-const UNION: &str = "One of several forms.";
-
-/// One of a union's alternatives.
-struct Form {
-    label: String,
-    typed: Typed,
-    expects: Vec<String>,
-}
+use super::{Kind, MAX_DEPTH, Member, Typed, Types, View, names, view};
 
 impl<'a> Types<'a> {
     pub(super) fn define_words(
         &mut self,
-        at: &Value,
+        (at, view): (&Value, &View<'a>),
         hint: &str,
         words: &[&str],
         nullable: bool,
     ) -> Typed {
-        let (name, docs) = self.reserve(at, hint, nullable, "One of a fixed set of words.");
-        let had = |at: usize, it: &names::Name| self.had(&name, &it.with_suffix(""), words[at]);
-        let variants = names::distinct(words.iter().copied(), had);
-        let variants = Vec::from_iter(variants.iter().zip(words).map(|(variant, word)| {
-            let (docs, variant) = (docs::attributes(&format!("{word:?}")), variant.with_suffix(""));
-            self.note(&name, &variant, outline::key(word), &quote!());
-            quote!(#docs #[json(rename = #word)] #variant)
-        }));
-        self.items.push(quote! {
-            #docs
-            #[derive(Clone, Copy, Debug, PartialEq, Eq, private::Imported)]
-            pub enum #name { #(#variants),* }
-        });
-        Typed { of: quote!(#name), nullable }
+        let position = self.reserve(at, view, hint, nullable, Kind::Words);
+        let words = words.iter().map(|word| Member::new(*word, Typed::plain("()")));
+        self.graph[position].members.extend(words);
+        Typed::defined(position).or_null(nullable)
     }
 
     /// For `"type": ["string", "array"]` and its like.
     pub(super) fn of_kinds(&mut self, at: &'a Value, view: &View<'a>, hint: &str) -> Typed {
-        let ((name, docs), mut kinds) =
-            (self.reserve(at, hint, view.allows_null(), UNION), view.kinds());
+        let position = self.reserve(at, view, hint, view.allows_null(), Kind::Union);
+        let mut kinds = view.kinds();
         kinds.sort_by_key(|kind| *kind == "object");
-        let variant = |kind| {
+        let form = |kind| {
             let label = names::camel(kind);
-            let typed = self.of_kind(at, view, kind, &format!("{hint}{label}"));
-            Form { label, typed, expects: Vec::new() }
+            Member::new(&label, self.of_kind(at, view, kind, &format!("{hint}{label}")))
         };
-        let variants = kinds.into_iter().map(variant).collect();
-        self.define_union(&name, &docs, variants)
+        let forms = kinds.into_iter().map(form).collect();
+        self.define_union(position, forms)
     }
 
-    pub(super) fn of_union(&mut self, at: &'a Value, options: &[&'a Value], hint: &str) -> Typed {
+    /// Whether an object that has both fields and alternatives is to be an enum. Alternatives that
+    /// only put conditions on those fields call for none.
+    pub(super) fn has_own_forms(&self, at: &Value, view: &View<'a>) -> bool {
+        let common: HashSet<_> = view.fields(self.root).into_iter().map(|it| it.0).collect();
+        let adds = |option: &&Value| {
+            schema::properties(self.root, option).keys().any(|key| !common.contains(key))
+                || View::of(self.root, option).kinds().iter().any(|kind| *kind != "object")
+        };
+        view.options().iter().any(adds) != self.reversed.contains(&std::ptr::from_ref(at))
+    }
+
+    pub(super) fn of_union(&mut self, at: &'a Value, view: &View<'a>, hint: &str) -> Typed {
         let root = self.root;
-        let views = options.iter().map(|option| (*option, View::of(root, option)));
+        let views = view.options().into_iter().map(|option| (option, View::of(root, option)));
         let mut rest = Vec::from_iter(views.filter(|it| !it.1.is_only_null()));
         // Known before the forms are made, since they may refer to the union.
         let nullable = schema::in_place(root, at).iter().any(|it| View::of(root, it).allows_null());
+        let common = view.fields(root);
+        let joined = |option| view.joined_to(root, option, &common);
         // A union that has itself as an option would be decoded for ever.
         let loops = |option| schema::in_place(root, option).iter().any(|it| std::ptr::eq(*it, at));
-        if rest.is_empty() || rest.iter().any(|(option, view)| view.is_silent() || loops(option)) {
+        let is_unusable = |(option, own): &(&'a Value, View)| {
+            own.is_silent() && joined(option).is_none() || loops(option)
+        };
+        if rest.is_empty() || rest.iter().any(is_unusable) {
             return Typed::untyped();
         }
         let is_only = |view: &View, kinds: &[&str]| {
             view.kinds().len() == 1 && kinds.contains(&view.kinds()[0])
         };
         let all = |kinds: &[&str]| rest.iter().all(|(_, view)| is_only(view, kinds));
-        let plain = |of: TokenStream| Typed { of, nullable };
         match &rest[..] {
-            [(only, _)] => return self.of(only, hint).or_null(nullable),
+            [(only, _)] => {
+                let typed = match joined(only) {
+                    Some(whole) => self.of_view(at, &whole.or_null(nullable), hint),
+                    None => self.of(only, hint),
+                };
+                return typed.or_null(nullable);
+            }
             _ if all(&["string"]) && rest.iter().all(|(_, view)| !view.words().is_empty()) => {
                 let mut seen = HashSet::new();
                 let words = Vec::from_iter(
                     rest.iter().flat_map(|it| it.1.words()).filter(|it| seen.insert(*it)),
                 );
-                return self.define_words(at, hint, &words, nullable);
+                return self.define_words((at, view), hint, &words, nullable);
             }
-            _ if all(&["string"]) => return plain(quote!(String)),
-            _ if all(&["integer", "number"]) => return plain(quote!(Number)),
+            _ if all(&["string"]) => return Typed::plain("String").or_null(nullable),
+            _ if all(&["integer", "number"]) => return Typed::plain("Number").or_null(nullable),
             _ => {}
         }
-        let (name, docs) = self.reserve(at, hint, nullable, UNION);
+        let position = self.reserve(at, view, hint, nullable, Kind::Union);
+        for (key, field) in &common {
+            let named = self.common_hints.entry(std::ptr::from_ref(*field));
+            named.or_insert_with(|| format!("{hint}{}", names::camel(key)));
+        }
         // Of those that fit a value equally well, it is read as the first.
         rest.sort_by_key(|(_, view)| (view.kinds() == ["object"], view.kinds() == ["number"]));
-        let mut variants = Vec::new();
-        for (option, view) in &rest {
-            let label = label(root, option, view);
-            let typed = self.of(option, &format!("{hint}{label}"));
-            variants.push(Form { label, typed, expects: expects(root, option) });
+        let mut forms = Vec::new();
+        for (option, own) in &rest {
+            let (whole, mut expects) = (joined(option), expects(root, option));
+            let label = label(root, option, own, whole.as_ref().unwrap_or(own));
+            let hint = format!("{hint}{label}");
+            let typed = match whole {
+                Some(whole) => {
+                    let declared = whole.fields(root);
+                    expects.retain(|key| declared.iter().all(|it| it.0 != key));
+                    self.of_joined(option, &whole, &hint)
+                }
+                None => self.of(option, &hint),
+            };
+            forms.push(Member { expects, ..Member::new(label, typed) });
         }
-        self.define_union(&name, &docs, variants).or_null(nullable)
+        self.define_union(position, forms).or_null(nullable)
     }
 
-    fn define_union(&mut self, name: &Ident, docs: &TokenStream, forms: Vec<Form>) -> Typed {
-        // Forms of one type are one variant, which expects only what they all do.
-        let (mut variants, mut places) = (Vec::<Form>::new(), HashMap::new());
-        for form in forms {
-            let place = *places.entry(form.typed.of.to_string()).or_insert(variants.len());
+    /// The type of an option with its union's fields. It is not the type of that option elsewhere.
+    fn of_joined(&mut self, option: &'a Value, whole: &View<'a>, hint: &str) -> Typed {
+        let address = std::ptr::from_ref(option);
+        let alone = self.named.remove(&address);
+        let typed = self.inside(option, |this| this.of_view(option, whole, hint));
+        self.named.remove(&address);
+        self.named.extend(alone.map(|it| (address, it)));
+        typed
+    }
+
+    /// Forms of one type are one variant, which expects only what they all do.
+    fn define_union(&mut self, position: usize, forms: Vec<Member>) -> Typed {
+        let (variants, mut places) = (&mut self.graph[position].members, HashMap::new());
+        for mut form in forms {
+            form.typed = form.typed.without_null();
+            let of = (form.typed.core, form.typed.layers.clone());
+            let place = *places.entry(of).or_insert(variants.len());
             match variants.get_mut(place) {
                 Some(same) => same.expects.retain(|key| form.expects.contains(key)),
                 None => variants.push(form),
             }
         }
-        // A variant that holds the same generated type as before keeps its name.
-        let earlier = self.earlier.members(&name.to_string()).iter();
-        let earlier = earlier.filter(|it| self.earlier.held_by(it).is_some());
-        let had: HashMap<_, _> =
-            earlier.map(|it| (outline::words(&it.of).join(" "), &it.name)).collect();
-        // The two sides of a merge may each have given one name.
-        let mut taken = HashSet::new();
-        let kept = Vec::from_iter(variants.iter().map(|form| {
-            let name = had.get(&outline::words(&form.typed.of.to_string()).join(" "))?;
-            taken.insert(name.to_string()).then(|| name.to_string())
-        }));
-        let variants = Vec::from_iter(variants.into_iter().zip(kept).map(|(form, kept)| {
-            let Form { label, typed, expects } = form;
-            let variant = kept.unwrap_or_else(|| names::claim(&label, &mut taken));
-            let docs = docs::attributes(&format!("The form `{label}`."));
-            let (variant, of) = (names::ident(&variant), self.held_in(name, typed).of);
-            self.note(name, &variant, None, &of);
-            let expects = (!expects.is_empty()).then(|| quote!(#[json(#(expects = #expects),*)]));
-            quote!(#docs #expects #variant(#of))
-        }));
-        self.items.push(quote! {
-            #docs
-            #[derive(Clone, Debug, PartialEq, private::Imported)]
-            pub enum #name { #(#variants),* }
-        });
-        Typed { of: quote!(#name), nullable: false }
+        Typed::defined(position)
     }
 }
 
@@ -148,22 +147,23 @@ fn expects(root: &Value, option: &Value) -> Vec<String> {
 }
 
 /// What to call an option, by what it alone says: its definition, its title, its tag or its type.
-fn label(root: &Value, option: &Value, view: &View) -> String {
+fn label(root: &Value, option: &Value, own: &View, whole: &View) -> String {
     let definition = option["$ref"].as_str().filter(|path| !path.contains("/properties/"));
-    let fields = View::of(root, option).fields(root);
+    let fields = own.fields(root);
     let tag = || {
         fields.iter().find_map(|(_, field)| match View::of(root, field).words()[..] {
             [only] => Some(only),
             _ => None,
         })
     };
-    let expected = view.expected();
-    let first = || fields.iter().map(|it| it.0).find(|name| expected.contains(name));
+    let expected = own.expected();
+    let first =
+        || whole.fields(root).into_iter().map(|it| it.0).find(|name| expected.contains(name));
     let named = definition
         .and_then(|path| path.rsplit_once('/'))
         .map(|it| it.1)
         .or(option["title"].as_str());
     names::camel(
-        named.or_else(tag).or_else(first).or(view.kinds().first().copied()).unwrap_or("other"),
+        named.or_else(tag).or_else(first).or(whole.kinds().first().copied()).unwrap_or("other"),
     )
 }

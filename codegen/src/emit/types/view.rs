@@ -8,7 +8,12 @@ use toolwright_contract::schema;
 /// What `required` is called in a lenient schema.
 const EXPECTED: &str = "toolwright:expected";
 
-pub struct View<'a>(Vec<&'a Value>);
+pub struct View<'a> {
+    parts: Vec<&'a Value>,
+    /// How many of the parts are its own. The rest stand beside the unions that it is an option of.
+    own: usize,
+    or_null: bool,
+}
 
 /// A REST service may leave out what its document requires, and the rest is still of use. So its
 /// required fields only tell a union's alternatives apart.
@@ -51,11 +56,43 @@ impl<'a> View<'a> {
                 );
             }
         }
-        Self(parts)
+        Self { own: parts.len(), parts, or_null: false }
+    }
+
+    /// One of its options together with its `common` fields. An option that is no object needs
+    /// none, nor does a definition that declares them all or allows no others.
+    pub fn joined_to(
+        &self,
+        root: &'a Value,
+        option: &'a Value,
+        common: &[(&str, &Value)],
+    ) -> Option<Self> {
+        common.first()?;
+        let (mut whole, declared) = (Self::of(root, option), schema::properties(root, option));
+        let is_object = whole.kinds().is_empty() || whole.kinds().contains(&"object");
+        let is_complete = whole.is_closed() || common.iter().all(|it| declared.contains_key(it.0));
+        whole.parts.extend(&self.parts);
+        (is_object && !(is_complete && forwards(root, option).is_some())).then_some(whole)
+    }
+
+    pub fn or_null(self, or_null: bool) -> Self {
+        Self { or_null, ..self }
+    }
+
+    /// Its schema, and those that it takes in.
+    pub fn own_parts(&self) -> &[&'a Value] {
+        &self.parts[..self.own]
+    }
+
+    /// Whether it is an object with both fields and alternatives.
+    pub fn is_mixed(&self, root: &'a Value) -> bool {
+        !self.options().is_empty()
+            && self.kinds().first() == Some(&"object")
+            && !self.fields(root).is_empty()
     }
 
     pub fn get(&self, keyword: &str) -> Option<&'a Value> {
-        self.0.iter().find_map(|part| part.get(keyword))
+        self.parts.iter().find_map(|part| part.get(keyword))
     }
 
     /// Whether it says nothing of the type.
@@ -70,29 +107,32 @@ impl<'a> View<'a> {
 
     /// The JSON types besides null: as it states them, or as its other keywords imply.
     pub fn kinds(&self) -> Vec<&'a str> {
-        let mut kinds =
-            self.0.iter().map(|part| schema::types(part)).find(|it| !it.is_empty()).unwrap_or_else(
-                || {
-                    let implied = [
-                        ("properties", "object"),
-                        ("additionalProperties", "object"),
-                        ("items", "array"),
-                    ];
-                    let implied = implied
-                        .into_iter()
-                        .filter(|(key, _)| self.get(key).is_some())
-                        .map(|(_, kind)| kind);
-                    implied.chain(self.listed().into_iter().map(kind_of)).collect()
-                },
-            );
+        let mut kinds = self
+            .parts
+            .iter()
+            .map(|part| schema::types(part))
+            .find(|it| !it.is_empty())
+            .unwrap_or_else(|| {
+                let implied = [
+                    ("properties", "object"),
+                    ("additionalProperties", "object"),
+                    ("items", "array"),
+                ];
+                let implied = implied
+                    .into_iter()
+                    .filter(|(key, _)| self.get(key).is_some())
+                    .map(|(_, kind)| kind);
+                implied.chain(self.listed().into_iter().map(kind_of)).collect()
+            });
         let (mut seen, has_numbers) = (HashSet::from(["null"]), kinds.contains(&"number"));
         kinds.retain(|kind| seen.insert(*kind) && !(has_numbers && *kind == "integer"));
         kinds
     }
 
     pub fn allows_null(&self) -> bool {
-        self.listed().contains(&&Value::Null)
-            || self.0.iter().any(|it| schema::types(it).contains(&"null"))
+        self.or_null
+            || self.listed().contains(&&Value::Null)
+            || self.parts.iter().any(|it| schema::types(it).contains(&"null"))
     }
 
     /// The strings that it allows, if it allows only some.
@@ -107,8 +147,8 @@ impl<'a> View<'a> {
 
     /// The alternatives of its union, less those that allow nothing.
     pub fn options(&self) -> Vec<&'a Value> {
-        let all =
-            self.get("oneOf").or(self.get("anyOf")).and_then(Value::as_array).into_iter().flatten();
+        let get = |keyword| self.own_parts().iter().find_map(|part| part.get(keyword));
+        let all = get("oneOf").or(get("anyOf")).and_then(Value::as_array).into_iter().flatten();
         all.filter(|it| **it != false && it["not"].as_object().is_none_or(|not| !not.is_empty()))
             .collect()
     }
@@ -117,7 +157,9 @@ impl<'a> View<'a> {
     pub fn fields(&self, root: &'a Value) -> Vec<(&'a str, &'a Value)> {
         let mut fields = Vec::<(&str, &Value)>::new();
         let mut places = std::collections::HashMap::new();
-        for (name, field) in self.0.iter().filter_map(|it| it["properties"].as_object()).flatten() {
+        for (name, field) in
+            self.parts.iter().filter_map(|it| it["properties"].as_object()).flatten()
+        {
             let place = *places.entry(name).or_insert(fields.len());
             match fields.get_mut(place) {
                 Some((_, known)) if View::of(root, field).narrows(&View::of(root, known)) => {
@@ -141,21 +183,19 @@ impl<'a> View<'a> {
                 && (values(self) < values(other) || has_parts(self) && !has_parts(other))
     }
 
-    /// The only values that it allows, as JSON, if they are tags which no Rust type can show.
-    pub fn tags(&self) -> Option<String> {
-        let listed = self.listed();
-        let are_plain = listed.iter().all(|it| it.is_boolean() || it.is_i64() || it.is_null());
-        (are_plain && listed.iter().any(|it| !it.is_null()))
-            .then(|| Value::from_iter(listed.into_iter().cloned()).to_string())
+    /// The only values that it allows besides null, if they are tags which no Rust type can show.
+    pub fn tags(&self) -> Vec<Value> {
+        let tags = Vec::from_iter(self.listed().into_iter().filter(|it| !it.is_null()).cloned());
+        if tags.iter().all(|it| it.is_boolean() || it.is_i64()) { tags } else { Vec::new() }
     }
 
     pub fn required(&self) -> HashSet<&'a str> {
-        self.0.iter().flat_map(|part| schema::required(part)).collect()
+        self.parts.iter().flat_map(|part| schema::required(part)).collect()
     }
 
     /// The fields that it requires, or would if it were not lenient.
     pub fn expected(&self) -> BTreeSet<&'a str> {
-        let lists = self.0.iter().filter_map(|part| part[EXPECTED].as_array());
+        let lists = self.parts.iter().filter_map(|part| part[EXPECTED].as_array());
         lists.flatten().filter_map(Value::as_str).chain(self.required()).collect()
     }
 
@@ -165,7 +205,7 @@ impl<'a> View<'a> {
 
     pub fn is_closed(&self) -> bool {
         self.get("patternProperties").is_none()
-            && self.0.iter().any(|it| it["additionalProperties"] == false)
+            && self.parts.iter().any(|it| it["additionalProperties"] == false)
     }
 }
 

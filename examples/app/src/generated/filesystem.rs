@@ -249,6 +249,15 @@ impl ReadMediaFileResult {
     }
 }
 
+/// One of several forms.
+#[derive(Clone, Debug, PartialEq, private::Imported)]
+pub enum ReadMediaFileResultContentItem {
+    /// The form `Type`.
+    Type(ReadMediaFileResultContentItemType),
+    /// The form `Resource`.
+    Resource(ReadMediaFileResultContentItemResource),
+}
+
 /// An object in a tool's schema.
 #[derive(Clone, Debug, PartialEq, private::Imported)]
 pub struct ReadMediaFileResultContentItemType {
@@ -337,15 +346,6 @@ impl ReadMediaFileResultContentItemResourceResource {
             blob: blob.into(),
         }
     }
-}
-
-/// One of several forms.
-#[derive(Clone, Debug, PartialEq, private::Imported)]
-pub enum ReadMediaFileResultContentItem {
-    /// The form `Type`.
-    Type(ReadMediaFileResultContentItemType),
-    /// The form `Resource`.
-    Resource(ReadMediaFileResultContentItemResource),
 }
 
 /// The arguments of `filesystem.read_multiple_files`.

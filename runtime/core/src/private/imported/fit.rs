@@ -119,13 +119,19 @@ pub enum Presence {
     Optional,
 }
 
+/// A fixed value that no Rust type can show.
+pub enum Tag {
+    Flag(bool),
+    Whole(i64),
+}
+
 pub struct Field {
     key: &'static str,
     presence: Presence,
     /// Whether null is read as nothing, though the schema does not allow it.
     drops_null: bool,
-    /// A tag's only values, as a JSON array.
-    only: Option<&'static str>,
+    /// Its only values, if it is a tag.
+    only: &'static [Tag],
     judge: Judge,
 }
 
@@ -133,7 +139,7 @@ pub const fn field(
     key: &'static str,
     presence: Presence,
     drops_null: bool,
-    only: Option<&'static str>,
+    only: &'static [Tag],
     judge: Judge,
 ) -> Field {
     Field { key, presence, drops_null, only, judge }
@@ -151,7 +157,7 @@ pub fn object(
         let is_missing = match given.get(*key) {
             None if *presence == Presence::Required => return None,
             None => *presence != Presence::Optional,
-            Some(value) if only.is_some_and(|only| differs(value, only)) => return None,
+            Some(value) if differs(value, only) => return None,
             Some(value) => {
                 (sum, unnamed) = (sum + judge(value, judged)?.inside(), unnamed - 1);
                 value.is_null() && *drops_null
@@ -162,9 +168,12 @@ pub fn object(
     (is_open || unnamed == 0).then(|| sum + Misfit::here(unnamed))
 }
 
-fn differs(value: &Value, only: &str) -> bool {
-    !value.is_null()
-        && serde_json::from_str(only).is_ok_and(|only: Vec<Value>| !only.contains(value))
+fn differs(value: &Value, only: &[Tag]) -> bool {
+    let is = |tag: &Tag| match *tag {
+        Tag::Flag(flag) => *value == flag,
+        Tag::Whole(number) => *value == number,
+    };
+    !(only.is_empty() || value.is_null() || only.iter().any(is))
 }
 
 pub trait Union: Sized + 'static {

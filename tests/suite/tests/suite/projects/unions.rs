@@ -94,7 +94,8 @@ fn a_valid_value_gets_a_variant_that_allows_it() {
         "short": {"anyOf": [full, requires(json!({"id": text}))]},
         "ok": {"oneOf": ([true, false].map(|it| narrowed(json!({"ok": {"const": it}}))))},
         "data": {"oneOf": (["a", "b"].map(|it| narrowed(json!({"data": requires(json!({it: text}))}))))},
-        "level": {"oneOf": ([[1, 2], [3, 4]].map(|it| requires(json!({"k": {"enum": it}}))))},
+        "level": {"oneOf": ([[1, 2], [-3, 4]].map(|it| requires(json!({"k": {"enum": it}}))))},
+        "common": {"properties": {"n": number}, "oneOf": [{"$ref": "#/$defs/Cat"}, requires(json!({"b": text}))]},
         "list": {"anyOf": [{"type": "array", "prefixItems": [text]}, {"type": "array", "items": number}]},
     });
     let either =
@@ -115,7 +116,9 @@ fn a_valid_value_gets_a_variant_that_allows_it() {
         ("short", json!({"id": "1", "a": "", "b": "", "c": "", "d": ""}), "short: Some(Id2("),
         ("ok", json!({"ok": false}), "ok: Some(Object2("),
         ("data", json!({"data": {"b": "1"}}), "data: Some(Object2("),
-        ("level", json!({"k": 3}), "level: Some(K2("),
+        ("level", json!({"k": -3}), "level: Some(K2("),
+        ("common", json!({"n": 1, "purrs": "y"}), r#"CommonCat { purrs: Some("y"), n: Some(1)"#),
+        ("common", json!({"n": 1, "b": "y"}), r#"CommonB { b: "y", n: Some(1)"#),
         ("list", json!([1, 2]), "list: Some(Array2([1, 2]"),
     ];
     assert_read(&project, &cases);

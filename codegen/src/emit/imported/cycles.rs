@@ -3,32 +3,27 @@
 
 use std::collections::HashSet;
 
-use super::{
-    lineage::Kept,
-    outline::{self, Outline, Shape},
-};
+use super::heirs::Heir;
+use crate::emit::outline::{self, Outline};
 
 /// The positions of a type and of one that it holds in a box.
 pub type Boxed = HashSet<(usize, usize)>;
 
-pub fn boxed(now: &Outline, earlier: &Outline, kept: &Kept) -> Boxed {
-    let old_name =
-        |name: &str, shape: &Shape| kept.get(&shape.position).map_or(name, |it| it).to_owned();
+pub fn boxed(heirs: &[Heir], names: &[String], earlier: &Outline) -> Boxed {
     let (mut boxed, mut old, mut new) = (Boxed::new(), Vec::new(), Vec::new());
-    for (name, shape) in now.in_order() {
-        let before = earlier.members(&old_name(name, shape));
-        for (member, held) in shape.members.iter().filter_map(|it| Some((it, now.get(&it.of)?))) {
-            let (edge, held) = ((shape.position, held.position), old_name(&member.of, held));
-            let is_direct = |word: &&str| *word == held || *word == "Option";
-            let mut same = before.iter().filter(|it| it.of.contains(&held));
+    for (holder, heir) in heirs.iter().enumerate() {
+        let before = earlier.members(&names[holder]);
+        for held in heir.definition.members.iter().filter_map(|it| it.typed.held_inline()) {
+            let is_direct = |word: &&str| *word == names[held] || *word == "Option";
+            let mut same = before.iter().filter(|it| it.of.contains(&names[held]));
             match same.find(|it| outline::words(&it.of).iter().all(is_direct)) {
-                Some(was) if was.is_boxed() => drop(boxed.insert(edge)),
-                Some(_) => old.push(edge),
-                None => new.push(edge),
+                Some(was) if was.is_boxed() => drop(boxed.insert((holder, held))),
+                Some(_) => old.push((holder, held)),
+                None => new.push((holder, held)),
             }
         }
     }
-    let mut holds = vec![Vec::new(); now.len()];
+    let mut holds = vec![Vec::new(); heirs.len()];
     for (holder, held) in old.into_iter().chain(new) {
         match reaches(&holds, held, holder) {
             true => drop(boxed.insert((holder, held))),
