@@ -10,7 +10,7 @@ use toolwright::{
     CallError, Context, ErrorCode, Json, Labels, ToolId, ToolSpec, ToolsetSpec, async_trait,
     call::{Fields, complete},
 };
-use toolwright_contract::dialect::wire_name;
+use toolwright_contract::{dialect::wire_name, selection::nearest};
 use toolwright_mcp::front::{Answer, Changes, Offer, Repeat, Resolved, Target, Tools};
 
 use crate::{
@@ -55,22 +55,38 @@ impl<S: Source> View<S> {
     }
 
     async fn unwrap_call(&self, call: &Json) -> Result<Target, CallError> {
-        let unknown = || {
-            let message = format!("no tool has that id; find one with `{SEARCH}`");
-            CallError::refused(ErrorCode::UnknownTool, message)
-        };
         let mut call = Fields::of(call)?;
-        let id = call.text("tool").and_then(|id| id.parse().ok()).ok_or_else(unknown)?;
+        let text = call.text("tool").unwrap_or_default();
+        let Ok(id) = text.parse() else { return Err(self.unknown(&text).await) };
         let latest = match self.by_id(&id).await {
             Ok(Some(latest)) => latest,
             Err(error) if error.code != ErrorCode::UnknownTool => return Err(error),
             _ => {
                 self.source.missed(&id).await;
-                return Err(unknown());
+                return Err(self.unknown(&text).await);
             }
         };
         let repeats = call.0.get("repeat").is_some_and(|it| it.as_str() == "true");
         self.target(latest, call.0.remove("arguments").unwrap_or_default(), repeats).await
+    }
+
+    /// Names the closest tool of the toolset that `wrong` starts with, in any usual spelling.
+    async fn unknown(&self, wrong: &str) -> CallError {
+        let (toolset, name) =
+            wrong.split_once('.').or(wrong.split_once(['/', ':', '_'])).unwrap_or_default();
+        let tools = match self.source.latest(toolset, &|_| true).await {
+            // The source has asked whether another toolset was meant.
+            Err(error) if error.code == ErrorCode::UnknownTool && error.message.ends_with('?') => {
+                return error;
+            }
+            tools => tools.unwrap_or_default(),
+        };
+        let offered = tools.iter().filter(|it| it.is_offered).map(|it| it.tool.id().name());
+        let advice = match nearest(&Vec::from_iter(offered), name) {
+            Some(name) => format!("did you mean `{toolset}.{name}`?"),
+            None => format!("find one with `{SEARCH}`"),
+        };
+        CallError::refused(ErrorCode::UnknownTool, format!("no tool has that id; {advice}"))
     }
 
     async fn target(

@@ -132,6 +132,11 @@ async fn the_official_client_searches_and_calls_through_the_gateway() {
         assert_eq!(code(&astray), "unknown_tool");
         let missing = client.call("call_tool", json!({"tool": "weather.tides"})).await;
         assert_eq!(code(&missing), "unknown_tool");
+        assert!(!missing.to_string().contains("did you mean"), "{missing}");
+        for misspelt in ["weather.forcast", "weather_forecast", "wether.forecast"] {
+            let refused = client.call("call_tool", json!({"tool": misspelt})).await.to_string();
+            assert!(refused.contains("did you mean `weather"), "{refused}");
+        }
 
         let found = client.call("search_tools", json!({"query": "orders.refund"})).await;
         assert!(!found["structuredContent"].to_string().contains("customer"), "{found}");

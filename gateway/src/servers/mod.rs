@@ -27,7 +27,10 @@ use toolwright::{
     async_trait,
     meaning::{Meaning, Vector},
 };
-use toolwright_contract::search::{Index, best};
+use toolwright_contract::{
+    search::{Index, best},
+    selection::suggestion,
+};
 use toolwright_mcp::{Logins, front::Answer, relay::LONGEST_CALL};
 
 use crate::{
@@ -138,10 +141,9 @@ impl Servers {
 
     async fn find(&self, name: &str) -> Result<(usize, &Server), CallError> {
         let unknown = || {
-            CallError::refused(
-                ErrorCode::UnknownTool,
-                format!("the settings have no server `{name:.128}`"),
-            )
+            let hint = suggestion(self.0.all.iter().map(|it| &*it.name), name);
+            let message = format!("the settings have no server `{name:.128}`{hint}");
+            CallError::refused(ErrorCode::UnknownTool, message)
         };
         let (at, server) =
             self.0.all.iter().enumerate().find(|(_, it)| it.name == name).ok_or_else(unknown)?;
