@@ -7,7 +7,7 @@ use std::{
     process::ExitCode,
 };
 
-use toolwright_contract::names::split_model;
+use toolwright_contract::names::{ModelHost, split_model};
 
 use crate::error::Error;
 
@@ -77,8 +77,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<ExitCode, Error> {
-    args.model.as_deref().map(split_model).transpose().map_err(Error::Misuse)?;
-    let dependencies = dependencies(args)?;
+    let model = args.model.as_deref().map(split_model).transpose().map_err(Error::Misuse)?;
+    let dependencies = dependencies(args, model.map(|(host, _)| host))?;
     let unwritable = |cause: io::Error| {
         Error::bad_file(&args.dir, format!("{cause}; name a folder that you can write"))
     };
@@ -116,7 +116,7 @@ fn with_model(program: &str, name: &str) -> Option<String> {
     ))
 }
 
-fn dependencies(args: &Args) -> Result<String, Error> {
+fn dependencies(args: &Args, host: Option<ModelHost>) -> Result<String, Error> {
     let checkout = args.path.as_deref().map(checkout).transpose()?;
     let line = |(name, folder): (&str, &str)| {
         let (key, value) = match (&checkout, &args.git) {
@@ -125,15 +125,13 @@ fn dependencies(args: &Args) -> Result<String, Error> {
             _ => ("version", env!("CARGO_PKG_VERSION").into()),
         };
         // Bedrock's request signing takes long to build.
-        let is_lean = name == "toolwright-models"
-            && args.model.as_ref().is_some_and(|it| !it.starts_with("bedrock:"));
+        let is_lean =
+            name == "toolwright-models" && host.is_some_and(|it| it != ModelHost::Bedrock);
         let features = if is_lean { ", default-features = false" } else { "" };
         format!("{name} = {{ {key} = {}{features} }}", toml::Value::from(value))
     };
     let is_needed = |(name, _): &(&str, _)| {
-        !args.single
-            || *name == "toolwright"
-            || (*name == "toolwright-models" && args.model.is_some())
+        !args.single || *name == "toolwright" || (*name == "toolwright-models" && host.is_some())
     };
     Ok(Vec::from_iter(CRATES.into_iter().filter(is_needed).map(line)).join("\n"))
 }

@@ -183,13 +183,38 @@ pub fn parse_duration(text: &str) -> Result<Duration, Malformed> {
         .ok_or_else(|| malformed("duration", text, remedy))
 }
 
-/// The prefix and the provider's own id in a name such as `ollama:qwen3`, or what is wrong with it.
-pub fn split_model(name: &str) -> Result<(&str, &str), String> {
-    let known =
-        ["openai", "anthropic", "bedrock", "gemini", "azure", "openrouter", "ollama", "chat"];
-    let parts = name.trim().split_once(':');
-    parts.filter(|(prefix, id)| known.contains(prefix) && !id.is_empty()).ok_or_else(|| {
-        let known = known.join(", ");
+/// Who serves a model, as the prefix of its name says.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ModelHost {
+    OpenAi,
+    Anthropic,
+    Bedrock,
+    Gemini,
+    Azure,
+    OpenRouter,
+    Ollama,
+    Chat,
+}
+
+const MODEL_PREFIXES: [(&str, ModelHost); 8] = [
+    ("openai", ModelHost::OpenAi),
+    ("anthropic", ModelHost::Anthropic),
+    ("bedrock", ModelHost::Bedrock),
+    ("gemini", ModelHost::Gemini),
+    ("azure", ModelHost::Azure),
+    ("openrouter", ModelHost::OpenRouter),
+    ("ollama", ModelHost::Ollama),
+    ("chat", ModelHost::Chat),
+];
+
+/// The host and its own id in a name such as `ollama:qwen3`, or what is wrong with the name.
+#[doc(hidden)]
+pub fn split_model(name: &str) -> Result<(ModelHost, &str), String> {
+    let (prefix, id) = name.trim().split_once(':').unwrap_or_default();
+    let found = MODEL_PREFIXES.iter().find(|(known, _)| *known == prefix && !id.is_empty());
+    found.map(|(_, host)| (*host, id)).ok_or_else(|| {
+        let known = MODEL_PREFIXES.map(|it| it.0).join(", ");
         format!("{name:?} names no model; write PREFIX:MODEL, where PREFIX is one of {known}")
     })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use toolwright_contract::names::split_model;
+use toolwright_contract::names::{ModelHost, split_model};
 
 use crate::{
     Anthropic, AnthropicSearch, ChatCompletions, Credentials, Endpoint, Model, ModelError, OpenAi,
@@ -14,35 +14,37 @@ use crate::{
 /// The prefixes are `openai`, `anthropic`, `bedrock`, `gemini`, `azure`, `openrouter`, `ollama` and
 /// `chat`. Nothing is sent yet. An error says which variable to set.
 pub fn from_name(name: &str) -> Result<Arc<dyn Model>, ModelError> {
-    let (prefix, id) = split_model(name).map_err(ModelError::Invalid)?;
+    let (host, id) = split_model(name).map_err(ModelError::Invalid)?;
     let url = |name, usual: &str| variable(name).unwrap_or_else(|_| usual.into());
     let key = |name| variable(name).map(Credentials::key);
     let chat = |url: &str, key| -> Result<Arc<dyn Model>, ModelError> {
         Ok(Arc::new(ChatCompletions::new(Endpoint::exact(url, key)?, id).portable_search()))
     };
-    match prefix {
-        "openai" => Ok(responses(Endpoint::openai_from_env()?, id)),
-        "anthropic" => Ok(Arc::new(messages(Endpoint::anthropic_from_env()?, id))),
-        "bedrock" => bedrock(id),
-        "gemini" => {
+    match host {
+        ModelHost::OpenAi => Ok(responses(Endpoint::openai_from_env()?, id)),
+        ModelHost::Anthropic => Ok(Arc::new(messages(Endpoint::anthropic_from_env()?, id))),
+        ModelHost::Bedrock => bedrock(id),
+        ModelHost::Gemini => {
             let key =
                 key("GEMINI_API_KEY").or_else(|unset| key("GOOGLE_API_KEY").or(Err(unset)))?;
             let host = url("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com");
             chat(&below(&host, "/v1beta/openai"), key)
         }
-        "azure" => {
+        ModelHost::Azure => {
             let url = below(&variable("AZURE_OPENAI_ENDPOINT")?, "/openai/v1");
             Ok(responses(Endpoint::exact(&url, key("AZURE_OPENAI_API_KEY")?)?, id))
         }
-        "openrouter" => chat(
+        ModelHost::OpenRouter => chat(
             &url("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"),
             key("OPENROUTER_API_KEY")?,
         ),
-        "ollama" => {
+        ModelHost::Ollama => {
             let host = ollama(&url("OLLAMA_HOST", "127.0.0.1"));
             chat(&below(&host, "/v1"), key("OLLAMA_API_KEY").unwrap_or_default())
         }
-        _ => chat(&variable("CHAT_BASE_URL")?, key("CHAT_API_KEY").unwrap_or_default()),
+        ModelHost::Chat => {
+            chat(&variable("CHAT_BASE_URL")?, key("CHAT_API_KEY").unwrap_or_default())
+        }
     }
 }
 
