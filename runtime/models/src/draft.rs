@@ -23,7 +23,7 @@ pub(crate) struct Draft<'a> {
     /// The id and the fingerprint of each call in this round.
     seen: HashSet<(String, String)>,
     has_shown: bool,
-    was_empty: bool,
+    pub was_empty: bool,
 }
 
 impl<'a> Draft<'a> {

@@ -9,6 +9,9 @@ use crate::{ModelError, Request, definitions::NO_HITS, draft::Draft};
 /// OpenAI's limit on a request's tools, less the search tool.
 const MOST_TOOLS: usize = 127;
 
+pub(crate) const ADVICE: &str =
+    "If no listed tool fits, call tool_search with keywords for the tool that you need.";
+
 /// The eager tools, and as many as fit of those that were found or called, the newest before others.
 pub(crate) fn offered<'a>(
     request: &Request<'a>,

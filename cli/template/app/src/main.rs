@@ -25,7 +25,7 @@ async fn main() -> Result<(), Failure> {
     editor::register(&mut builder, planner, handlers)?;
 
     let editor = editor::Client::new(&builder.build()?);
-    let run = editor.run("Count the words: to be or not");
+    let run = editor.run("Search for a tool that counts words, and use it on: to be or not");
     let run = run.on_event(|event| match &event.kind {
         EventKind::Searched { query, .. } => println!("searched for {query:?}"),
         EventKind::CallEnded { tool, outcome, .. } => {

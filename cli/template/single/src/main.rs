@@ -26,7 +26,7 @@ async fn main() -> Result<(), Failure> {
         .search_and_call("count words", json!({"text": "to be or not"}))
         .answer("Done.");
     let editor = Editor::start(planner, Words)?;
-    let run = editor.run("Count the words: to be or not");
+    let run = editor.run("Search for a tool that counts words, and use it on: to be or not");
     let run = run.on_event(|event| match &event.kind {
         EventKind::Searched { query, .. } => println!("searched for {query:?}"),
         EventKind::CallEnded { tool, outcome, .. } => {

@@ -58,6 +58,18 @@ fn add_user(messages: &mut Vec<Value>, content: impl Into<Value>) {
     messages.push(json!({"role": "user", "content": content.into()}));
 }
 
+/// A copy in which the user's message, if that is the last, ends with `advice`. A message of its own
+/// would break the turns that some chat templates insist on.
+pub(super) fn advised(messages: &[Value], advice: &str) -> Vec<Value> {
+    let mut messages = messages.to_vec();
+    match messages.last_mut().filter(|last| last["role"] == "user").map(|it| &mut it["content"]) {
+        Some(Value::String(text)) => text.extend(["\n\n", advice]),
+        Some(Value::Array(parts)) => parts.push(json!({"type": "text", "text": advice})),
+        _ => {}
+    }
+    messages
+}
+
 fn with_files(text: &str, files: &[File]) -> Vec<Value> {
     let part = |file: &File| match file.is_image() {
         true => json!({"type": "image_url", "image_url": {"url": file.url()}}),

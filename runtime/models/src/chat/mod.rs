@@ -113,11 +113,17 @@ impl Adapter for ChatCompletions {
         }
         let newer_limit = self.parameters.get("max_completion_tokens");
         let most = newer_limit.and_then(|it| it.parse().ok()).unwrap_or(u64::MAX);
+        let may_search = request.has_deferred()
+            && matches!(request.tool_choice, ToolChoice::Auto | ToolChoice::Required);
         let mut draft = Draft::new(&request, &self.definitions, ids);
         loop {
             let limit = if newer_limit.is_some() { "max_completion_tokens" } else { "max_tokens" };
             body.set(limit, draft.next_round(1)?.min(most));
-            body.set("messages", &messages);
+            // A small model that sees no fitting tool calls none, or one that Ollama then drops.
+            match draft.was_empty && may_search {
+                true => body.set("messages", messages::advised(&messages, portable::ADVICE)),
+                false => body.set("messages", &messages),
+            }
             self.offer(&request, &used, &mut body)?;
             let post = Post { path: &["chat", "completions"], headers: &[], body: &body };
             let reply: Completion = draft.ask(&self.endpoint, post).await?;

@@ -54,6 +54,21 @@ async fn a_search_that_finds_nothing_new_says_to_go_on() {
 }
 
 #[tokio::test]
+async fn an_empty_reply_is_followed_once_by_advice_to_search() {
+    for (has_deferred, expected) in [(true, [false, true, false]), (false, [false; 3])] {
+        let mut talk = other().await;
+        talk.deferred.retain(|_| has_deferred);
+        talk.turn([deltas([], "stop"), done()]).await.unwrap();
+        talk.turn([done()]).await.unwrap();
+        let received = talk.server.received();
+        let advised = received.iter().map(|it| it.text.contains("If no listed tool fits"));
+        assert_eq!(Vec::from_iter(advised), expected);
+        let count = |at: usize| received[at].body["messages"].as_array().unwrap().len();
+        assert_eq!(count(0), count(1));
+    }
+}
+
+#[tokio::test]
 async fn calls_of_an_untidy_server_are_told_apart() {
     let untidy = r#"data: {"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"name":"a_x","arguments":{"n":1}}}]}}]}
 
