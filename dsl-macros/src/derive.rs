@@ -15,6 +15,8 @@ struct Said {
     role: Option<Ident>,
     /// Whether the schema requires a field that the type can do without.
     is_expected: bool,
+    /// Whether some of the type's schemas do not declare it, and so allow it any value.
+    is_partial: bool,
     /// A tag's only values.
     only: Vec<Lit>,
     /// The keys that a union's form requires beyond those of its type.
@@ -29,6 +31,7 @@ fn said(name: &Ident, attributes: &[Attribute]) -> syn::Result<Said> {
             match option.path.get_ident() {
                 Some(name) if name == "rename" => said.key = text()?.value(),
                 Some(name) if name == "expected" => said.is_expected = true,
+                Some(name) if name == "partial" => said.is_partial = true,
                 Some(name) if name == "only" => said.only.push(option.value()?.parse()?),
                 Some(name) if name == "expects" => said.expects.push(text()?),
                 role => said.role = role.cloned(),
@@ -111,11 +114,15 @@ fn union(name: &Ident, data: &DataEnum) -> syn::Result<[TokenStream; 4]> {
 }
 
 /// What a union needs to know of a struct's field.
-fn judged_field(Said { key, role, is_expected, only, .. }: &Said, of: &syn::Type) -> TokenStream {
+fn judged_field(
+    Said { key, role, is_expected, is_partial, only, .. }: &Said,
+    of: &syn::Type,
+) -> TokenStream {
     let is = |name| role.as_ref().is_some_and(|it| it == name);
     let presence = match role.is_none() || is("nullable") {
         true => quote!(Required),
         false if *is_expected => quote!(Expected),
+        false if *is_partial => quote!(Partial),
         false => quote!(Optional),
     };
     let drops_null = is("optional");
@@ -139,7 +146,7 @@ fn object(name: &Ident, fields: &Fields) -> syn::Result<[TokenStream; 4]> {
             continue;
         }
         judges.push(judged_field(&said, &field.ty));
-        let Said { key, role, .. } = said;
+        let Said { key, role, is_partial, .. } = said;
         let (at, slot) = (syn::Index::from(keys.len()), format_ident!("field{}", keys.len()));
         let (read, write, pattern) = match &role {
             None => (quote!(value), quote!(value), quote!(Some(#slot))),
@@ -147,7 +154,10 @@ fn object(name: &Ident, fields: &Fields) -> syn::Result<[TokenStream; 4]> {
             Some(role) if role == "nullable" => (quote!(optional), quote!(value), quote!(#slot)),
             Some(_) => (quote!(optional), quote!(optional), quote!(#slot)),
         };
-        reads.push(quote!(#at => from.#read(&mut slots.#at),));
+        reads.push(match is_partial {
+            true => quote!(#at => from.partial(#key, &mut slots.#at),),
+            false => quote!(#at => from.#read(&mut slots.#at),),
+        });
         writes.push(quote!(to.#write(#key, &self.#ident);));
         required.extend(role.is_none().then(|| quote!((#key, slots.#at.is_some()))));
         patterns.push(pattern);

@@ -84,7 +84,7 @@ impl Code<'_> {
                 parameters.push((key, quote!(#ident: #of)));
                 values.push(quote!(#ident));
             }
-            let attributes = field_attributes(member, &ident);
+            let attributes = field_attributes(member, &ident, definition.kind);
             fields.push(quote!(#attributes pub #ident: #of));
         }
         // In a union, a closed variant must not take another's value and drop the rest of it.
@@ -153,7 +153,7 @@ impl Code<'_> {
     }
 }
 
-fn field_attributes(member: &Member, ident: &Ident) -> TokenStream {
+fn field_attributes(member: &Member, ident: &Ident, kind: Kind) -> TokenStream {
     let Member { name: key, typed, about, presence, tags, .. } = member;
     let docs = docs::or(about.as_deref(), &format!("The field {key:?}."));
     let partial = (*presence == Presence::Partial).then(|| quote!(#[doc = ""] #[doc = #PARTIAL]));
@@ -165,7 +165,11 @@ fn field_attributes(member: &Member, ident: &Ident) -> TokenStream {
         _ if holds_null => Some(quote!(keeps_null)),
         _ => Some(quote!(optional)),
     });
-    options.extend((*presence == Presence::Expected).then(|| quote!(expected)));
+    options.extend(match presence {
+        Presence::Expected => Some(quote!(expected)),
+        Presence::Partial if kind != Kind::Closed => Some(quote!(partial)),
+        _ => None,
+    });
     let tags = tags.iter().filter_map(|it| it.to_string().parse::<TokenStream>().ok());
     options.extend(tags.map(|it| quote!(only = #it)));
     let options = (!options.is_empty()).then(|| quote!(#[json(#(#options),*)]));

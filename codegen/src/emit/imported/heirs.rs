@@ -152,6 +152,7 @@ impl<'a> Heirs<'a, '_> {
                 });
                 let joined = &mut all[at];
                 joined.declared += 1;
+                joined.member.null_is_default &= member.omits_null();
                 joined.held.extend(member.typed.held());
                 joined.member.presence = joined.member.presence.min(member.presence);
                 joined.member.expects.retain(|key| member.expects.contains(key));

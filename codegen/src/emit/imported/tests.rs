@@ -263,6 +263,65 @@ fn a_recursive_definition_is_typed_when_it_is_first_met_through_an_heir() {
 }
 
 #[test]
+fn a_field_that_two_parts_declare_has_what_both_say() {
+    let holds = |field: Value| json!({"type": "object", "properties": {"m": field}});
+    let list = |item| json!({"type": "array", "items": item});
+    for [first, second] in [["j", "k"].map(object), ["j", "k"].map(object).map(list)] {
+        let tools = [("t", json!({"a": {"allOf": [holds(first), holds(second)]}}))];
+        let text = after([&[], &tools], &json!({}));
+        let merged = Outline::of(&text).in_order().pop().map(|it| it.0.replace("Result", ""));
+        let names = Outline::of(&text);
+        let names = names.members(&merged.unwrap()).iter().map(|it| &it.name);
+        assert_eq!(Vec::from_iter(names), ["j", "k"], "{text}");
+    }
+    let node = |name, key: &str| json!({"properties": {"next": to(name), key: {"type": "string"}}});
+    let tools = [("t", json!({"a": {"allOf": [to("X"), to("Y")]}}))];
+    let text = after([&[], &tools], &json!({"X": node("X", "x"), "Y": node("Y", "y")}));
+    assert!(text.contains("pub next: Option<Box<TANext>>,"), "{text}");
+}
+
+#[test]
+fn definitions_that_inherit_from_the_union_that_lists_them_are_its_variants() {
+    let mut pet = object("name");
+    pet["oneOf"] = json!([to("Cat"), to("Dog")]);
+    let heir = |key| json!({"allOf": [to("Pet"), object(key)]});
+    let definitions = json!({"Pet": pet, "Cat": heir("purr"), "Dog": heir("bark")});
+    let places = places(&after([&[], &[("t", json!({"pet": to("Pet")}))]], &definitions));
+    let at = |way| &*places[&format!("arguments of `t.t`./pet{way}")];
+    let ways = ["", "/Cat", "/Dog", "/Dog/bark", "/Dog/name"];
+    assert_eq!(ways.map(at), ["Pet", "Cat", "Dog", "String", "String"]);
+}
+
+#[test]
+fn a_form_stays_as_strict_as_its_union_and_null_stays_allowed() {
+    let mut union = object("id");
+    (union["required"], union["oneOf"]) = (json!(["id"]), json!([to("Same"), to("Other")]));
+    let conditions = json!([{"required": ["x"]}, {"type": "null"}]);
+    let maybe = json!({"properties": {"x": {"type": "string"}}, "anyOf": conditions});
+    let tools = [("t", json!({"u": union, "maybe": maybe}))];
+    let text = after([&[], &tools], &json!({"Same": object("id"), "Other": object("b")}));
+    assert_eq!(places(&text)["arguments of `t.t`./u/Same/id is the member"], "id: String");
+    assert!(text.contains("pub maybe: Option<Option<TMaybe>>,"), "{text}");
+}
+
+#[test]
+fn unions_with_fields_inside_each_other_give_few_types() {
+    let level = |name: String, options: Value| {
+        let mut level = object(&name);
+        level["anyOf"] = options;
+        (name, level)
+    };
+    let next = |depth| json!([to(&format!("A{depth}")), to(&format!("B{depth}"))]);
+    let deep = (0..14).flat_map(|at| ["A", "B"].map(|it| level(format!("{it}{at}"), next(at + 1))));
+    let ends = ["A14", "B14"].map(|it| (it.into(), object("end")));
+    let round =
+        [["C", "D"], ["D", "E"], ["E", "D"]].map(|[it, on]| level(it.into(), json!([to(on)])));
+    let tools = [("t", json!({"deep": to("A0"), "round": to("C")}))];
+    let text = after([&[], &tools], &deep.chain(ends).chain(round).collect());
+    assert!(Outline::of(&text).in_order().len() < 30, "{text}");
+}
+
+#[test]
 fn variants_that_differ_only_further_in_keep_their_names() {
     let form =
         |inner| json!({"type": "object", "properties": {"x": object(inner)}, "required": ["x"]});

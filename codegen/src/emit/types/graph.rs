@@ -185,6 +185,11 @@ impl Member {
     /// else than leaving the field out.
     pub fn optional(&self) -> Typed {
         let typed = self.typed.clone();
-        if self.null_is_default { typed.without_null() } else { typed }.within(Layer::Null)
+        if self.omits_null() { typed.without_null() } else { typed }.within(Layer::Null)
+    }
+
+    /// Whether leaving it out is the same as sending null.
+    pub fn omits_null(&self) -> bool {
+        self.null_is_default && self.presence != Presence::Required
     }
 }

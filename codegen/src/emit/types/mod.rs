@@ -42,6 +42,8 @@ pub struct Types<'a> {
     /// The schema that is to be the root's own type.
     own: Option<Address>,
     named: HashMap<Address, Typed>,
+    /// The types of fields that have several schemas.
+    merged: HashMap<Vec<Address>, usize>,
     /// A field beside a union is named after the union, and not after the first form that has it.
     common_hints: HashMap<Address, String>,
     /// The schemas that the one at hand is inside of.
@@ -53,7 +55,7 @@ pub struct Types<'a> {
 
 impl<'a> Types<'a> {
     pub fn new(reversed: &'a HashSet<Address>) -> Self {
-        let (graph, mixed, shared, definitions, prefix, own, named, common_hints, open) =
+        let (graph, mixed, shared, definitions, prefix, own, named, merged, common_hints, open) =
             Default::default();
         Self {
             graph,
@@ -65,6 +67,7 @@ impl<'a> Types<'a> {
             prefix,
             own,
             named,
+            merged,
             common_hints,
             open,
             outer: 0,
@@ -85,9 +88,9 @@ impl<'a> Types<'a> {
         let view = View::of(root, root);
         self.prefix = name.strip_suffix("Args").filter(|_| is_arguments).unwrap_or(name).into();
         (self.root, self.definitions, self.budget) = (root, Definitions::of(root), BUDGET);
-        (self.named, self.common_hints) = Default::default();
+        (self.named, self.merged, self.common_hints) = Default::default();
         let is_object = view.kinds() == ["object"] && !view.allows_null();
-        let is_union = (is_object || view.fields(root).is_empty()) && view.options().len() > 1;
+        let is_union = (is_object || view.fields().is_empty()) && view.options().len() > 1;
         let hint = if is_object || is_union { self.prefix.clone() } else { format!("{name}Value") };
         self.own = (!view.allows_null()).then_some(root);
         let mut typed = Typed::untyped();
@@ -139,19 +142,19 @@ impl<'a> Types<'a> {
         if let Some(known) = identity.as_ref().and_then(|it| self.shared.get(it)) {
             return known.clone();
         }
-        let typed = self.of_view(at, &View::of(self.root, at), hint);
+        let typed = self.of_view(at, View::of(self.root, at), hint);
         self.shared.extend(identity.map(|it| (it, typed.clone())));
         typed
     }
 
-    fn of_view(&mut self, at: &'a Value, view: &View<'a>, hint: &str) -> Typed {
+    fn of_view(&mut self, at: &'a Value, view: View<'a>, hint: &str) -> Typed {
+        let view = &if view.is_mixed() { view.with_null_of_options() } else { view };
         let kinds = view.kinds();
-        let has_shape = !view.fields(self.root).is_empty()
-            || view.get("items").is_some()
-            || !view.words().is_empty();
+        let has_shape =
+            !view.fields().is_empty() || view.get("items").is_some() || !view.words().is_empty();
         let leaves_it_open =
             kinds.is_empty() || (!has_shape && ["object", "array"].contains(&kinds[0]));
-        let is_union = match view.is_mixed(self.root) {
+        let is_union = match view.is_mixed() {
             true => self.has_own_forms(at, view),
             false => leaves_it_open && !view.options().is_empty(),
         };
@@ -176,13 +179,10 @@ impl<'a> Types<'a> {
             "integer" => Typed::plain(integer(view)),
             "number" => Typed::plain("Number"),
             "array" => {
-                let items = view
-                    .get("items")
-                    .filter(|it| it.is_object() && view.get("prefixItems").is_none());
-                let item = items.map(|it| self.of(it, &format!("{hint}Item")));
+                let item = view.items().map(|it| self.of(it, &format!("{hint}Item")));
                 item.unwrap_or_else(Typed::untyped).within(Layer::List)
             }
-            "object" if !view.fields(self.root).is_empty() => self.define_struct(at, view, hint),
+            "object" if !view.fields().is_empty() => self.define_struct(at, view, hint),
             "object" => {
                 let values = view
                     .get("additionalProperties")
@@ -210,7 +210,7 @@ impl<'a> Types<'a> {
             Some(Origin { name: self.definitions.name(part)?, is_whole: std::ptr::eq(part, at) })
         });
         // A schema of several kinds is known by its enum, and not by one kind's type.
-        let is_first = !self.named.contains_key(&address);
+        let is_first = view.is_apart || !self.named.contains_key(&address);
         let is_root = self.own.take_if(|own| *own == address && !nullable).is_some();
         self.graph.push(Definition {
             kind,
@@ -221,8 +221,10 @@ impl<'a> Types<'a> {
             prefix: self.prefix.clone(),
             is_root,
         });
-        self.mixed.extend(view.is_mixed(self.root).then_some((position, address)));
-        self.named.entry(address).or_insert(Typed::defined(position).or_null(nullable));
+        self.mixed.extend(view.is_mixed().then_some((position, address)));
+        if !view.is_apart {
+            self.named.entry(address).or_insert(Typed::defined(position).or_null(nullable));
+        }
         self.outer = self.open.len();
         position
     }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 use toolwright_contract::schema;
 
-use super::{Kind, MAX_DEPTH, Member, Typed, Types, View, names, view};
+use super::{Kind, Member, Typed, Types, View, names, view};
 
 impl<'a> Types<'a> {
     pub(super) fn define_words(
@@ -37,12 +37,13 @@ impl<'a> Types<'a> {
     /// Whether an object that has both fields and alternatives is to be an enum. Alternatives that
     /// only put conditions on those fields call for none.
     pub(super) fn has_own_forms(&self, at: &Value, view: &View<'a>) -> bool {
-        let common: HashSet<_> = view.fields(self.root).into_iter().map(|it| it.0).collect();
+        let common: HashSet<_> = view.fields().into_iter().map(|it| it.0).collect();
         let adds = |option: &&Value| {
             schema::properties(self.root, option).keys().any(|key| !common.contains(key))
                 || View::of(self.root, option).kinds().iter().any(|kind| *kind != "object")
         };
-        view.options().iter().any(adds) != self.reversed.contains(&std::ptr::from_ref(at))
+        let is_reversed = self.reversed.contains(&std::ptr::from_ref(at));
+        view.can_be_joined() && view.options().iter().any(adds) != is_reversed
     }
 
     pub(super) fn of_union(&mut self, at: &'a Value, view: &View<'a>, hint: &str) -> Typed {
@@ -51,10 +52,12 @@ impl<'a> Types<'a> {
         let mut rest = Vec::from_iter(views.filter(|it| !it.1.is_only_null()));
         // Known before the forms are made, since they may refer to the union.
         let nullable = schema::in_place(root, at).iter().any(|it| View::of(root, it).allows_null());
-        let common = view.fields(root);
-        let joined = |option| view.joined_to(root, option, &common);
+        let joined = |option| view.joined_to(option);
         // A union that has itself as an option would be decoded for ever.
-        let loops = |option| schema::in_place(root, option).iter().any(|it| std::ptr::eq(*it, at));
+        let loops = |option| {
+            schema::in_place(root, option).iter().any(|it| std::ptr::eq(*it, at))
+                && !View::of(root, view::resolved(root, option)).options().is_empty()
+        };
         let is_unusable = |(option, own): &(&'a Value, View)| {
             own.is_silent() && joined(option).is_none() || loops(option)
         };
@@ -68,7 +71,10 @@ impl<'a> Types<'a> {
         match &rest[..] {
             [(only, _)] => {
                 let typed = match joined(only) {
-                    Some(whole) => self.of_view(at, &whole.or_null(nullable), hint),
+                    Some(mut whole) => {
+                        whole.is_apart = view.is_apart;
+                        self.inside(only, |this| this.of_view(at, whole.or_null(nullable), hint))
+                    }
                     None => self.of(only, hint),
                 };
                 return typed.or_null(nullable);
@@ -85,8 +91,8 @@ impl<'a> Types<'a> {
             _ => {}
         }
         let position = self.reserve(at, view, hint, nullable, Kind::Union);
-        for (key, field) in &common {
-            let named = self.common_hints.entry(std::ptr::from_ref(*field));
+        for (key, field) in view.fields() {
+            let named = self.common_hints.entry(std::ptr::from_ref(field));
             named.or_insert_with(|| format!("{hint}{}", names::camel(key)));
         }
         // Of those that fit a value equally well, it is read as the first.
@@ -98,25 +104,15 @@ impl<'a> Types<'a> {
             let hint = format!("{hint}{label}");
             let typed = match whole {
                 Some(whole) => {
-                    let declared = whole.fields(root);
+                    let declared = whole.fields();
                     expects.retain(|key| declared.iter().all(|it| it.0 != key));
-                    self.of_joined(option, &whole, &hint)
+                    self.inside(option, |this| this.of_view(option, whole, &hint))
                 }
                 None => self.of(option, &hint),
             };
             forms.push(Member { expects, ..Member::new(label, typed) });
         }
         self.define_union(position, forms).or_null(nullable)
-    }
-
-    /// The type of an option with its union's fields. It is not the type of that option elsewhere.
-    fn of_joined(&mut self, option: &'a Value, whole: &View<'a>, hint: &str) -> Typed {
-        let address = std::ptr::from_ref(option);
-        let alone = self.named.remove(&address);
-        let typed = self.inside(option, |this| this.of_view(option, whole, hint));
-        self.named.remove(&address);
-        self.named.extend(alone.map(|it| (address, it)));
-        typed
     }
 
     /// Forms of one type are one variant, which expects only what they all do.
@@ -137,10 +133,9 @@ impl<'a> Types<'a> {
 
 /// The keys that an option requires, and that its type does not know to be required.
 fn expects(root: &Value, option: &Value) -> Vec<String> {
-    let way = std::iter::successors(Some(option), |it| view::forwards(root, it));
-    let held = View::of(root, way.take(MAX_DEPTH).last().unwrap_or(option));
+    let held = View::of(root, view::resolved(root, option));
     let (mut all, known) = (View::of(root, option).expected(), held.expected());
-    for (key, _) in held.fields(root).into_iter().filter(|(key, _)| known.contains(key)) {
+    for (key, _) in held.fields().into_iter().filter(|(key, _)| known.contains(key)) {
         all.remove(key);
     }
     all.into_iter().map(String::from).collect()
@@ -149,7 +144,7 @@ fn expects(root: &Value, option: &Value) -> Vec<String> {
 /// What to call an option, by what it alone says: its definition, its title, its tag or its type.
 fn label(root: &Value, option: &Value, own: &View, whole: &View) -> String {
     let definition = option["$ref"].as_str().filter(|path| !path.contains("/properties/"));
-    let fields = own.fields(root);
+    let fields = own.fields();
     let tag = || {
         fields.iter().find_map(|(_, field)| match View::of(root, field).words()[..] {
             [only] => Some(only),
@@ -157,8 +152,7 @@ fn label(root: &Value, option: &Value, own: &View, whole: &View) -> String {
         })
     };
     let expected = own.expected();
-    let first =
-        || whole.fields(root).into_iter().map(|it| it.0).find(|name| expected.contains(name));
+    let first = || whole.fields().into_iter().map(|it| it.0).find(|name| expected.contains(name));
     let named = definition
         .and_then(|path| path.rsplit_once('/'))
         .map(|it| it.1)

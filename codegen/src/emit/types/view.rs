@@ -8,10 +8,20 @@ use toolwright_contract::schema;
 /// What `required` is called in a lenient schema.
 const EXPECTED: &str = "toolwright:expected";
 
+/// Each union that passes its fields on to its options multiplies their types, so past this many
+/// inside each other, one is a struct.
+const MOST_JOINS: usize = 3;
+
+#[derive(Clone)]
 pub struct View<'a> {
+    root: &'a Value,
     parts: Vec<&'a Value>,
     /// How many of the parts are its own. The rest stand beside the unions that it is an option of.
     own: usize,
+    /// How many such unions there are.
+    joins: usize,
+    /// Whether it says more than its first part does wherever else that is used.
+    pub is_apart: bool,
     or_null: bool,
 }
 
@@ -40,6 +50,12 @@ pub fn forwards<'a>(root: &'a Value, at: &'a Value) -> Option<&'a Value> {
     parts.next().filter(|_| parts.next().is_none() && !adds(at))
 }
 
+/// The schema that `at` comes to, when it only points to another.
+pub fn resolved<'a>(root: &'a Value, at: &'a Value) -> &'a Value {
+    let way = std::iter::successors(Some(at), |it| forwards(root, it));
+    way.take(super::MAX_DEPTH).last().unwrap_or(at)
+}
+
 impl<'a> View<'a> {
     pub fn of(root: &'a Value, at: &'a Value) -> Self {
         let (mut parts, mut waiting, mut seen) = (Vec::new(), vec![at], HashSet::new());
@@ -56,27 +72,47 @@ impl<'a> View<'a> {
                 );
             }
         }
-        Self { own: parts.len(), parts, or_null: false }
+        Self { root, own: parts.len(), parts, joins: 0, is_apart: false, or_null: false }
     }
 
-    /// One of its options together with its `common` fields. An option that is no object needs
-    /// none, nor does a definition that declares them all or allows no others.
-    pub fn joined_to(
-        &self,
-        root: &'a Value,
-        option: &'a Value,
-        common: &[(&str, &Value)],
-    ) -> Option<Self> {
-        common.first()?;
-        let (mut whole, declared) = (Self::of(root, option), schema::properties(root, option));
-        let is_object = whole.kinds().is_empty() || whole.kinds().contains(&"object");
-        let is_complete = whole.is_closed() || common.iter().all(|it| declared.contains_key(it.0));
-        whole.parts.extend(&self.parts);
-        (is_object && !(is_complete && forwards(root, option).is_some())).then_some(whole)
+    /// Several schemas of one value, taken together.
+    pub fn of_all(root: &'a Value, all: &[&'a Value]) -> Self {
+        let parts = Vec::from_iter(all.iter().flat_map(|it| Self::of(root, it).parts));
+        Self { own: parts.len(), parts, is_apart: true, ..Self::of(root, &Value::Null) }
+    }
+
+    /// One of its options together with its own fields. An option that is no object needs none of
+    /// them, nor does a definition that says as much of each, or allows no others.
+    pub fn joined_to(&self, option: &'a Value) -> Option<Self> {
+        self.fields().first()?;
+        let own = Self::of(self.root, option);
+        let parts = [&own.parts[..], &self.parts].concat();
+        let whole = Self { parts, joins: self.joins + 1, is_apart: true, ..own.clone() };
+        let is_object = own.kinds().is_empty() || own.kinds().contains(&"object");
+        let is_complete = own.is_closed() || own.covers(&whole) && own.fields() == whole.fields();
+        (is_object && !(is_complete && forwards(self.root, option).is_some())).then_some(whole)
+    }
+
+    /// Whether it declares and requires each field that the other does.
+    pub fn covers(&self, other: &Self) -> bool {
+        let declared: HashSet<_> = self.fields().into_iter().map(|it| it.0).collect();
+        other.fields().iter().all(|it| declared.contains(it.0))
+            && other.required().is_subset(&self.required())
     }
 
     pub fn or_null(self, or_null: bool) -> Self {
-        Self { or_null, ..self }
+        Self { or_null: self.or_null || or_null, ..self }
+    }
+
+    /// The same, where null is allowed if one of its options allows it.
+    pub fn with_null_of_options(self) -> Self {
+        let mut options = self.options().into_iter().filter(|_| self.get("type").is_none());
+        let or_null = options.any(|it| Self::of(self.root, it).allows_null());
+        self.or_null(or_null)
+    }
+
+    pub fn can_be_joined(&self) -> bool {
+        self.joins < MOST_JOINS
     }
 
     /// Its schema, and those that it takes in.
@@ -85,10 +121,10 @@ impl<'a> View<'a> {
     }
 
     /// Whether it is an object with both fields and alternatives.
-    pub fn is_mixed(&self, root: &'a Value) -> bool {
+    pub fn is_mixed(&self) -> bool {
         !self.options().is_empty()
             && self.kinds().first() == Some(&"object")
-            && !self.fields(root).is_empty()
+            && !self.fields().is_empty()
     }
 
     pub fn get(&self, keyword: &str) -> Option<&'a Value> {
@@ -145,16 +181,26 @@ impl<'a> View<'a> {
             .collect()
     }
 
-    /// The alternatives of its union, less those that allow nothing.
+    /// The alternatives of its union, less those that allow nothing. A schema that inherits from
+    /// the union that lists it has made its choice, and has none.
     pub fn options(&self) -> Vec<&'a Value> {
-        let get = |keyword| self.own_parts().iter().find_map(|part| part.get(keyword));
-        let all = get("oneOf").or(get("anyOf")).and_then(Value::as_array).into_iter().flatten();
+        let is_chosen = |option: &Value| {
+            let mut both = [option].into_iter().chain(schema::target(self.root, option));
+            both.any(|it| self.parts.iter().any(|part| std::ptr::eq(*part, it)))
+        };
+        let get = |keyword| {
+            let mut lists =
+                self.own_parts().iter().filter_map(|part| part.get(keyword)?.as_array());
+            lists.find(|list| !list.iter().any(is_chosen))
+        };
+        let all = get("oneOf").or(get("anyOf")).into_iter().flatten();
         all.filter(|it| **it != false && it["not"].as_object().is_none_or(|not| !not.is_empty()))
             .collect()
     }
 
     /// Each declared field, with the first of the schemas for it that say most.
-    pub fn fields(&self, root: &'a Value) -> Vec<(&'a str, &'a Value)> {
+    pub fn fields(&self) -> Vec<(&'a str, &'a Value)> {
+        let root = self.root;
         let mut fields = Vec::<(&str, &Value)>::new();
         let mut places = std::collections::HashMap::new();
         for (name, field) in
@@ -170,6 +216,16 @@ impl<'a> View<'a> {
             }
         }
         fields
+    }
+
+    /// The schema of all its items.
+    pub fn items(&self) -> Option<&'a Value> {
+        self.get("items").filter(|it| it.is_object() && self.get("prefixItems").is_none())
+    }
+
+    /// Every schema for the field.
+    pub fn declarations(&self, key: &str) -> Vec<&'a Value> {
+        self.parts.iter().filter_map(|part| part["properties"].get(key)).collect()
     }
 
     fn narrows(&self, other: &Self) -> bool {

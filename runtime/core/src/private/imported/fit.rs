@@ -117,6 +117,8 @@ pub enum Presence {
     /// The schema requires it, but the type can do without.
     Expected,
     Optional,
+    /// Some of the type's schemas do not declare it, and so allow it any value.
+    Partial,
 }
 
 /// A fixed value that no Rust type can show.
@@ -156,12 +158,14 @@ pub fn object(
     for Field { key, presence, drops_null, only, judge } in fields {
         let is_missing = match given.get(*key) {
             None if *presence == Presence::Required => return None,
-            None => *presence != Presence::Optional,
-            Some(value) if differs(value, only) => return None,
-            Some(value) => {
-                (sum, unnamed) = (sum + judge(value, judged)?.inside(), unnamed - 1);
-                value.is_null() && *drops_null
-            }
+            None => *presence == Presence::Expected,
+            Some(value) => match (!differs(value, only)).then(|| judge(value, judged)).flatten() {
+                None if *presence == Presence::Partial => false,
+                misfit => {
+                    (sum, unnamed) = (sum + misfit?.inside(), unnamed - 1);
+                    value.is_null() && *drops_null && *presence != Presence::Partial
+                }
+            },
         };
         sum = sum + Misfit::here(if is_missing { MISSING } else { 0 });
     }

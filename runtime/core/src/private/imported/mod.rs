@@ -7,10 +7,12 @@ use std::{fmt, marker::PhantomData};
 
 use serde::{
     Deserialize, Deserializer, Serialize,
-    de::{Error, MapAccess, Visitor},
+    de::{DeserializeOwned, Error, MapAccess, Visitor},
     ser::SerializeMap,
 };
 use serde_json::{Map, Value};
+
+use crate::Json;
 
 pub trait Object: Sized {
     fn read<'de, M: MapAccess<'de>>(map: M) -> Result<Self, M::Error>;
@@ -87,6 +89,16 @@ impl<'de, M: MapAccess<'de>> Reader<'de, M> {
     pub fn optional<T: Deserialize<'de>>(&mut self, slot: &mut Option<T>) {
         let value = self.map.next_value();
         *slot = self.note(value).flatten();
+    }
+
+    /// A value that does not have the field's type is kept with the undeclared fields.
+    pub fn partial<T: DeserializeOwned>(&mut self, key: &str, slot: &mut Option<T>) {
+        let value = self.map.next_value::<Value>();
+        let Some(value) = self.note(value) else { return };
+        *slot = crate::call::typed::decode(&Json::from(value.clone())).ok();
+        if slot.is_none() {
+            self.rest.get_or_insert_default().insert(key.into(), value);
+        }
     }
 
     pub fn require(&mut self, fields: &[(&'static str, bool)]) {

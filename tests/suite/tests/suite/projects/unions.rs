@@ -125,6 +125,35 @@ fn a_valid_value_gets_a_variant_that_allows_it() {
 }
 
 #[test]
+fn a_field_that_one_copy_gains_costs_no_copy_a_value() {
+    let project = Project::new("copies");
+    let design = r#"toolwright::toolset! { pub T = from_schemas("t", "tools.json"); } toolwright::design! { T }"#;
+    project.write("design/src/lib.rs", design);
+    let cat = json!({"$ref": "#/$defs/Cat"});
+    let fields = json!({"cat": cat, "pet": {"oneOf": [cat, {"type": "string"}]}});
+    let tool = |name, cat: &Value| {
+        let result = json!({"type": "object", "properties": fields, "$defs": {"Cat": cat}});
+        json!({"name": name, "description": "Lists.", "inputSchema": {}, "outputSchema": result})
+    };
+    let plain = json!({"type": "object", "properties": {"name": {"type": "string"}}});
+    let mut grown = plain.clone();
+    grown["properties"]["age"] = json!({"type": "integer"});
+    grown["properties"]["home"] = json!({"type": ["string", "null"], "default": null});
+    grown["required"] = json!(["home"]);
+    for other in [&plain, &grown] {
+        let tools = json!([tool("list", &plain), tool("other", other)]);
+        project.write("design/tools.json", &tools.to_string());
+        project.ok("xtask", "run -- gen");
+    }
+    let cases = [
+        ("cat", json!({"age": 3, "home": null}), "age: Some(3), home: Some(None)"),
+        ("cat", json!({"age": null}), r#"other: {"age": Null}"#),
+        ("pet", json!({"age": "old"}), r#"other: {"age": String("old")}"#),
+    ];
+    assert_read(&project, &cases);
+}
+
+#[test]
 fn a_rest_result_gets_the_variant_that_fits_best_and_a_definition_stays_one_type() {
     let pets = |wrap: fn(Value) -> Value| json!({"oneOf": [wrap(to("Cat")), wrap(to("Dog"))]});
     let pair = |key| json!({"allOf": [to("Pair"), {"required": [key]}]});
