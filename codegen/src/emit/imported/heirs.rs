@@ -1,13 +1,10 @@
 //! The types to write. Each type of the last generation lives on for all the schemas that stand
 //! where it stood, so a field that one copy of a definition gains neither splits nor joins a type.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use super::lineage::Lineage;
-use crate::emit::{
-    outline::{self, Origin},
-    types::graph::{Core, Definition, Kind, Layer, Member, Presence},
-};
+use super::{claims::claims, lineage::Lineage};
+use crate::emit::types::graph::{Core, Definition, Kind, Member, Presence};
 
 /// Its members refer to other heirs, by position.
 pub struct Heir<'a> {
@@ -48,67 +45,49 @@ pub fn settle<'a>(
     lineage: &Lineage<'a>,
     roots: &[(usize, Option<&'a str>)],
 ) -> (Vec<Heir<'a>>, Vec<usize>) {
-    let (families, homes, made) = (Vec::new(), vec![Vec::new(); graph.len()], Vec::new());
-    let mut heirs = Heirs { graph, lineage, families, homes, made };
-    let root_names: HashSet<_> = roots.iter().filter_map(|root| root.1).collect();
-    let mut claims = BTreeMap::<_, Vec<_>>::new();
-    for ((new, old), is_unchanged) in &lineage.pairs {
-        if !graph[*new].is_root && !root_names.contains(old) {
-            claims.entry(*old).or_default().push((!is_unchanged, *new));
+    let mut claims = claims(graph, lineage, roots);
+    loop {
+        let (families, homes, made) = (Vec::new(), vec![Vec::new(); graph.len()], Vec::new());
+        let mut heirs = Heirs { graph, lineage, families, homes, made };
+        for (old, copies) in &claims {
+            heirs.found(Some(old), copies.clone());
+        }
+        let placed = roots.iter().map(|(root, old)| (*root, heirs.place(vec![*root], *old, None)));
+        let placed = Vec::from_iter(placed);
+        // A copy that ends up elsewhere must not shape the type, or the next `gen` would change it.
+        let (served, mut is_stable) = (heirs.served(&placed), true);
+        for ((_, copies), family) in claims.iter_mut().zip(&heirs.families) {
+            let count = copies.len();
+            copies.retain(|copy| family.heir.is_none_or(|heir| served.contains(&(*copy, heir))));
+            is_stable &= copies.len() == count;
+        }
+        if is_stable {
+            return (heirs.made, placed.into_iter().map(|it| it.1).collect());
         }
     }
-    for (old, mut rivals) in claims {
-        // Where the copies cannot be one type, the name stays with one that did not change.
-        rivals.sort();
-        let mut copies = Vec::new();
-        for (_, rival) in rivals {
-            if copies.iter().all(|copy| heirs.agree([*copy, rival], old)) {
-                copies.push(rival);
-            }
-        }
-        heirs.found(Some(old), copies);
-    }
-    let roots = roots.iter().map(|(root, old)| heirs.place(vec![*root], *old, None)).collect();
-    (heirs.made, roots)
 }
 
 impl<'a> Heirs<'a, '_> {
+    /// Each type of the graph, with each heir that serves it.
+    fn served(&self, roots: &[(usize, usize)]) -> HashSet<(usize, usize)> {
+        let (mut served, mut waiting) = (HashSet::new(), roots.to_vec());
+        while let Some((copy, heir)) = waiting.pop() {
+            if served.insert((copy, heir)) {
+                let members = self.made[heir].definition.by_place();
+                waiting.extend(self.graph[copy].placed().filter_map(|(place, member)| {
+                    member.typed.held().zip(members.get(&place)?.typed.held())
+                }));
+            }
+        }
+        served
+    }
+
     fn found(&mut self, name: Option<&'a str>, mut copies: Vec<usize>) -> usize {
         copies.sort_by_key(|copy| (!self.graph[*copy].is_whole_definition(), *copy));
         copies.dedup();
         copies.iter().for_each(|copy| self.homes[*copy].push(self.families.len()));
         self.families.push(Family { name, copies, heir: None });
         self.families.len() - 1
-    }
-
-    /// Whether one type can serve both, with each field of `old` keeping its type. That is so if
-    /// they differ only in which fields they have and require, at any depth.
-    fn agree(&self, pair: [usize; 2], old: &'a str) -> bool {
-        let (mut waiting, mut seen) = (vec![(pair, Some(old))], HashSet::new());
-        while let Some(([this, that], old)) = waiting.pop() {
-            if this == that || !seen.insert([this, that]) {
-                continue;
-            }
-            waiting.push(([that, this], old));
-            let (one, other) = (&self.graph[this], &self.graph[that]);
-            let are_structs = one.kind.is_struct() && other.kind.is_struct();
-            let is_same_kind = are_structs || one.kind == other.kind;
-            if one.is_root || !is_same_kind || !Origin::allows([&one.origin, &other.origin]) {
-                return false;
-            }
-            let twins = other.by_place();
-            for ((place, member), before) in one.placed().zip(self.lineage.before(this, old)) {
-                let twin = twins.get(&place).copied();
-                if !twin.map_or(are_structs, |twin| is_like(member, twin))
-                    || before.is_some_and(|it| is_loosened(member, twin, it.member))
-                {
-                    return false;
-                }
-                let held = member.typed.held().zip(twin.and_then(|twin| twin.typed.held()));
-                waiting.extend(held.map(|it| (it.into(), before.and_then(|it| Some(it.held?.1)))));
-            }
-        }
-        true
     }
 
     /// The position of a type that serves all of `copies`, where `old` stood.
@@ -160,20 +139,4 @@ impl<'a> Heirs<'a, '_> {
         }
         all
     }
-}
-
-/// Whether the two differ at most in the defined types that they hold, and in being required.
-fn is_like(one: &Member, other: &Member) -> bool {
-    let both_hold = one.typed.held().is_some() && other.typed.held().is_some();
-    (both_hold || one.typed.core == other.typed.core)
-        && (&one.typed.layers, one.null_is_default, &one.tags)
-            == (&other.typed.layers, other.null_is_default, &other.tags)
-}
-
-/// Whether the field would get an `Option` that it did not have, because its twin can be left out.
-fn is_loosened(member: &Member, twin: Option<&Member>, was: &outline::Member) -> bool {
-    let is_required = |it: &Member| it.presence == Presence::Required;
-    let needs = member.optional().layers.iter().rev().take_while(|it| **it == Layer::Null).count();
-    let had = outline::words(&was.of).iter().take_while(|word| **word == "Option").count();
-    is_required(member) && !twin.is_some_and(is_required) && had < needs
 }

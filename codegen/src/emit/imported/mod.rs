@@ -1,5 +1,6 @@
 //! The types of an imported toolset, under the names that they had at the last generation.
 
+mod claims;
 mod code;
 mod cycles;
 mod heirs;

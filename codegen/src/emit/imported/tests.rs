@@ -382,6 +382,19 @@ fn a_definition_keeps_its_name_when_the_way_to_it_changes() {
 }
 
 #[test]
+fn copies_that_are_reached_in_a_new_way_are_settled_in_one_generation() {
+    let tools = |key: &str| {
+        ["a", "b"].map(|name| {
+            let definitions = json!({"N": {"enum": ["on"], "description": format!("Of {name}.")}});
+            (name, json!({"type": "object", "properties": {key: to("N")}, "$defs": definitions}))
+        })
+    };
+    let now = tools("new");
+    let text = generate(&now, &generate(&tools("old"), ""));
+    assert_eq!(generate(&now, &text), text);
+}
+
+#[test]
 fn a_box_stays_where_it_is_and_a_new_circle_is_broken_at_the_new_field() {
     let holds = |fields| json!({"type": "object", "properties": fields});
     let mut definitions = json!({
