@@ -43,7 +43,7 @@ pub fn rust(model: &Model, paths: &Paths, findings: &mut Findings) -> Result<Vec
         if !untyped.is_empty() {
             let name = item.name().1;
             let message = format!(
-                "toolset `{name}`: these stay `Value`, as their schemas give no type: {}",
+                "toolset `{name}`: these fields hold `Value`s, as their schemas give no single type: {}",
                 untyped.join(", ")
             );
             findings.warning(item.declaration.site, message);

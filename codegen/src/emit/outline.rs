@@ -32,7 +32,7 @@ impl Origin {
         Some(Self { name: name.into(), is_whole: rest == "`." })
     }
 
-    /// Whether one type can stand for both. A definition's name never passes to another type.
+    /// Whether their names let one type stand for both.
     pub fn allows(both: [&Option<Self>; 2]) -> bool {
         let [one, other] = both.map(|it| it.as_ref().map(|it| &it.name));
         one == other || !both.into_iter().flatten().any(|it| it.is_whole)
@@ -60,6 +60,8 @@ pub struct Member {
     /// Its name in JSON, as a Rust literal. A union's variant has none.
     pub key: Option<String>,
     pub about: String,
+    /// The only values that it may have, if they are numbers or booleans.
+    pub tags: Vec<String>,
     pub of: String,
 }
 
@@ -82,7 +84,10 @@ impl Outline {
             let mut starts = ["pub struct ", "pub enum ", "pub type "].into_iter();
             if let Some(about) = words.strip_prefix("///") {
                 next.about = about.into();
-            } else if let Some((_, rest)) = words.split_once("rename = \"") {
+                continue;
+            }
+            next.tags.extend(tags(words));
+            if let Some((_, rest)) = words.split_once("rename = \"") {
                 next.key = rest.rsplit_once('"').map(|(key, _)| format!("\"{key}\""));
             } else if let Some(rest) = starts.find_map(|start| line.strip_prefix(start)) {
                 let (name, rest) = first_word(rest);
@@ -163,12 +168,18 @@ impl Shape {
             // It has the fields that the schema does not name.
             _ if name == "other" => {}
             _ => {
-                let Member { key: renamed, about, .. } = std::mem::take(next);
-                let key = renamed.or_else(|| field.and_then(|_| key(name)));
-                self.members.push(Member { name: name.into(), key, about, of: of.into() });
+                let mut member = std::mem::take(next);
+                member.key = member.key.or_else(|| field.and_then(|_| key(name)));
+                self.members.push(Member { name: name.into(), of: of.into(), ..member });
             }
         }
     }
+}
+
+/// The values of `only = …` in a line of an attribute. They come after any key.
+fn tags(line: &str) -> impl Iterator<Item = String> {
+    let options = line.rsplit('"').next().unwrap_or_default().split([',', '(', ')']);
+    options.filter_map(|it| Some(it.trim().strip_prefix("only = ")?.replace(' ', "")))
 }
 
 fn first_word(text: &str) -> (&str, &str) {

@@ -54,10 +54,11 @@ impl Record {
 
 /// A module's text, less all that its outline does not need.
 pub fn abridged(module: &str) -> String {
-    let member = |within: &str, member @ Member { name, key, about, of }: &Member| {
+    let member = |within: &str, member @ Member { name, key, about, tags, of }: &Member| {
         let of = String::from_iter(of.split_whitespace());
         let is_telling = within == "Tool" || member.is_partial();
-        let about = if is_telling { format!("    ///{about}\n") } else { String::new() };
+        let mut about = if is_telling { format!("    ///{about}\n") } else { String::new() };
+        about.extend(tags.iter().map(|tag| format!("    #[json(only = {tag})]\n")));
         match key {
             Some(_) if *key == outline::key(name) => format!("{about}    pub {name}{of}\n"),
             Some(key) => format!("{about}    #[json(rename = {key})]\n    {name}{of}\n"),

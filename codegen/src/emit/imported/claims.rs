@@ -47,7 +47,10 @@ fn agree<'a>(graph: &[Definition], lineage: &Lineage<'a>, pair: [usize; 2], old:
         let (one, other) = (&graph[this], &graph[that]);
         let are_structs = one.kind.is_struct() && other.kind.is_struct();
         let is_same_kind = are_structs || one.kind == other.kind;
-        if one.is_root || !is_same_kind || !Origin::allows([&one.origin, &other.origin]) {
+        let descends = |it| old.is_some_and(|old| lineage.pairs.contains_key(&(it, old)));
+        let are_kin =
+            Origin::allows([&one.origin, &other.origin]) || descends(this) && descends(that);
+        if one.is_root || !is_same_kind || !are_kin {
             return false;
         }
         let twins = other.by_place();

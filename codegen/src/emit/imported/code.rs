@@ -19,7 +19,7 @@ pub struct Code<'a> {
     pub names: &'a [String],
     pub boxed: &'a Boxed,
     pub earlier: &'a Outline,
-    /// The fields that got no type.
+    /// The fields that got no type, or whose items got none.
     pub untyped: Vec<String>,
 }
 
@@ -73,7 +73,7 @@ impl Code<'_> {
         let idents = self.distinct(position, &definition.members, |it| it.member(&["other"]));
         for (member, ident) in definition.members.iter().zip(idents) {
             let Member { name: key, typed, presence, .. } = member;
-            self.untyped.extend(typed.is_untyped().then(|| format!("{name}.{ident}")));
+            self.untyped.extend(typed.holds_any().then(|| format!("{name}.{ident}")));
             let of = self.spell(position, &member.written());
             if *presence != Presence::Required {
                 values.push(quote!(#ident: None));
@@ -126,9 +126,8 @@ impl Code<'_> {
     }
 
     fn union(&self, position: usize, name: &Ident, forms: &[Member]) -> TokenStream {
-        // A variant that holds the same generated type as before keeps its name.
+        // A variant that holds the same type as before keeps its name.
         let before = self.earlier.members(&self.names[position]).iter();
-        let before = before.filter(|it| self.earlier.held_by(it).is_some());
         let had: HashMap<_, _> =
             before.map(|it| (outline::words(&it.of).join(" "), &it.name)).collect();
         // The two sides of a merge may each have given one name.

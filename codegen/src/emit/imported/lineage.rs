@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::{
     emit::{
-        outline::{self, Member, Origin, Outline},
+        outline::{self, Member, Origin, Outline, Shape},
         types::graph::Definition,
     },
     names,
@@ -103,7 +103,12 @@ impl<'a> Lineage<'a> {
         let before = |new: &Member| {
             let member = *both.get(&new.name)?;
             let held = now.held_by(new).zip(earlier.held_by(member));
-            let held = held.filter(|((_, is), (_, was))| Origin::allows([&is.origin, &was.origin]));
+            // A map's values are not the object that the map has become.
+            let is_map = |it: &Member| outline::words(&it.of).contains(&"BTreeMap");
+            let held = held.filter(|((_, is), (_, was))| {
+                is_map(new) == is_map(member)
+                    && (Origin::allows([&is.origin, &was.origin]) || self.has_moved(is, was))
+            });
             let held = held.map(|((_, is), (old, _))| (is.position, old));
             let [is, was] = [new, member].map(|it| {
                 let mut words = outline::words(&it.of);
@@ -113,6 +118,20 @@ impl<'a> Lineage<'a> {
             Some(Before { member, held, is_same: is == was })
         };
         shape.members.iter().map(before).collect()
+    }
+
+    /// Whether `is` is `was` under another definition's name, or under none. Libraries such as zod
+    /// and pydantic move and rename definitions when a field is added elsewhere.
+    fn has_moved(&self, is: &Shape, was: &Shape) -> bool {
+        let had = content(self.earlier, was, Copies::All);
+        let has = |shape| content(&self.now, shape, Copies::All);
+        let has_stayed = || {
+            let mut all = self.now.in_order().into_iter().map(|it| it.1);
+            was.origin.is_some() && all.any(|it| it.origin == was.origin && had.is_subset(&has(it)))
+        };
+        !had.is_empty()
+            && had.is_subset(&has(is))
+            && (has(is).is_subset(&content(self.earlier, was, Copies::Any)) || !has_stayed())
     }
 }
 
@@ -126,6 +145,7 @@ fn outline_of(graph: &[Definition]) -> Outline {
             name: names::claim(&it.name, &mut taken),
             key: outline::key(&it.name).filter(|_| kind.has_keys()),
             about: String::new(),
+            tags: it.tags.iter().map(ToString::to_string).collect(),
             of: it.written().spell(|position| position.to_string()),
         }));
     }
@@ -146,7 +166,8 @@ fn pairs<'a, 'b>(now: Side<'a>, earlier: Side<'b>) -> Vec<(&'a Member, &'b Membe
 /// It is known by the fields that it had, and by its place.
 fn variants<'a, 'b>(now: Side<'a>, earlier: Side<'b>) -> Vec<(&'a Member, &'b Member)> {
     fn told<'a>((outline, members): Side<'a>) -> Vec<(&'a Member, HashSet<String>)> {
-        members.iter().map(|member| (member, fields(outline, member))).collect()
+        let of = |member| outline.held_by(member).map(|it| fields(outline, it.1, Copies::All));
+        members.iter().map(|member| (member, of(member).unwrap_or_default())).collect()
     }
     let (mut new, mut old) = (told(now), told(earlier));
     if new.len() == old.len() && new.iter().zip(&old).all(|(new, old)| old.1.is_subset(&new.1)) {
@@ -170,23 +191,39 @@ fn variants<'a, 'b>(now: Side<'a>, earlier: Side<'b>) -> Vec<(&'a Member, &'b Me
     pairs
 }
 
-/// The way to each field and tag in it, with each plain type. The name of a generated type says
-/// nothing, as it may move.
-fn fields(outline: &Outline, variant: &Member) -> HashSet<String> {
-    let (mut found, mut level) = (HashSet::new(), vec![(String::new(), variant)]);
+/// Which of the schemas that share a type must have a field, for it to count.
+#[derive(Clone, Copy, PartialEq)]
+enum Copies {
+    All,
+    Any,
+}
+
+/// The fields of a type, or of each of its variants.
+fn content(outline: &Outline, shape: &Shape, copies: Copies) -> HashSet<String> {
+    let variants = shape.members.iter().filter(|it| it.key.is_none());
+    let of = |it: &Member| match outline.held_by(it) {
+        Some((_, held)) => fields(outline, held, copies),
+        None => [outline::words(&it.of).join(" ")].into(),
+    };
+    variants.flat_map(of).chain(fields(outline, shape, copies)).collect()
+}
+
+/// The way to each field and word in it, with each plain type and tag. The name of a generated type
+/// says nothing, as it may move.
+fn fields(outline: &Outline, shape: &Shape, copies: Copies) -> HashSet<String> {
+    let (mut found, mut level) = (HashSet::new(), vec![(String::new(), shape)]);
     for _ in 0..TELLING_LEVELS {
-        let inside = level.iter().filter_map(|(way, it)| Some((way, outline.held_by(it)?.1)));
-        let inside = inside.flat_map(|(way, shape)| {
-            // What only some copies have tells nothing about this one.
-            let members = shape.members.iter().filter(|it| !it.is_partial());
-            members.filter_map(move |it| Some((format!("{way}/{}", it.key.as_ref()?), it)))
-        });
-        level = inside.collect();
-        found.extend(level.iter().map(|(way, field)| {
-            let plain =
-                outline::words(&field.of).pop().filter(|_| outline.held_by(field).is_none());
-            format!("{way} {}", plain.unwrap_or_default())
-        }));
+        for (way, shape) in std::mem::take(&mut level) {
+            for field in shape.members.iter().filter(|it| copies == Copies::Any || !it.is_partial())
+            {
+                let Some(key) = &field.key else { continue };
+                let (way, held) = (format!("{way}/{key}"), outline.held_by(field));
+                let plain = outline::words(&field.of).pop().filter(|_| held.is_none());
+                found.insert(format!("{way} {}", plain.unwrap_or_default()));
+                found.extend(field.tags.iter().map(|tag| format!("{way} = {tag}")));
+                level.extend(held.map(|it| (way, it.1)));
+            }
+        }
     }
     found
 }

@@ -6,12 +6,13 @@ mod cycles;
 mod heirs;
 mod lineage;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use code::Code;
 use heirs::Heir;
-use lineage::Lineage;
+use lineage::{Lineage, Pair};
 use proc_macro2::TokenStream;
+use serde_json::Value;
 
 use super::{
     docs,
@@ -60,28 +61,52 @@ fn settle<'a>(
         Vec::from_iter(contracts.map(|it| it.request.as_ref().map(|_| lenient(&it.output_schema))));
     let mut reversed = HashSet::new();
     loop {
-        let (mut types, mut roots) = (Types::new(&reversed), Vec::new());
-        for (method, result) in methods.iter().zip(&results) {
-            for (role, _, schema) in method.roles() {
-                let schema = result.as_ref().filter(|_| role == Role::Result).unwrap_or(schema);
-                roots.push(
-                    match role == Role::Result && method.spec.contract().returns_content() {
-                        true => types.alias(Typed::plain("Content")),
-                        false => {
-                            types.root(&method.alias(role).to_string(), schema, role == Role::Args)
-                        }
-                    },
-                );
-            }
-        }
-        let Types { graph, mixed, .. } = types;
+        let mut types = Types::new(&reversed);
+        let roots = roots(&mut types, methods, &results);
+        let Types { mut graph, mixed, .. } = types;
         let roots = Vec::from_iter(roots.into_iter().zip(olds.iter().copied()));
         let known = Vec::from_iter(roots.iter().filter_map(|(root, old)| Some((*root, (*old)?))));
+        known.iter().for_each(|root| keep_apart(&mut graph, *root, earlier));
         let (lineage, count) = (Lineage::of(&graph, earlier, &known), reversed.len());
         reversed.extend(of_another_kind(&graph, &mixed, &lineage, earlier));
         if reversed.len() == count {
             return heirs::settle(&graph, &lineage, &roots);
         }
+    }
+}
+
+/// The position of each of the methods' own types. Some have lenient `results`.
+fn roots<'a>(
+    types: &mut Types<'a>,
+    methods: &'a [Method],
+    results: &'a [Option<Value>],
+) -> Vec<usize> {
+    let mut root = |method: &Method, role, schema| match role {
+        Role::Result if method.spec.contract().returns_content() => {
+            types.alias(Typed::plain("Content"))
+        }
+        _ => types.root(&method.alias(role).to_string(), schema, role == Role::Args),
+    };
+    let all = methods.iter().zip(results).flat_map(|(method, result)| {
+        method.roles().map(move |(role, _, schema)| {
+            (method, role, result.as_ref().filter(|_| role == Role::Result).unwrap_or(schema))
+        })
+    });
+    let mut all = Vec::from_iter(all.enumerate());
+    // A shared type has the doc comments of its first copy, and inputs have the most.
+    all.sort_by_key(|(_, (_, role, _))| *role != Role::Args);
+    let made = all.into_iter().map(|(at, (method, role, schema))| (at, root(method, role, schema)));
+    BTreeMap::from_iter(made).into_values().collect()
+}
+
+/// A tool's own type stays its own when its schema moves into a definition, as a recursive one must.
+fn keep_apart(graph: &mut [Definition], (root, old): Pair, earlier: &Outline) {
+    if let (Kind::Alias, [only]) = (graph[root].kind, &graph[root].members[..])
+        && let Some(held) = only.typed.held().filter(|_| only.typed.layers.is_empty())
+        && let Some(was) = earlier.get(old).filter(|it| !it.is_alias() && !it.members.is_empty())
+        && was.is_union() == (graph[held].kind == Kind::Union)
+    {
+        graph[root] = Definition { is_root: true, origin: None, ..graph[held].clone() };
     }
 }
 

@@ -1,14 +1,12 @@
 //! Names from one generation to the next.
 
-use std::collections::BTreeMap;
-
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use quote::ToTokens;
-use serde_json::{Value, json};
+use serde_json::json;
 use toolwright_contract::{Tool, ToolSpec};
 
 use super::{
-    super::{layout, record::abridged},
+    super::{layout, outline, record::abridged},
     *,
 };
 
@@ -335,10 +333,9 @@ fn variants_that_differ_only_further_in_keep_their_names() {
 
 #[test]
 fn variants_that_look_alike_keep_their_names_whichever_grows() {
-    let form =
-        |tag| json!({"type": "object", "properties": {"k": {"const": tag}}, "required": ["k"]});
+    let form = |pattern| json!({"type": "object", "properties": {"k": {"type": "string", "pattern": pattern}}, "required": ["k"]});
     for grows in 0..2 {
-        let mut forms = json!([form(true), form(false)]);
+        let mut forms = json!([form("^a"), form("^b")]);
         let before = [("t", json!({"u": {"anyOf": forms}}))];
         forms[grows]["properties"].as_object_mut().unwrap().shift_insert(
             0,
@@ -385,7 +382,7 @@ fn a_definition_keeps_its_name_when_the_way_to_it_changes() {
 fn copies_that_are_reached_in_a_new_way_are_settled_in_one_generation() {
     let tools = |key: &str| {
         ["a", "b"].map(|name| {
-            let definitions = json!({"N": {"enum": ["on"], "description": format!("Of {name}.")}});
+            let definitions = json!({"N": {"enum": ["on"], "pattern": format!("on|{name}")}});
             (name, json!({"type": "object", "properties": {key: to("N")}, "$defs": definitions}))
         })
     };
@@ -420,6 +417,89 @@ fn a_box_stays_where_it_is_and_a_new_circle_is_broken_at_the_new_field() {
         boxes(&more, &definitions),
         "pub egg: Option<Box<Egg>>, pub owner: Option<Box<Hen>>,"
     );
+}
+
+#[test]
+fn copies_that_differ_only_in_their_notes_are_one_type() {
+    let mut described = user();
+    (described["description"], described["title"]) = (json!("A person."), json!("Person"));
+    described["properties"]["id"]["default"] = json!("me");
+    let text = generate(&[led_by("a", &described), led_by("b", &user())], "");
+    assert_eq!(["a", "b"].map(|it| team_of(it, &text)), [["Team", "User", "UserHome"]; 2]);
+}
+
+#[test]
+fn a_definition_that_its_library_moves_or_renames_keeps_its_type() {
+    let tool = |name, fields: Value, definitions: Value| {
+        (name, json!({"type": "object", "properties": fields, "$defs": definitions}))
+    };
+    let (other, mut grown) = (object("zip"), user());
+    grown["properties"]["more"] = to("S0");
+    let named = tool("a", json!({"u": to("S0")}), json!({"S0": user()}));
+    let both = json!({"new": to("S0"), "u": to("S1")});
+    for (before, fields, definitions) in [
+        (tool("a", json!({"u": user()}), json!({})), &both, json!({"S0": other, "S1": user()})),
+        (named.clone(), &both, json!({"S0": other, "S1": user()})),
+        (named.clone(), &both, json!({"S0": other, "S1": grown})),
+        (named, &json!({"u": user()}), json!({})),
+    ] {
+        let now = tool("a", fields.clone(), definitions);
+        let bystander = [("b", before.1.clone())];
+        // Where the old definition is still in use, one that has grown is another.
+        for rest in [&[], &bystander[..usize::from(now.1["$defs"]["S1"] != grown)]] {
+            let [before, now] = [&before, &now].map(|it| [std::slice::from_ref(it), rest].concat());
+            let earlier = generate(&before, "");
+            let text = generate(&now, &earlier);
+            let kept = places(&text);
+            assert!(places(&earlier).iter().all(|it| kept.get(it.0) == Some(it.1)), "{text}");
+            assert_eq!(generate(&now, &text), text);
+        }
+    }
+}
+
+#[test]
+fn a_result_that_becomes_recursive_keeps_its_types() {
+    let plain = json!({"type": "object", "properties": {"role": {"enum": ["admin"]}}});
+    let mut user = plain.clone();
+    user["properties"]["manager"] = to("User");
+    let now = [("t", json!({"$ref": "#/$defs/User", "$defs": {"User": user}}))];
+    let text = generate(&now, &generate(&[("t", plain)], ""));
+    let outline = Outline::of(&text);
+    let roles = ["TArgs", "TResult"].map(|it| outline::words(&outline.members(it)[0].of)[1]);
+    assert_eq!(roles, ["TRole", "TResultRole"], "{text}");
+    assert_eq!(generate(&now, &text), text);
+}
+
+#[test]
+fn a_new_alternative_changes_the_meaning_of_no_variant() {
+    let versioned = |tag| json!({"properties": {"v": {"const": tag}}, "required": ["v"]});
+    let list = |kind| json!({"type": "array", "items": {"type": kind}});
+    for ([new, first, second], variants) in [
+        ([0, 1, -1].map(versioned), ["V0(TUV0)", "V1(TUV1)", "V12(TUV12)"]),
+        (
+            ["boolean", "string", "integer"].map(list),
+            ["Array3(Vec<bool>)", "Array(Vec<String>)", "Array2(Vec<i64>)"],
+        ),
+    ] {
+        let [before, now] = [json!([first, second]), json!([new, first, second])]
+            .map(|it| [("t", json!({"u": {"oneOf": it}}))]);
+        let outline = Outline::of(&after([&before, &now], &json!({})));
+        let found = outline.members("TU").iter().map(|it| format!("{}{}", it.name, it.of));
+        assert_eq!(Vec::from_iter(found), variants.map(|it| format!("{it},")));
+    }
+    let [before, now] =
+        [[1, -1], [-1, 1]].map(|it| [("t", json!({"u": {"oneOf": it.map(versioned)}}))]);
+    let outline = Outline::of(&after([&before, &now], &json!({})));
+    assert_eq!(["TUV1", "TUV12"].map(|it| outline.members(it)[0].tags.concat()), ["1", "-1"]);
+}
+
+#[test]
+fn a_map_that_gains_a_field_does_not_take_the_name_of_its_values() {
+    let map = json!({"type": "object", "additionalProperties": object("x")});
+    let mut grown = map.clone();
+    grown["properties"] = json!({"total": {"type": "integer"}});
+    let [before, now] = [map, grown].map(|it| [("t", json!({"m": it}))]);
+    assert_eq!(places(&after([&before, &now], &json!({})))["arguments of `t.t`./m"], "TM");
 }
 
 /// As 0.2.0 writes it for a build script. Users commit it, so it must stay readable.

@@ -73,7 +73,7 @@ impl<'a> Definitions<'a> {
 
     fn node(&mut self, part: &'a Value) -> usize {
         *self.positions.entry(ptr::from_ref(part)).or_insert_with(|| {
-            let digest = hash(&fingerprint::of_json(part));
+            let digest = hash(&fingerprint::of_json(&without_notes(part)));
             self.nodes.push(Node { part, digest, targets: None, reach: None });
             self.nodes.len() - 1
         })
@@ -106,4 +106,17 @@ impl<'a> Definitions<'a> {
         }
         *self.nodes[start].reach.insert(digest.finish())
     }
+}
+
+/// What bears on the type. A REST tool, for one, has descriptions only in its input.
+fn without_notes(part: &Value) -> Value {
+    let mut bare = part.clone();
+    schema::walk_mut(&mut bare, &mut |at| {
+        at.retain(|keyword, value| match keyword.as_str() {
+            "description" | "title" | "examples" | "deprecated" | "$comment" => false,
+            "default" => value.is_null(),
+            _ => true,
+        });
+    });
+    bare
 }

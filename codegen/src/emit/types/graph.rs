@@ -98,6 +98,11 @@ impl Typed {
         *self == Self::untyped()
     }
 
+    /// Whether it is a `Value`, or a list or a map of such.
+    pub fn holds_any(&self) -> bool {
+        matches!(self.core, Core::Plain("Value" | Self::MAP))
+    }
+
     pub fn is_nullable(&self) -> bool {
         self.layers.last() == Some(&Layer::Null)
     }

@@ -145,12 +145,17 @@ fn expects(root: &Value, option: &Value) -> Vec<String> {
 fn label(root: &Value, option: &Value, own: &View, whole: &View) -> String {
     let definition = option["$ref"].as_str().filter(|path| !path.contains("/properties/"));
     let fields = own.fields();
-    let tag = || {
+    let word = || {
         fields.iter().find_map(|(_, field)| match View::of(root, field).words()[..] {
             [only] => Some(only),
             _ => None,
         })
     };
+    let number = fields.iter().find_map(|(key, field)| match &View::of(root, field).tags()[..] {
+        [only] => Some(format!("{key} {only}")),
+        _ => None,
+    });
+    let tag = || word().or(number.as_deref());
     let expected = own.expected();
     let first = || whole.fields().into_iter().map(|it| it.0).find(|name| expected.contains(name));
     let named = definition

@@ -57,7 +57,7 @@ fn schemas_get_real_types_whose_names_outlast_additions() {
         project.write("design/tools.json", &tools.to_string());
         let printed = project.ok("xtask", "run -- gen");
         assert!(
-            printed.contains("give no type: ") && printed.contains("GetArgs.note"),
+            printed.contains("give no single type: ") && printed.contains("GetArgs.note"),
             "{printed}"
         );
         project.ok("app", "run");
