@@ -12,6 +12,7 @@ mod callers;
 #[cfg(feature = "servers")]
 #[doc(hidden)]
 pub mod hosted;
+mod misspelt;
 #[doc(hidden)]
 pub mod registry;
 mod relay;

@@ -10,11 +10,12 @@ use toolwright::{
     CallError, Context, ErrorCode, Json, Labels, ToolId, ToolSpec, ToolsetSpec, async_trait,
     call::{Fields, complete},
 };
-use toolwright_contract::{dialect::wire_name, selection::nearest};
+use toolwright_contract::dialect::wire_name;
 use toolwright_mcp::front::{Answer, Changes, Offer, Repeat, Resolved, Target, Tools};
 
 use crate::{
     callers::Memory,
+    misspelt::meant,
     relay,
     settings::Gateway,
     source::{Hits, Latest, Source},
@@ -22,6 +23,8 @@ use crate::{
 
 const SEARCH: &str = "search_tools";
 const REPEAT: &str = "_repeat";
+const NOTHING_FOUND: &str =
+    "no tool was found; search again with other words, one action at a time";
 const DEFAULT_LIMIT: usize = 5;
 
 static OWN: LazyLock<ToolsetSpec> = LazyLock::new(|| {
@@ -45,13 +48,28 @@ impl<S: Source> View<S> {
     }
 
     async fn by_name(&self, name: &str) -> Result<Option<Latest>, CallError> {
+        let mut failure = None;
         for toolset in &self.settings.toolsets {
-            let mut named = self.source.latest(toolset, &|id| wire_name(id) == name).await?;
-            if !named.is_empty() {
-                return Ok(named.pop());
+            match self.source.latest(toolset, &|id| wire_name(id) == name).await {
+                Ok(mut named) if !named.is_empty() => return Ok(named.pop()),
+                Ok(_) => {}
+                Err(error) => drop(failure.get_or_insert(error)),
             }
         }
-        Ok(None)
+        failure.map_or(Ok(None), Err)
+    }
+
+    /// The tools of the chosen toolsets. One that is not available leaves the others listed.
+    async fn chosen(&self) -> Result<Vec<Latest>, CallError> {
+        let (mut tools, mut failure) = (Vec::new(), None);
+        for toolset in &self.settings.toolsets {
+            match self.source.latest(toolset, &|_| true).await {
+                Ok(found) => tools.extend(found.into_iter().filter(|it| it.is_offered)),
+                Err(error) if error.code == ErrorCode::Unavailable => failure = Some(error),
+                Err(error) => return Err(error),
+            }
+        }
+        failure.filter(|_| tools.is_empty() && self.own().is_empty()).map_or(Ok(tools), Err)
     }
 
     async fn unwrap_call(&self, call: &Json) -> Result<Target, CallError> {
@@ -70,20 +88,9 @@ impl<S: Source> View<S> {
         self.target(latest, call.0.remove("arguments").unwrap_or_default(), repeats).await
     }
 
-    /// Names the closest tool of the toolset that `wrong` starts with, in any usual spelling.
     async fn unknown(&self, wrong: &str) -> CallError {
-        let (toolset, name) =
-            wrong.split_once('.').or(wrong.split_once(['/', ':', '_'])).unwrap_or_default();
-        let tools = match self.source.latest(toolset, &|_| true).await {
-            // The source has asked whether another toolset was meant.
-            Err(error) if error.code == ErrorCode::UnknownTool && error.message.ends_with('?') => {
-                return error;
-            }
-            tools => tools.unwrap_or_default(),
-        };
-        let offered = tools.iter().filter(|it| it.is_offered).map(|it| it.tool.id().name());
-        let advice = match nearest(&Vec::from_iter(offered), name) {
-            Some(name) => format!("did you mean `{toolset}.{name}`?"),
+        let advice = match meant(&*self.source, wrong).await {
+            Some(id) => format!("did you mean `{id}`?"),
             None => format!("find one with `{SEARCH}`"),
         };
         CallError::refused(ErrorCode::UnknownTool, format!("no tool has that id; {advice}"))
@@ -101,7 +108,7 @@ impl<S: Source> View<S> {
         {
             let mut fields = Fields::of(&arguments)?;
             if let Some(given) = fields.0.remove(REPEAT) {
-                (repeats, arguments) = (given.as_str() == "true", fields.to_json());
+                (repeats, arguments) = (repeats || given.as_str() == "true", fields.to_json());
             }
         }
         latest.tool.id().toolset().clone_into(&mut lock(&self.memory.last_called));
@@ -116,7 +123,7 @@ impl<S: Source> View<S> {
         }
         let Search { query: text, limit } = request.decode().unwrap_or_default();
         let limit = limit.map_or(DEFAULT_LIMIT, |limit| limit as usize);
-        let Hits { tools: mut ids, notices } = self.source.search(&text, limit).await?;
+        let Hits { tools: mut ids, mut notices } = self.source.search(&text, limit).await?;
         if let Ok(named) = text.trim().parse()
             && let Ok(Some(_)) = self.by_id(&named).await
         {
@@ -125,8 +132,13 @@ impl<S: Source> View<S> {
         }
         let (mut tools, mut instructions) = (Vec::new(), serde_json::Map::new());
         for id in &ids {
-            let Some(latest) = self.by_id(id).await?.filter(|latest| latest.is_offered) else {
-                continue;
+            let latest = match self.by_id(id).await {
+                Ok(Some(latest)) if latest.is_offered => latest,
+                Err(error) if !notices.contains(&error.message) => {
+                    notices.push(error.message);
+                    continue;
+                }
+                _ => continue,
             };
             self.memory.show(&self.conversation, &latest.tool);
             tools.push(describe(&latest.tool));
@@ -137,6 +149,7 @@ impl<S: Source> View<S> {
                 break;
             }
         }
+        notices.extend(tools.is_empty().then(|| NOTHING_FOUND.into()));
         let more = [("instructions", json!(instructions)), ("notices", json!(notices))];
         let more = more.into_iter().filter(|(_, it)| *it != json!({}) && *it != json!([]));
         Ok([("tools", json!(tools))].into_iter().chain(more).collect())
@@ -154,11 +167,9 @@ impl<S: Source> Tools for View<S> {
     async fn list(&self) -> Result<Vec<Offer>, CallError> {
         let own = |tool: &ToolSpec| Offer { name: tool.id().name().into(), tool: tool.clone() };
         let mut offers: Vec<_> = self.own().iter().map(own).collect();
-        for toolset in &self.settings.toolsets {
-            let tools = self.source.latest(toolset, &|_| true).await?;
-            let offered = tools.into_iter().filter(|latest| latest.is_offered);
-            let offered = offered.inspect(|it| self.memory.show(&self.conversation, &it.tool));
-            offers.extend(offered.map(|it| Offer { name: wire_name(it.tool.id()), tool: it.tool }));
+        for Latest { tool, .. } in self.chosen().await? {
+            self.memory.show(&self.conversation, &tool);
+            offers.push(Offer { name: wire_name(tool.id()), tool });
         }
         Ok(offers)
     }
@@ -184,6 +195,10 @@ impl<S: Source> Tools for View<S> {
         }
         match self.by_name(name).await? {
             Some(latest) => Ok(Some(Resolved::Call(self.target(latest, arguments, false).await?))),
+            None if !self.own().is_empty() && name.parse::<ToolId>().is_ok() => {
+                let advice = "that tool is not listed; give its id to `call_tool`";
+                Err(CallError::refused(ErrorCode::UnknownTool, advice))
+            }
             None => Ok(None),
         }
     }

@@ -133,10 +133,14 @@ async fn the_official_client_searches_and_calls_through_the_gateway() {
         let missing = client.call("call_tool", json!({"tool": "weather.tides"})).await;
         assert_eq!(code(&missing), "unknown_tool");
         assert!(!missing.to_string().contains("did you mean"), "{missing}");
-        for misspelt in ["weather.forcast", "weather_forecast", "wether.forecast"] {
+        for misspelt in ["weather.forcast", "weather_forecast", "wether.forecast", "forecast"] {
             let refused = client.call("call_tool", json!({"tool": misspelt})).await.to_string();
-            assert!(refused.contains("did you mean `weather"), "{refused}");
+            assert!(refused.contains("did you mean `weather.forecast`"), "{refused}");
         }
+        let direct = client.call("weather.forecast", json!({"city": "Oslo"})).await.to_string();
+        assert!(direct.contains("give its id to `call_tool`"), "{direct}");
+        let nothing = client.call("search_tools", json!({"query": "xylophone"})).await.to_string();
+        assert!(nothing.contains("search again with other words"), "{nothing}");
 
         let found = client.call("search_tools", json!({"query": "orders.refund"})).await;
         assert!(!found["structuredContent"].to_string().contains("customer"), "{found}");

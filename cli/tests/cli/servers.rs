@@ -6,10 +6,12 @@ use futures_util::StreamExt;
 use registry_testkit::eventually;
 use serde_json::{Value, json};
 use test_mcp::{OfficialClient, code, python, reference};
+use toolwright::ToolId;
 use toolwright_client::{
     Client,
     api::{Call, CallEvent, CallReply, Code},
 };
+use toolwright_contract::dialect::wire_name;
 
 use crate::{mcp::ways_in, server::Server};
 
@@ -111,6 +113,27 @@ async fn both_official_clients_get_from_the_reference_servers_what_they_get_dire
             };
             assert_eq!(seen(&got), seen(expected), "{id}");
         }
+    }
+}
+
+#[tokio::test]
+async fn a_dead_server_leaves_the_other_chosen_ones_listed_and_a_misspelt_id_is_mended() {
+    let (folder, Some(time)) = (tempfile::tempdir().unwrap(), reference("time", false)) else {
+        return;
+    };
+    let servers =
+        json!({"dead": {"command": "no-such-mcp-server"}, "my_time": entry(&time, json!({}))});
+    let flags = ["--toolset", "dead", "--toolset", "my_time", "--search"];
+    let settings = gateway(folder.path(), json!({"mcpServers": servers}), &flags);
+    let Some(mut client) = OfficialClient::connect(settings) else { return };
+    find(&mut client, "my_time.get_current_time").await;
+    assert_eq!(client.list().await.len(), 4);
+    let name = wire_name(&ToolId::new("my_time", "get_current_time"));
+    assert!(text(&client.call(&name, json!({"timezone": "UTC"})).await).contains("datetime"));
+    for wrong in ["my_time_get_current_time", "my_time/get_curent_time", "dead.get_current_time2"] {
+        let refused = call(&mut client, wrong, json!({})).await.to_string();
+        let is_mended = refused.contains("did you mean `my_time.get_current_time`");
+        assert!(is_mended != wrong.starts_with("dead"), "{refused}");
     }
 }
 
