@@ -23,6 +23,7 @@ pub(crate) struct Draft<'a> {
     /// The id and the fingerprint of each call in this round.
     seen: HashSet<(String, String)>,
     has_shown: bool,
+    /// Whether the last reply had neither a call nor an answer.
     pub was_empty: bool,
 }
 
@@ -76,6 +77,7 @@ impl<'a> Draft<'a> {
 
     /// The id under which to keep a call or a search. None if the reply has had this very call.
     pub fn admit(&mut self, id: &str, name: &str, arguments: &str) -> Option<String> {
+        self.was_empty = false;
         let call = (id.into(), fingerprint::of_call(name, &Json::from_text(arguments)));
         (id.is_empty() || self.seen.insert(call)).then(|| self.ids.take(id))
     }

@@ -54,6 +54,13 @@ async fn a_search_that_finds_nothing_new_says_to_go_on() {
 }
 
 #[tokio::test]
+async fn only_empty_replies_in_a_row_end_a_turn() {
+    let (mut talk, empty) = (other().await, || deltas([], "stop"));
+    talk.turn([empty(), say([search("trends")]), empty(), done()]).await.unwrap();
+    assert_eq!(talk.server.received().len(), 4);
+}
+
+#[tokio::test]
 async fn an_empty_reply_is_followed_once_by_advice_to_search() {
     for (has_deferred, expected) in [(true, [false, true, false]), (false, [false; 3])] {
         let mut talk = other().await;
