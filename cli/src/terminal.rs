@@ -9,5 +9,9 @@ pub fn plain(text: impl Display) -> String {
 }
 
 pub fn one_line(text: &str) -> String {
-    plain(text.trim_end().replace(char::is_whitespace, " ")).chars().take(160).collect()
+    let mut line = plain(text.trim_end().replace(char::is_whitespace, " "));
+    if let Some((end, _)) = line.char_indices().nth(160) {
+        line.replace_range(end.., "…");
+    }
+    line
 }

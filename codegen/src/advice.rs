@@ -54,9 +54,11 @@ fn summary(catalog: &Catalog, instructions: &str, defers_all: bool) -> String {
         eager.len(),
         deferred.len()
     );
+    let saved = size(&deferred);
+    let note = if saved < search { " (deferral pays off with more tools)" } else { "" };
     match deferred.is_empty() {
         true => line,
-        false => format!("{line}, {} without deferral", kilobytes(shown + size(&deferred))),
+        false => format!("{line}, {} without deferral{note}", kilobytes(shown + saved)),
     }
 }
 

@@ -76,6 +76,8 @@ pub(super) async fn token(
                     it.principal.clone(),
                     role,
                     it.groups.join(","),
+                    Vec::from_iter(it.labels.iter().map(|(name, it)| format!("{name}={it}")))
+                        .join(","),
                     it.may_set.join(","),
                     created,
                     or_dash(it.expires_at),
@@ -90,6 +92,7 @@ pub(super) async fn token(
                         "PRINCIPAL",
                         "ROLE",
                         "GROUPS",
+                        "LABELS",
                         "MAY SET",
                         "CREATED",
                         "EXPIRES",

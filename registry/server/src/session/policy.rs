@@ -117,7 +117,11 @@ impl Session {
         for limit in ruling.limits.iter().map(|at| &rules.policy.rate_limits[*at]) {
             say(true, &format!("a rate limit allows {} calls in {}", limit.calls, limit.per));
         }
-        let allowed = !ruling.is_disabled && catalog.shows(entry, id.name(), &viewer);
+        let allows = |viewer| !ruling.is_disabled && catalog.shows(entry, id.name(), &viewer);
+        let allowed = allows(viewer);
+        for token in tokens.iter().filter(|it| allowed && !allows(rules.viewer(it))) {
+            say(true, &format!("its token {} is denied, as it lacks the group or role", token.id));
+        }
         Ok(build!(AccessVerdict { allowed, reasons }))
     }
 }

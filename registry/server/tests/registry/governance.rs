@@ -182,6 +182,23 @@ async fn the_policy_holds_at_once_on_every_replica(world: World) {
 }
 
 #[tokio::test]
+async fn a_verdict_names_each_token_that_it_does_not_hold_for() {
+    let world = World::on_sqlite().await;
+    world.publish(orders("1.0.0")).await;
+    world.set_policy(json!({"access": [{"tools": ["orders.*"], "allow": ["group:people"]}]})).await;
+    for groups in [json!([]), json!(["people"])] {
+        let token = json!({"principal": "eve", "role": "agent", "groups": groups});
+        world.admin.create_token(&from(token)).await.unwrap();
+    }
+    let query = from(json!({"principal": "eve", "tool": "orders.status"}));
+    let verdict = world.admin.access(&query).await.unwrap();
+    assert!(verdict.allowed);
+    for token in world.admin.tokens().await.unwrap().iter().filter(|it| it.principal == "eve") {
+        assert_eq!(verdict.reasons.concat().contains(&token.id), token.groups.is_empty());
+    }
+}
+
+#[tokio::test]
 async fn a_slip_in_a_policy_is_refused_or_named() {
     let world = World::on_sqlite().await;
     world.publish(orders("1.0.0")).await;
