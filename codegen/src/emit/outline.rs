@@ -32,6 +32,13 @@ impl Origin {
         Some(Self { name: name.into(), is_whole: rest == "`." })
     }
 
+    /// Its name, unless that is only a number in order of use, as zod's `__schema0` is.
+    pub fn telling(origin: &Option<Self>) -> Option<&str> {
+        let is_number =
+            |name: &str| name.strip_prefix("Schema").is_some_and(|it| it.parse::<u32>().is_ok());
+        origin.as_ref().map(|it| &*it.name).filter(|name| !is_number(name))
+    }
+
     /// Whether their names let one type stand for both.
     pub fn allows(both: [&Option<Self>; 2]) -> bool {
         let [one, other] = both.map(|it| it.as_ref().map(|it| &it.name));

@@ -47,9 +47,12 @@ fn agree<'a>(graph: &[Definition], lineage: &Lineage<'a>, pair: [usize; 2], old:
         let (one, other) = (&graph[this], &graph[that]);
         let are_structs = one.kind.is_struct() && other.kind.is_struct();
         let is_same_kind = are_structs || one.kind == other.kind;
-        let descends = |it| old.is_some_and(|old| lineage.pairs.contains_key(&(it, old)));
-        let are_kin =
-            Origin::allows([&one.origin, &other.origin]) || descends(this) && descends(that);
+        let is_nameless_heir = |it: usize| {
+            Origin::telling(&graph[it].origin).is_none()
+                && old.is_some_and(|old| lineage.pairs.contains_key(&(it, old)))
+        };
+        let are_kin = Origin::allows([&one.origin, &other.origin])
+            || is_nameless_heir(this) && is_nameless_heir(that);
         if one.is_root || !is_same_kind || !are_kin {
             return false;
         }

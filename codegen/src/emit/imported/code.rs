@@ -125,7 +125,7 @@ impl Code<'_> {
         }
     }
 
-    fn union(&self, position: usize, name: &Ident, forms: &[Member]) -> TokenStream {
+    fn union(&mut self, position: usize, name: &Ident, forms: &[Member]) -> TokenStream {
         // A variant that holds the same type as before keeps its name.
         let before = self.earlier.members(&self.names[position]).iter();
         let had: HashMap<_, _> =
@@ -137,14 +137,15 @@ impl Code<'_> {
             let name = had.get(&outline::words(&of).join(" "))?;
             taken.insert(name.to_string()).then(|| name.to_string())
         }));
-        let variants = forms.iter().zip(kept).map(|(form, kept)| {
+        let variants = Vec::from_iter(forms.iter().zip(kept).map(|(form, kept)| {
             let Member { name: label, typed, expects, .. } = form;
             let variant = names::ident(&kept.unwrap_or_else(|| names::claim(label, &mut taken)));
             let docs = docs::attributes(&format!("The form `{label}`."));
             let expects = (!expects.is_empty()).then(|| quote!(#[json(#(expects = #expects),*)]));
             let of = self.spell(position, typed);
+            self.untyped.extend(typed.holds_any().then(|| format!("{name}::{variant}")));
             quote!(#docs #expects #variant(#of))
-        });
+        }));
         quote! {
             #[derive(Clone, Debug, PartialEq, private::Imported)]
             pub enum #name { #(#variants),* }

@@ -120,18 +120,15 @@ impl<'a> Lineage<'a> {
         shape.members.iter().map(before).collect()
     }
 
-    /// Whether `is` is `was` under another definition's name, or under none. Libraries such as zod
-    /// and pydantic move and rename definitions when a field is added elsewhere.
+    /// Whether `is` is `was` under another definition's name, or under none.
     fn has_moved(&self, is: &Shape, was: &Shape) -> bool {
-        let had = content(self.earlier, was, Copies::All);
-        let has = |shape| content(&self.now, shape, Copies::All);
-        let has_stayed = || {
+        let had = content(self.earlier, was);
+        let covers = |shape| had.is_subset(&content(&self.now, shape));
+        let has_stayed = |name| {
             let mut all = self.now.in_order().into_iter().map(|it| it.1);
-            was.origin.is_some() && all.any(|it| it.origin == was.origin && had.is_subset(&has(it)))
+            all.any(|it| Origin::telling(&it.origin) == Some(name) && covers(it))
         };
-        !had.is_empty()
-            && had.is_subset(&has(is))
-            && (has(is).is_subset(&content(self.earlier, was, Copies::Any)) || !has_stayed())
+        !had.is_empty() && covers(is) && !Origin::telling(&was.origin).is_some_and(has_stayed)
     }
 }
 
@@ -163,19 +160,25 @@ fn pairs<'a, 'b>(now: Side<'a>, earlier: Side<'b>) -> Vec<(&'a Member, &'b Membe
 }
 
 /// A variant is named after one of its fields, so a new field can change the name that it would get.
-/// It is known by the fields that it had, and by its place.
+/// It is known by its definition, or else by the fields that it had and by its place.
 fn variants<'a, 'b>(now: Side<'a>, earlier: Side<'b>) -> Vec<(&'a Member, &'b Member)> {
     fn told<'a>((outline, members): Side<'a>) -> Vec<(&'a Member, HashSet<String>)> {
-        let of = |member| outline.held_by(member).map(|it| fields(outline, it.1, Copies::All));
+        let of = |member| outline.held_by(member).map(|it| fields(outline, it.1));
         members.iter().map(|member| (member, of(member).unwrap_or_default())).collect()
     }
     let (mut new, mut old) = (told(now), told(earlier));
+    let olds = by_definition(earlier);
+    let same =
+        by_definition(now).into_iter().filter_map(|(name, it)| Some((it?, (*olds.get(name)?)?)));
+    let mut pairs = Vec::from_iter(same);
+    new.retain(|it| pairs.iter().all(|pair| pair.0.name != it.0.name));
+    old.retain(|it| pairs.iter().all(|pair| pair.1.name != it.0.name));
     if new.len() == old.len() && new.iter().zip(&old).all(|(new, old)| old.1.is_subset(&new.1)) {
-        return now.1.iter().zip(earlier.1).collect();
+        pairs.extend(new.iter().zip(&old).map(|(new, old)| (new.0, old.0)));
+        return pairs;
     }
     type Test = fn(&HashSet<String>, &HashSet<String>) -> bool;
     let [equal, grown, any]: [Test; 3] = [HashSet::eq, HashSet::is_subset, |_, _| true];
-    let mut pairs = Vec::new();
     for (by_name, fits) in
         [(true, equal), (false, equal), (true, grown), (false, grown), (true, any)]
     {
@@ -191,31 +194,35 @@ fn variants<'a, 'b>(now: Side<'a>, earlier: Side<'b>) -> Vec<(&'a Member, &'b Me
     pairs
 }
 
-/// Which of the schemas that share a type must have a field, for it to count.
-#[derive(Clone, Copy, PartialEq)]
-enum Copies {
-    All,
-    Any,
+/// The variant that holds each definition, or none if several do.
+fn by_definition<'a>((outline, variants): Side<'a>) -> HashMap<&'a str, Option<&'a Member>> {
+    let mut found = HashMap::new();
+    for variant in variants {
+        if let Some(name) = outline.held_by(variant).and_then(|it| Origin::telling(&it.1.origin)) {
+            found.entry(name).and_modify(|it| *it = None).or_insert(Some(variant));
+        }
+    }
+    found
 }
 
 /// The fields of a type, or of each of its variants.
-fn content(outline: &Outline, shape: &Shape, copies: Copies) -> HashSet<String> {
+fn content(outline: &Outline, shape: &Shape) -> HashSet<String> {
     let variants = shape.members.iter().filter(|it| it.key.is_none());
     let of = |it: &Member| match outline.held_by(it) {
-        Some((_, held)) => fields(outline, held, copies),
+        Some((_, held)) => fields(outline, held),
         None => [outline::words(&it.of).join(" ")].into(),
     };
-    variants.flat_map(of).chain(fields(outline, shape, copies)).collect()
+    variants.flat_map(of).chain(fields(outline, shape)).collect()
 }
 
 /// The way to each field and word in it, with each plain type and tag. The name of a generated type
 /// says nothing, as it may move.
-fn fields(outline: &Outline, shape: &Shape, copies: Copies) -> HashSet<String> {
+fn fields(outline: &Outline, shape: &Shape) -> HashSet<String> {
     let (mut found, mut level) = (HashSet::new(), vec![(String::new(), shape)]);
     for _ in 0..TELLING_LEVELS {
         for (way, shape) in std::mem::take(&mut level) {
-            for field in shape.members.iter().filter(|it| copies == Copies::Any || !it.is_partial())
-            {
+            // What only some copies have tells nothing about this one.
+            for field in shape.members.iter().filter(|it| !it.is_partial()) {
                 let Some(key) = &field.key else { continue };
                 let (way, held) = (format!("{way}/{key}"), outline.held_by(field));
                 let plain = outline::words(&field.of).pop().filter(|_| held.is_none());

@@ -61,7 +61,7 @@ fn settle<'a>(
         Vec::from_iter(contracts.map(|it| it.request.as_ref().map(|_| lenient(&it.output_schema))));
     let mut reversed = HashSet::new();
     loop {
-        let mut types = Types::new(&reversed);
+        let mut types = Types::new(&reversed, results.iter().any(Option::is_some));
         let roots = roots(&mut types, methods, &results);
         let Types { mut graph, mixed, .. } = types;
         let roots = Vec::from_iter(roots.into_iter().zip(olds.iter().copied()));

@@ -6,7 +6,11 @@ use serde_json::json;
 use toolwright_contract::{Tool, ToolSpec};
 
 use super::{
-    super::{layout, outline, record::abridged},
+    super::{
+        layout,
+        outline::{self, Origin},
+        record::abridged,
+    },
     *,
 };
 
@@ -423,9 +427,38 @@ fn a_box_stays_where_it_is_and_a_new_circle_is_broken_at_the_new_field() {
 fn copies_that_differ_only_in_their_notes_are_one_type() {
     let mut described = user();
     (described["description"], described["title"]) = (json!("A person."), json!("Person"));
-    described["properties"]["id"]["default"] = json!("me");
     let text = generate(&[led_by("a", &described), led_by("b", &user())], "");
     assert_eq!(["a", "b"].map(|it| team_of(it, &text)), [["Team", "User", "UserHome"]; 2]);
+    described["properties"]["id"]["default"] = json!("me");
+    let text = generate(&[led_by("a", &described), led_by("b", &user())], "");
+    assert_eq!(team_of("b", &text)[1], "BUser");
+}
+
+#[test]
+fn definitions_that_look_alike_do_not_trade_names() {
+    let mut definitions = json!({"User": object("id"), "Team": object("id")});
+    let mut text = String::new();
+    for (order, grows) in [
+        (&["User"][..], false),
+        (&["Team", "User"], false),
+        (&["User", "Team"], false),
+        (&["Team", "User"], true),
+    ] {
+        if grows {
+            definitions["User"]["properties"]["name"] = json!({"type": "string"});
+        }
+        let forms = order.iter().map(|it| to(it)).chain([json!({"type": "string"})]);
+        let fields = json!({"u": {"anyOf": Vec::from_iter(forms)}, "o": to("User")});
+        text = generate(
+            &[("t", json!({"type": "object", "properties": fields, "$defs": definitions}))],
+            &text,
+        );
+        let outline = Outline::of(&text);
+        for name in order {
+            assert!(text.contains(&format!("    {name}({name}),")), "{text}");
+            assert_eq!(Origin::telling(&outline.get(name).unwrap().origin), Some(*name));
+        }
+    }
 }
 
 #[test]
@@ -433,20 +466,24 @@ fn a_definition_that_its_library_moves_or_renames_keeps_its_type() {
     let tool = |name, fields: Value, definitions: Value| {
         (name, json!({"type": "object", "properties": fields, "$defs": definitions}))
     };
-    let (other, mut grown) = (object("zip"), user());
-    grown["properties"]["more"] = to("S0");
-    let named = tool("a", json!({"u": to("S0")}), json!({"S0": user()}));
-    let both = json!({"new": to("S0"), "u": to("S1")});
-    for (before, fields, definitions) in [
-        (tool("a", json!({"u": user()}), json!({})), &both, json!({"S0": other, "S1": user()})),
-        (named.clone(), &both, json!({"S0": other, "S1": user()})),
-        (named.clone(), &both, json!({"S0": other, "S1": grown})),
-        (named, &json!({"u": user()}), json!({})),
+    let (mut wider, mut grown) = (user(), user());
+    (wider["properties"]["age"], grown["properties"]["nick"]) = (object("years"), object("text"));
+    let named = |name: &str| tool("a", json!({"u": to(name)}), json!({name: user()}));
+    let beside = |new: &str, name: &str, it: &Value| {
+        tool("a", json!({"new": to(new), "u": to(name)}), json!({new: wider, name: it}))
+    };
+    let inline = |it: &Value| tool("a", json!({"u": it}), json!({}));
+    for (before, now, others) in [
+        (inline(&user()), beside("__schema0", "__schema1", &user()), 1),
+        (named("__schema0"), beside("__schema0", "__schema1", &user()), 1),
+        (named("__schema0"), beside("__schema0", "__schema1", &grown), 1),
+        (named("__schema0"), inline(&grown), 1),
+        (named("User"), beside("crm__User", "shop__User", &grown), 1),
+        (named("User"), beside("Other", "User-Input", &grown), 1),
+        (named("User"), beside("Other", "Person", &grown), 0),
     ] {
-        let now = tool("a", fields.clone(), definitions);
         let bystander = [("b", before.1.clone())];
-        // Where the old definition is still in use, one that has grown is another.
-        for rest in [&[], &bystander[..usize::from(now.1["$defs"]["S1"] != grown)]] {
+        for rest in [&[], &bystander[..others]] {
             let [before, now] = [&before, &now].map(|it| [std::slice::from_ref(it), rest].concat());
             let earlier = generate(&before, "");
             let text = generate(&now, &earlier);
@@ -475,7 +512,7 @@ fn a_new_alternative_changes_the_meaning_of_no_variant() {
     let versioned = |tag| json!({"properties": {"v": {"const": tag}}, "required": ["v"]});
     let list = |kind| json!({"type": "array", "items": {"type": kind}});
     for ([new, first, second], variants) in [
-        ([0, 1, -1].map(versioned), ["V0(TUV0)", "V1(TUV1)", "V12(TUV12)"]),
+        ([0, 1, -1].map(versioned), ["V0(TUV0)", "V1(TUV1)", "VMinus1(TUVMinus1)"]),
         (
             ["boolean", "string", "integer"].map(list),
             ["Array3(Vec<bool>)", "Array(Vec<String>)", "Array2(Vec<i64>)"],
@@ -490,7 +527,7 @@ fn a_new_alternative_changes_the_meaning_of_no_variant() {
     let [before, now] =
         [[1, -1], [-1, 1]].map(|it| [("t", json!({"u": {"oneOf": it.map(versioned)}}))]);
     let outline = Outline::of(&after([&before, &now], &json!({})));
-    assert_eq!(["TUV1", "TUV12"].map(|it| outline.members(it)[0].tags.concat()), ["1", "-1"]);
+    assert_eq!(["TUV1", "TUVMinus1"].map(|it| outline.members(it)[0].tags.concat()), ["1", "-1"]);
 }
 
 #[test]

@@ -20,6 +20,7 @@ pub struct Definitions<'a> {
     parts: HashMap<*const Value, (usize, String)>,
     nodes: Vec<Node<'a>>,
     positions: HashMap<*const Value, usize>,
+    is_rest: bool,
 }
 
 /// A schema that is read once, however many others refer to it.
@@ -33,8 +34,8 @@ struct Node<'a> {
 }
 
 impl<'a> Definitions<'a> {
-    pub fn of(root: &'a Value) -> Self {
-        let mut found = Self::default();
+    pub fn of(root: &'a Value, is_rest: bool) -> Self {
+        let mut found = Self { is_rest, ..Self::default() };
         let lists = ["$defs", "definitions"].into_iter().filter_map(|key| root[key].as_object());
         for (name, definition) in lists.flatten() {
             found.index(definition, String::new());
@@ -56,8 +57,20 @@ impl<'a> Definitions<'a> {
 
     /// The name of `at` as a type, if it is a whole definition.
     pub fn name(&self, at: &Value) -> Option<String> {
+        self.key(at).map(names::camel)
+    }
+
+    /// The same, less what pydantic adds once two definitions would have one name: the module in
+    /// `shop__Address`, and the direction in `Address-Input`.
+    pub fn own_name(&self, at: &Value) -> Option<String> {
+        let key = self.key(at)?;
+        let name = key.rsplit("__").find(|it| !it.is_empty()).unwrap_or(key);
+        Some(names::camel(name.trim_end_matches("-Input").trim_end_matches("-Output")))
+    }
+
+    fn key(&self, at: &Value) -> Option<&'a str> {
         let (definition, path) = self.parts.get(&ptr::from_ref(at))?;
-        path.is_empty().then(|| names::camel(self.all[*definition]))
+        path.is_empty().then(|| self.all[*definition])
     }
 
     /// What `at` has in common with its copies in other schemas, if it is part of a definition. A
@@ -73,7 +86,7 @@ impl<'a> Definitions<'a> {
 
     fn node(&mut self, part: &'a Value) -> usize {
         *self.positions.entry(ptr::from_ref(part)).or_insert_with(|| {
-            let digest = hash(&fingerprint::of_json(&without_notes(part)));
+            let digest = hash(&fingerprint::of_json(&without_notes(part, self.is_rest)));
             self.nodes.push(Node { part, digest, targets: None, reach: None });
             self.nodes.len() - 1
         })
@@ -108,13 +121,13 @@ impl<'a> Definitions<'a> {
     }
 }
 
-/// What bears on the type. A REST tool, for one, has descriptions only in its input.
-fn without_notes(part: &Value) -> Value {
+/// What bears on the type. A REST tool has descriptions and defaults only in its input.
+fn without_notes(part: &Value, is_rest: bool) -> Value {
     let mut bare = part.clone();
     schema::walk_mut(&mut bare, &mut |at| {
         at.retain(|keyword, value| match keyword.as_str() {
             "description" | "title" | "examples" | "deprecated" | "$comment" => false,
-            "default" => value.is_null(),
+            "default" => value.is_null() || !is_rest,
             _ => true,
         });
     });

@@ -33,6 +33,8 @@ pub struct Types<'a> {
     pub mixed: Vec<(usize, Address)>,
     /// Those of them that are to be a struct where they would be an enum, or the other way round.
     reversed: &'a HashSet<Address>,
+    /// Whether the schemas come from an OpenAPI document.
+    is_rest: bool,
     /// The types of definitions and of their parts, by their identity.
     shared: HashMap<String, Typed>,
     root: &'a Value,
@@ -54,13 +56,14 @@ pub struct Types<'a> {
 }
 
 impl<'a> Types<'a> {
-    pub fn new(reversed: &'a HashSet<Address>) -> Self {
+    pub fn new(reversed: &'a HashSet<Address>, is_rest: bool) -> Self {
         let (graph, mixed, shared, definitions, prefix, own, named, merged, common_hints, open) =
             Default::default();
         Self {
             graph,
             mixed,
             reversed,
+            is_rest,
             shared,
             root: &Value::Null,
             definitions,
@@ -87,7 +90,8 @@ impl<'a> Types<'a> {
     pub fn root(&mut self, name: &str, root: &'a Value, is_arguments: bool) -> usize {
         let view = View::of(root, root);
         self.prefix = name.strip_suffix("Args").filter(|_| is_arguments).unwrap_or(name).into();
-        (self.root, self.definitions, self.budget) = (root, Definitions::of(root), BUDGET);
+        (self.root, self.definitions, self.budget) =
+            (root, Definitions::of(root, self.is_rest), BUDGET);
         (self.named, self.merged, self.common_hints) = Default::default();
         let is_object = view.kinds() == ["object"] && !view.allows_null();
         let is_union = (is_object || view.fields().is_empty()) && view.options().len() > 1;
@@ -207,7 +211,10 @@ impl<'a> Types<'a> {
         let (address, position) = (std::ptr::from_ref(at), self.graph.len());
         let bases = view.own_parts().iter().filter(|_| kind != Kind::Words);
         let origin = [at].into_iter().chain(bases.copied()).find_map(|part| {
-            Some(Origin { name: self.definitions.name(part)?, is_whole: std::ptr::eq(part, at) })
+            Some(Origin {
+                name: self.definitions.own_name(part)?,
+                is_whole: std::ptr::eq(part, at),
+            })
         });
         // A schema of several kinds is known by its enum, and not by one kind's type.
         let is_first = view.is_apart || !self.named.contains_key(&address);

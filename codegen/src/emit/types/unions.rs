@@ -152,7 +152,7 @@ fn label(root: &Value, option: &Value, own: &View, whole: &View) -> String {
         })
     };
     let number = fields.iter().find_map(|(key, field)| match &View::of(root, field).tags()[..] {
-        [only] => Some(format!("{key} {only}")),
+        [only] => Some(format!("{key} {}", only.to_string().replace('-', "minus "))),
         _ => None,
     });
     let tag = || word().or(number.as_deref());
