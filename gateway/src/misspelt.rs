@@ -27,7 +27,10 @@ pub async fn meant(source: &impl Source, wrong: &str) -> Option<ToolId> {
     for toolset in toolsets.into_iter().filter(|it| !it.is_empty()) {
         let tools = source.latest(toolset, &|_| true).await.unwrap_or_default();
         let offered = tools.iter().filter(|it| it.is_offered).map(|it| it.tool.id().name());
-        if let Some(name) = nearest(&Vec::from_iter(offered), name_in(toolset).unwrap_or(rest)) {
+        let offered = Vec::from_iter(offered);
+        // A tool's own name may begin with its toolset's, as `git_status` does.
+        let whole = || nearest(&offered, &wrong.replace(SEPARATORS, "_"));
+        if let Some(name) = nearest(&offered, name_in(toolset).unwrap_or(rest)).or_else(whole) {
             return Some(ToolId::new(toolset, name));
         }
     }

@@ -52,8 +52,8 @@ impl<S: Source> View<S> {
         for toolset in &self.settings.toolsets {
             match self.source.latest(toolset, &|id| wire_name(id) == name).await {
                 Ok(mut named) if !named.is_empty() => return Ok(named.pop()),
-                Ok(_) => {}
-                Err(error) => drop(failure.get_or_insert(error)),
+                Err(error) if name.starts_with(toolset) => failure = Some(error),
+                _ => {}
             }
         }
         failure.map_or(Ok(None), Err)

@@ -121,18 +121,26 @@ async fn a_dead_server_leaves_the_other_chosen_ones_listed_and_a_misspelt_id_is_
     let (folder, Some(time)) = (tempfile::tempdir().unwrap(), reference("time", false)) else {
         return;
     };
+    // The second has an underscore, and is the start of one of its tools' names.
     let servers =
-        json!({"dead": {"command": "no-such-mcp-server"}, "my_time": entry(&time, json!({}))});
-    let flags = ["--toolset", "dead", "--toolset", "my_time", "--search"];
+        json!({"dead": {"command": "no-such-mcp-server"}, "get_current": entry(&time, json!({}))});
+    let flags = ["--toolset", "dead", "--toolset", "get_current", "--search"];
     let settings = gateway(folder.path(), json!({"mcpServers": servers}), &flags);
     let Some(mut client) = OfficialClient::connect(settings) else { return };
-    find(&mut client, "my_time.get_current_time").await;
+    find(&mut client, "get_current.get_current_time").await;
     assert_eq!(client.list().await.len(), 4);
-    let name = wire_name(&ToolId::new("my_time", "get_current_time"));
+    let name = wire_name(&ToolId::new("get_current", "get_current_time"));
     assert!(text(&client.call(&name, json!({"timezone": "UTC"})).await).contains("datetime"));
-    for wrong in ["my_time_get_current_time", "my_time/get_curent_time", "dead.get_current_time2"] {
+    let direct = client.call("get_current.convert_time", json!({})).await.to_string();
+    assert!(direct.contains("give its id to `call_tool`"), "{direct}");
+    for wrong in [
+        "get_current_get_current_time",
+        "get_current.time",
+        "get_current/get_curent_time",
+        "dead.get_current_time2",
+    ] {
         let refused = call(&mut client, wrong, json!({})).await.to_string();
-        let is_mended = refused.contains("did you mean `my_time.get_current_time`");
+        let is_mended = refused.contains("did you mean `get_current.get_current_time`");
         assert!(is_mended != wrong.starts_with("dead"), "{refused}");
     }
 }
