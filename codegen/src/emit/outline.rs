@@ -39,7 +39,7 @@ impl Origin {
         origin.as_ref().map(|it| &*it.name).filter(|name| !is_number(name))
     }
 
-    /// Whether their names let one type stand for both.
+    /// Whether their names let one type stand for both. A definition's name never passes to another.
     pub fn allows(both: [&Option<Self>; 2]) -> bool {
         let [one, other] = both.map(|it| it.as_ref().map(|it| &it.name));
         one == other || !both.into_iter().flatten().any(|it| it.is_whole)

@@ -120,15 +120,12 @@ impl<'a> Lineage<'a> {
         shape.members.iter().map(before).collect()
     }
 
-    /// Whether `is` is `was` under another definition's name, or under none.
+    /// Whether `was`, which had no name of its own, has moved into or out of a definition.
     fn has_moved(&self, is: &Shape, was: &Shape) -> bool {
-        let had = content(self.earlier, was);
-        let covers = |shape| had.is_subset(&content(&self.now, shape));
-        let has_stayed = |name| {
-            let mut all = self.now.in_order().into_iter().map(|it| it.1);
-            all.any(|it| Origin::telling(&it.origin) == Some(name) && covers(it))
-        };
-        !had.is_empty() && covers(is) && !Origin::telling(&was.origin).is_some_and(has_stayed)
+        Origin::telling(&was.origin).is_none() && {
+            let had = content(self.earlier, was);
+            !had.is_empty() && had.is_subset(&content(&self.now, is))
+        }
     }
 }
 

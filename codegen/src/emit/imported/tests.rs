@@ -473,17 +473,16 @@ fn a_definition_that_its_library_moves_or_renames_keeps_its_type() {
         tool("a", json!({"new": to(new), "u": to(name)}), json!({new: wider, name: it}))
     };
     let inline = |it: &Value| tool("a", json!({"u": it}), json!({}));
-    for (before, now, others) in [
-        (inline(&user()), beside("__schema0", "__schema1", &user()), 1),
-        (named("__schema0"), beside("__schema0", "__schema1", &user()), 1),
-        (named("__schema0"), beside("__schema0", "__schema1", &grown), 1),
-        (named("__schema0"), inline(&grown), 1),
-        (named("User"), beside("crm__User", "shop__User", &grown), 1),
-        (named("User"), beside("Other", "User-Input", &grown), 1),
-        (named("User"), beside("Other", "Person", &grown), 0),
+    for (before, now) in [
+        (inline(&user()), beside("__schema0", "__schema1", &user())),
+        (named("__schema0"), beside("__schema0", "__schema1", &user())),
+        (named("__schema0"), beside("__schema0", "__schema1", &grown)),
+        (named("__schema0"), inline(&grown)),
+        (named("User"), beside("crm__User", "shop__User", &grown)),
+        (named("User"), beside("Other", "User-Input", &grown)),
     ] {
         let bystander = [("b", before.1.clone())];
-        for rest in [&[], &bystander[..others]] {
+        for rest in [&[], &bystander[..]] {
             let [before, now] = [&before, &now].map(|it| [std::slice::from_ref(it), rest].concat());
             let earlier = generate(&before, "");
             let text = generate(&now, &earlier);
