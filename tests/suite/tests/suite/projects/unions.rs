@@ -114,7 +114,7 @@ fn a_valid_value_gets_a_variant_that_allows_it() {
         ("any", json!([null, ["a"]]), "[None, Some(Array("),
         ("clear", json!({"v": null}), "clear: Some(Object2("),
         ("short", json!({"id": "1", "a": "", "b": "", "c": "", "d": ""}), "short: Some(Id2("),
-        ("ok", json!({"ok": false}), "ok: Some(Object2("),
+        ("ok", json!({"ok": false}), "ok: Some(OkFalse("),
         ("data", json!({"data": {"b": "1"}}), "data: Some(Object2("),
         ("level", json!({"k": -3}), "level: Some(K2("),
         ("common", json!({"n": 1, "purrs": "y"}), r#"CommonCat { purrs: Some("y"), n: Some(1)"#),
@@ -186,7 +186,7 @@ fn a_rest_result_gets_the_variant_that_fits_best_and_a_definition_stays_one_type
         ("pay", json!({"kind": "Cash"}), "pay: Some(Cash("),
         ("pay", json!({"kind": "Card", "coins": true}), "pay: Some(Card("),
         ("pair", json!({"b": "1"}), "Pair { a: None, b: Some("),
-        ("done", json!({"ok": false}), "done: Some(Ok2("),
+        ("done", json!({"ok": false}), "done: Some(OkFalse("),
         ("unnamed", json!({"b": 1}), "unnamed: Some(Object2("),
         ("tree", tree, "tree: Some(Not("),
     ];
