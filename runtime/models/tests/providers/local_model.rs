@@ -5,8 +5,24 @@ use std::sync::Arc;
 use serde_json::json;
 use toolwright::{Catalog, History, Message, ToolResult, ToolsetSpec};
 use toolwright_models::{
-    Anthropic, ChatCompletions, Credentials, Endpoint, Model, OpenAi, Request, ToolChoice,
+    Anthropic, ChatCompletions, Credentials, Endpoint, Model, ModelError, OpenAi, Request,
+    ToolChoice,
 };
+
+/// An answer, and the city that it should name. Whether so small a model stops in time depends on
+/// how the processor rounds, so there are several questions.
+async fn first_answer(model: &dyn Model) -> (String, &'static str) {
+    for (land, city) in
+        [("France", "Paris"), ("Italy", "Rome"), ("Japan", "Tokyo"), ("Spain", "Madrid")]
+    {
+        let asked = [Message::user(format!("What is the capital of {land}?"))];
+        match model.respond(Request::new(&asked, &Catalog::default(), 200)).await {
+            Err(ModelError::BudgetSpent { .. }) => {}
+            turn => return (turn.unwrap().text, city),
+        }
+    }
+    panic!("no answer ended within its budget");
+}
 
 #[tokio::test]
 #[ignore = "needs TOOLWRIGHT_LOCAL_MODEL"]
@@ -49,9 +65,8 @@ async fn a_conversation_goes_through_every_adapter_of_a_real_server() {
             History(messages) = serde_json::from_value(json!(History(messages))).unwrap();
         }
         for model in &models {
-            let asked = [Message::user("What is the capital of France?")];
-            let turn = model.respond(Request::new(&asked, &no_tools, 200)).await.unwrap();
-            assert!(turn.text.contains("Paris"), "{}", turn.text);
+            let (answer, city) = first_answer(&**model).await;
+            assert!(answer.contains(city), "{answer}");
             let cut = model
                 .respond(Request::new(&[Message::user("Write a long story.")], &no_tools, 16))
                 .await;
